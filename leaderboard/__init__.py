@@ -1,0 +1,1 @@
+"""A leaderboard for shared tasks."""
