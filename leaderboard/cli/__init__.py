@@ -1,0 +1,65 @@
+"""The `leaderboard` command."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leaderboard.cli.options import Options
+from leaderboard.cli.output import note
+
+# Commands load on use, so that `score` does not wait for Flask and SQLAlchemy to be imported.
+_MODULES = {
+    "serving": ["demo", "serve"],
+    "score": ["score"],
+    "catalogue": ["metrics"],
+    "organising": ["benchmark", "team", "gold", "import"],
+    "submitting": ["submit", "submissions", "withdraw", "pick", "unpick"],
+    "viewing": ["board", "compare", "history", "diff", "sql", "export"],
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _MODULES.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _MODULES.items():
+            if cmd_name in names:
+                members = vars(import_module(f"leaderboard.cli.{module}")).values()
+                return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (ValueError, OSError) as error:
+            note(f"error: {error}")
+            ctx.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="LEADERBOARD_DATA",
+    help="The site's data folder.  [default: leaderboard-data]",
+)
+@click.option("--url", envvar="LEADERBOARD_URL", help="Call the server at this address.")
+@click.option("--token", envvar="LEADERBOARD_TOKEN", help="Act with this token, not as the folder's admin.")
+@click.version_option(package_name="eval-leaderboard")
+@click.pass_context
+def main(ctx: click.Context, data: Path | None, url: str | None, token: str | None) -> None:
+    """Score systems against a benchmark's gold references, and rank them.
+
+    \b
+    leaderboard demo
+    leaderboard score --gold ref.txt -m bleu -m chrf output.txt
+    leaderboard benchmark create my-task/
+    leaderboard submit my-task runs/*.txt
+    leaderboard board my-task
+    """
+    ctx.obj = Options(data, url, token)

@@ -1,0 +1,27 @@
+"""Results go to standard output in the chosen format, and everything else to standard error."""
+
+import json
+from typing import Any
+
+import click
+
+from leaderboard.tables import Table, printable, render
+
+format_option = click.option(
+    "--format",
+    "fmt",
+    type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
+    default="table",
+    help="How to print the result.",
+)
+
+
+def emit(fmt: str, data: Any, table: Table) -> None:
+    if fmt == "json":
+        click.echo(json.dumps(data, indent=2))
+    else:
+        click.echo(render(table, fmt), nl=False)
+
+
+def note(text: str) -> None:
+    click.echo("\n".join(map(printable, text.split("\n"))), err=True)
