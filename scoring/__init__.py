@@ -1,0 +1,44 @@
+"""Exact, fast evaluation metrics, with per-item statistics for slices, intervals and paired tests.
+
+>>> score("accuracy", predictions=["a", "b"], references=["a", "a"]).value
+0.5
+"""
+
+from scoring import bootstrap
+from scoring.errors import ScoringError
+from scoring.metrics.class_report import ClassReport, ClassScores, class_report
+from scoring.options import Option
+from scoring.protocol import Column, Metric, Score, Scorer, TextMetric
+from scoring.registry import MetricInfo, catalogue, metric
+from scoring.statistics import Statistics
+from scoring.text.checks import text_warnings
+
+__all__ = [
+    "ClassReport",
+    "ClassScores",
+    "Metric",
+    "MetricInfo",
+    "Option",
+    "Score",
+    "Scorer",
+    "ScoringError",
+    "Statistics",
+    "TextMetric",
+    "bootstrap",
+    "catalogue",
+    "class_report",
+    "metric",
+    "prepare",
+    "score",
+    "text_warnings",
+]
+
+
+def prepare(spec: str, *, references: Column) -> Scorer:
+    """Index the references once, to score many systems."""
+    return metric(spec).prepare(references)
+
+
+def score(spec: str, *, predictions: Column, references: Column) -> Score:
+    """Score one system. `references[i]` is item i's label, set of labels, text or list of texts."""
+    return prepare(spec, references=references).score(predictions)

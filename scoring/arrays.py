@@ -1,0 +1,84 @@
+"""Array types, and arithmetic on ragged data held as one flat array plus the length of each row."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import count
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def lengths_of(rows: Sequence[Any]) -> Ints:
+    return np.fromiter(map(len, rows), np.int64, len(rows))
+
+
+def starts_of(lengths: Ints) -> Ints:
+    """Where each row begins in the flat array."""
+    return np.cumsum(lengths, dtype=np.int64) - lengths
+
+
+def owners_of(lengths: Ints) -> Ints:
+    """The row that each flat position belongs to."""
+    return np.repeat(np.arange(len(lengths)), lengths)
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges [start, start + length), one after another."""
+    shifts = np.repeat(starts - starts_of(lengths), lengths)
+    return shifts + np.arange(len(shifts))
+
+
+def row_sums(values: Array, lengths: Ints) -> Array:
+    """The sum of each row; unlike `np.add.reduceat`, right for empty rows."""
+    sums = np.zeros(len(lengths), np.result_type(values, np.int32))
+    filled = lengths > 0
+    sums[filled] = np.add.reduceat(values, starts_of(lengths)[filled], dtype=sums.dtype)
+    return sums
+
+
+def first_largest(values: Array, lengths: Ints) -> Ints:
+    """The flat position of each row's largest value, the first on a tie. No row may be empty."""
+    starts = starts_of(lengths)
+    best = np.flatnonzero(values == np.repeat(np.maximum.reduceat(values, starts), lengths))
+    return best[np.searchsorted(best, starts)]
+
+
+def run_starts(ordered: Array) -> Bools:
+    """True where a value differs from the one before it."""
+    first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return first
+
+
+def stable_sort(keys: Ints) -> tuple[Ints, Ints]:
+    """Non-negative keys in order, and the position that each came from."""
+    bits = len(keys).bit_length()
+    if not len(keys) or int(keys.max()).bit_length() + bits > 63:
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+    # numpy sorts values several times faster than it finds their order, so the position rides in the low bits.
+    packed = (keys.astype(np.int64, copy=False) << bits) | np.arange(len(keys))
+    packed.sort()
+    return packed >> bits, packed & ((1 << bits) - 1)
+
+
+def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = 0.0) -> Floats:
+    """A quotient that is `otherwise` where the denominator is 0."""
+    result = np.full(np.broadcast(numerator, denominator).shape, otherwise, np.float64)
+    np.divide(numerator, denominator, out=result, where=np.not_equal(denominator, 0))
+    return result
+
+
+def encode(values: Sequence[Key]) -> tuple[list[Key], Ints]:
+    """The distinct values in order of first appearance, and each value's place among them."""
+    codes: defaultdict[Key, int] = defaultdict(count().__next__)
+    encoded = np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
+    return list(codes), encoded

@@ -1,0 +1,150 @@
+"""Intervals, paired tests and rank ranges from stored statistics.
+
+Every system is scored on the same resamples, so two systems' samples can be compared position by position.
+"""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scoring.arrays import Array, Bools, Floats, Ints
+from scoring.errors import ScoringError
+from scoring.protocol import Metric
+from scoring.statistics import Statistics
+from scoring.weights import RESAMPLES, Resamples
+
+__all__ = [
+    "RESAMPLES",
+    "SIGNIFICANCE",
+    "Resamples",
+    "beats",
+    "clusters",
+    "interval",
+    "p_value",
+    "rank_ranges",
+    "resamples",
+    "samples",
+]
+
+SIGNIFICANCE = 0.05
+
+_CACHE_BYTES = 192 * 2**20
+_cache: dict[tuple[int, int], Resamples] = {}  # least recently used first
+_cache_lock = threading.Lock()
+# Bit sets are handled this many 64-bit words at a time, which keeps them in the processor's cache.
+_WORDS_AT_ONCE = 2**14
+
+
+def resamples(n_items: int, seed: int) -> Resamples:
+    """The 1,000 resamples of that many items; the same on every machine."""
+    if n_items < 1:
+        raise ScoringError("there are no items to resample")
+    key = (int(n_items), int(seed) % 2**64)
+    with _cache_lock:
+        _cache[key] = found = _cache.pop(key, None) or Resamples(*key)
+        while len(_cache) > 1 and sum(kept.nbytes for kept in _cache.values()) > _CACHE_BYTES:
+            del _cache[next(iter(_cache))]
+    return found
+
+
+def samples(metric: Metric, stats: Statistics, resamples: Resamples) -> Floats:
+    """(1000,): the score on each resample."""
+    if len(stats) != resamples.n_items:
+        raise ScoringError(f"the resamples are of {resamples.n_items} items, but the statistics of {len(stats)}")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = metric.evaluate(stats, resamples)
+    defined = np.isfinite(values)
+    # A plug-in's ratio can be 0/0 on an unlucky resample, which says nothing for or against the system.
+    return values if defined.all() else np.where(defined, values, metric.reduce(stats))
+
+
+def interval(samples: ArrayLike) -> tuple[float, float]:
+    """The 95% interval: the 2.5th and 97.5th percentiles."""
+    ordered = np.sort(np.asarray(samples, np.float64))
+    # np.percentile gives the same and takes several times as long, which shows on a board of a thousand rows.
+    low, high = np.interp(np.array([0.025, 0.975]) * (len(ordered) - 1), np.arange(len(ordered)), ordered)
+    return float(low), float(high)
+
+
+def p_value(a_samples: ArrayLike, b_samples: ArrayLike) -> float:
+    """The two-sided p-value of a paired difference; 1 for identical systems."""
+    a, b = np.asarray(a_samples), np.asarray(b_samples)
+    if a.ndim != 1 or a.shape != b.shape:
+        raise ScoringError("a paired test needs both systems' scores on the same resamples")
+    return min(1.0, 2 * (int(min(np.count_nonzero(a <= b), np.count_nonzero(a >= b))) + 1) / (len(a) + 1))
+
+
+def beats(values: ArrayLike, samples: ArrayLike, higher_is_better: bool) -> Bools:
+    """(N,) scores and (N, 1000) samples -> (N, N): whether the row's system is significantly the better."""
+    scores, sampled = np.asarray(values, np.float64), np.asarray(samples)
+    if not len(scores):
+        return np.zeros((0, 0), bool)
+    if sampled.ndim != 2 or len(sampled) != len(scores):
+        raise ScoringError(f"expected one row of samples for each of {len(scores)} systems")
+    count = sampled.shape[1]
+    significant_at = 2 * (count - np.arange(count + 1) + 1) / (count + 1) < SIGNIFICANCE  # by times above the other
+    one_sided = _times_above(sampled) > count - np.count_nonzero(significant_at)
+    better = scores[:, None] > scores if higher_is_better else scores[:, None] < scores
+    return np.asarray(better & (one_sided | one_sided.T))
+
+
+def rank_ranges(values: ArrayLike, samples: ArrayLike, higher_is_better: bool) -> list[tuple[int, int]]:
+    """Each system's best and worst plausible rank: its losses + 1, and N - its wins."""
+    wins = beats(values, samples, higher_is_better)
+    return list(zip((wins.sum(axis=0) + 1).tolist(), (len(wins) - wins.sum(axis=1)).tolist(), strict=True))
+
+
+def clusters(ranges_in_rank_order: Sequence[Sequence[int]]) -> list[int]:
+    """Each row's cluster, from 1. A cluster ends below a row where no range, from above or below, crosses."""
+    if not len(ranges_in_rank_order):
+        return []
+    best, worst = np.asarray(ranges_in_rank_order).T
+    above = np.arange(1, len(best))
+    ends = (np.maximum.accumulate(worst)[:-1] <= above) & (np.minimum.accumulate(best[::-1])[::-1][1:] > above)
+    return [1, *(1 + np.cumsum(ends)).tolist()]
+
+
+def _times_above(samples: Array) -> Ints:
+    """(N, resamples) -> (N, N): in how many resamples the row's system scores strictly more than the column's.
+
+    Comparing every pair would be a billion steps for 1,000 systems. Instead each resample is sorted, which gives the
+    systems below each one as a bit set, and the sets are added up 64 systems to a word with carry-save adders.
+    """
+    systems, count = samples.shape
+    words = -(-systems // 64)
+    batch = min(count, max(1, _WORDS_AT_ONCE // (systems * words)))
+    by_resample = np.ascontiguousarray(samples.T)
+    digits: list[list[Array]] = [[] for _ in range(count.bit_length() + 1)]  # sets in digits[k] count 2**k times
+    for first in range(0, count, batch):
+        digits[0].append(_sets_below(by_resample[first : first + batch], batch, words))
+        for place, pending in enumerate(digits):
+            if len(pending) < 3:
+                break
+            a, b, c = pending
+            either = a ^ b
+            digits[place + 1].append((a & b) | (either & c))
+            pending[:] = [either ^ c]
+    times = np.zeros((systems, systems), np.int32)
+    for place, pending in enumerate(digits):
+        for sets in pending:
+            members = np.unpackbits(sets.view(np.uint8), axis=-1, count=systems, bitorder="little")
+            times += members.sum(axis=0, dtype=np.int32) << place
+    return times
+
+
+def _sets_below(scores: Array, batch: int, words: int) -> Array:
+    """(rows, N) -> (batch, N, words): a bit for each system with a lower score. Spare rows are empty."""
+    rows, systems = scores.shape
+    row, place = np.arange(rows)[:, None], np.arange(systems)
+    order = np.argsort(scores, axis=1)
+    ordered = np.sort(scores, axis=1)
+    lower = np.zeros((rows, systems), np.intp)  # by place in the order; tied systems have the same number below them
+    lower[:, 1:] = np.maximum.accumulate((ordered[:, 1:] != ordered[:, :-1]) * place[1:], axis=1)
+    lowest = np.zeros((rows, systems + 1, words), "<u8")  # [r, k] holds the k lowest systems
+    lowest[row, place + 1, order >> 6] = np.uint64(1) << (order & 63).astype(np.uint64)
+    np.bitwise_or.accumulate(lowest, axis=1, out=lowest)
+    chosen = np.zeros((batch, systems), np.intp)
+    chosen[row, order] = lower + row * (systems + 1)
+    return lowest.reshape(-1, words).take(chosen, axis=0)

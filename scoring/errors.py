@@ -1,0 +1,17 @@
+"""The one exception that bad input raises."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ScoringError(ValueError):
+    """A spec, references, predictions or stored statistics that cannot be scored."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word: the nearest known one, or else all of them."""
+    known = list(known)
+    by_lower = {name.lower(): name for name in known}
+    if nearest := difflib.get_close_matches(word.lower(), by_lower, n=1):
+        return f'; did you mean "{by_lower[nearest[0]]}"?'
+    return f"; choose from {', '.join(known)}" if known else ""

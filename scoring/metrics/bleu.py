@@ -1,0 +1,94 @@
+"""BLEU (Papineni et al., 2002), equal to sacreBLEU's.
+
+An item's statistics are its length, its closest reference's length, then matching and total n-grams of each order.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from scoring.arrays import Array, Floats, divide, first_largest, lengths_of
+from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, TokenizedMetric, flatten, tokenize_option
+from scoring.options import Option, choice, flag, integer
+from scoring.protocol import Progress
+from scoring.statistics import Statistics
+from scoring.text.ngrams import NgramIndex, Vocabulary
+
+_FLOOR = 0.1
+
+
+class Bleu(TokenizedMetric):
+    name = "bleu"
+    title = "BLEU"
+    summary = "The geometric mean of n-gram precisions, with a penalty for short output; equals sacreBLEU."
+    scale = (0.0, 100.0)
+    options = (
+        tokenize_option("13a"),
+        LOWERCASE,
+        Option("order", "4", "the longest n-gram", integer(1, 16)),
+        Option("smooth", "exp", "exp, floor (0.1), add-k (1) or none", choice("exp", "floor", "add-k", "none")),
+        Option("effective_order", "false", "leave out orders that the output is too short to have", flag),
+        Option("brevity", "exp", "exp, or linear for the penalty min(1, c/r)", choice("exp", "linear")),
+        LANGUAGE,
+    )
+
+    def configure(self) -> None:
+        super().configure()
+        if self.settings["order"] != 4:
+            self.title = f"BLEU-{self.settings['order']}"
+
+    def index(self, references: References) -> tuple[Vocabulary, NgramIndex]:
+        vocabulary = Vocabulary(self.tokens(flatten(references)))
+        return vocabulary, NgramIndex(vocabulary.references, lengths_of(references), self.settings["order"])
+
+    def measure(self, index: tuple[Vocabulary, NgramIndex], predictions: list[str], progress: Progress) -> Array:
+        vocabulary, ngrams = index
+        symbols = vocabulary.symbols(self.tokens(predictions))
+        lengths = ngrams.references.lengths  # (references,)
+        excess = lengths - symbols.lengths[ngrams.item_of_reference]
+        closest = first_largest(-2 * np.abs(excess) - (excess > 0), ngrams.counts)  # the shorter on a tie
+        totals = symbols.ngram_totals(self.settings["order"])
+        return np.column_stack([symbols.lengths, lengths[closest], ngrams.matches_any(symbols), totals])
+
+    def combine(self, sums: Floats, items: Floats) -> Floats:
+        return self._bleu(sums, self.settings["effective_order"])
+
+    def item_scores(self, stats: Statistics) -> Floats:
+        # Without effective order, every text under four words would score 0.
+        return self._bleu(self._table(stats).astype(np.float64), effective_order=True)
+
+    def explain(self, sums: Floats, items: int) -> dict[str, Any]:
+        return {
+            "precisions": self._precisions(sums[None])[0][0].tolist(),
+            "brevity_penalty": float(self._brevity(sums[None])[0]),
+            "length_ratio": float(divide(sums[0], sums[1])),
+            "length": int(sums[0]),
+            "reference_length": int(sums[1]),
+        }
+
+    def _bleu(self, sums: Floats, effective_order: bool) -> Floats:
+        precisions, present = self._precisions(sums)
+        used = present if effective_order else np.ones_like(present)
+        logs = np.log(precisions, out=np.zeros_like(precisions), where=precisions > 0)
+        mean = np.exp(divide(logs.sum(axis=1), used.sum(axis=1)))
+        zero = (used & (precisions == 0)).any(axis=1) | ~present[:, 0]
+        return np.where(zero, 0.0, self._brevity(sums) * mean)
+
+    def _precisions(self, sums: Floats) -> tuple[Floats, Array]:
+        """(rows, order) twice: smoothed precisions in percent, and whether there is any n-gram of that order."""
+        order, smooth = self.settings["order"], self.settings["smooth"]
+        matches, totals = sums[:, 2 : 2 + order], sums[:, 2 + order :]
+        any_match = matches[:, :1] > 0
+        if smooth == "add-k":
+            added = np.arange(order) > 0
+            matches, totals = matches + added, totals + added
+        elif smooth != "none":
+            missed = matches == 0
+            matches = np.where(missed, _FLOOR if smooth == "floor" else np.ldexp(1.0, -missed.cumsum(axis=1)), matches)
+        return divide(100 * matches, totals) * any_match, totals > 0
+
+    def _brevity(self, sums: Floats) -> Floats:
+        length, reference = sums[:, 0], sums[:, 1]
+        if self.settings["brevity"] == "linear":
+            return np.minimum(1.0, divide(length, reference, otherwise=1.0))
+        return np.where(length < reference, np.exp(1 - divide(reference, length, otherwise=np.inf)), 1.0)

@@ -1,0 +1,114 @@
+"""chrF and chrF++ (Popović, 2015 and 2017), equal to sacreBLEU's.
+
+An item's statistics are the predicted, reference and matching n-grams of each order, against its best reference.
+"""
+
+import string
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of
+from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, flatten
+from scoring.options import Option, flag, integer, number
+from scoring.protocol import Progress, TextMetric
+from scoring.text.ngrams import Alphabet, NgramIndex, Symbols, Vocabulary
+from scoring.text.tokenizers import Tokens
+
+_CHARACTER_ORDER = 6
+_EPSILON = 1e-16
+_PUNCTUATION = frozenset(string.punctuation)
+
+
+@dataclass(frozen=True)
+class _Index:
+    alphabet: Alphabet
+    characters: NgramIndex
+    words: tuple[Vocabulary, NgramIndex] | None
+
+
+class Chrf(TextMetric):
+    name = "chrf"
+    title = "chrF"
+    summary = "The F-score of character n-grams, and of word n-grams too in chrF++; equals sacreBLEU."
+    scale = (0.0, 100.0)
+    options = (
+        Option("word_order", "0", "the longest word n-gram; 2 gives chrF++", integer(0, 16)),
+        Option("beta", "2", "how many times as much recall counts as precision", number(0, 1000)),
+        LOWERCASE,
+        Option("eps_smoothing", "false", "average F over all orders, as chrF++.py, NLTK and Moses do", flag),
+        LANGUAGE,
+    )
+
+    def configure(self) -> None:
+        del self.settings["language"]
+        self.title = "chrF" + "+" * self.settings["word_order"]
+
+    def index(self, references: References) -> _Index:
+        texts, counts = self._cased(flatten(references)), lengths_of(references)
+        words = None
+        if order := self.settings["word_order"]:
+            vocabulary = Vocabulary(Tokens.of(map(_words, texts)))
+            words = vocabulary, NgramIndex(vocabulary.references, counts, order)
+        alphabet = Alphabet(texts)
+        return _Index(alphabet, NgramIndex(alphabet.references, counts, _CHARACTER_ORDER), words)
+
+    def measure(self, index: _Index, predictions: list[str], progress: Progress) -> Array:
+        texts = self._cased(predictions)
+        parts = [_counts(index.characters, index.alphabet.symbols(texts))]
+        if index.words:
+            vocabulary, ngrams = index.words
+            parts.append(_counts(ngrams, vocabulary.symbols(Tokens.of(map(_words, texts)))))
+        counts = np.concatenate(parts, axis=1).reshape(len(parts[0]), -1)  # (references, orders * 3)
+        return counts[first_largest(self._f_score(counts), index.characters.counts)]
+
+    def combine(self, sums: Floats, items: Floats) -> Floats:
+        return self._f_score(sums)
+
+    def explain(self, sums: Floats, items: int) -> dict[str, Any]:
+        precision, recall = _mean_rates(sums[None])
+        return {"precision": float(100 * precision[0]), "recall": float(100 * recall[0])}
+
+    def _cased(self, texts: list[str]) -> list[str]:
+        return [text.lower() for text in texts] if self.settings["lowercase"] else texts
+
+    def _f_score(self, counts: Array) -> Floats:
+        """(rows, orders * 3) -> (rows,). Rounding decides between references that tie, so sums go left to right."""
+        weight = self.settings["beta"] ** 2
+        if not self.settings["eps_smoothing"]:
+            precision, recall = _mean_rates(counts)
+            return 100 * divide((1 + weight) * precision * recall, weight * precision + recall)
+        predicted, reference, matches = counts[:, 0::3], counts[:, 1::3], counts[:, 2::3]
+        precision, recall = divide(matches, predicted, _EPSILON), divide(matches, reference, _EPSILON)
+        scores = divide((1 + weight) * precision * recall, weight * precision + recall, _EPSILON)
+        return np.asarray(100 * scores.cumsum(axis=1)[:, -1] / scores.shape[1])
+
+
+def _mean_rates(counts: Array) -> tuple[Floats, Floats]:
+    """Precision and recall, each (rows,), averaged over the orders that both sides have."""
+    predicted, reference, matches = counts[:, 0::3], counts[:, 1::3], counts[:, 2::3]
+    orders = ((predicted > 0) & (reference > 0)).sum(axis=1)
+    precision, recall = (divide(matches, total).cumsum(axis=1)[:, -1] for total in (predicted, reference))
+    return divide(precision, orders), divide(recall, orders)
+
+
+def _counts(ngrams: NgramIndex, predictions: Symbols) -> Ints:
+    """(references, orders, 3). Predicted n-grams of an order that the reference is too short for do not count."""
+    order = len(ngrams.levels)
+    reference = ngrams.references.ngram_totals(order)
+    predicted = predictions.ngram_totals(order)[ngrams.item_of_reference] * (reference > 0)
+    return np.stack([predicted, reference, ngrams.matches_each(predictions)], axis=2)
+
+
+def _words(text: str) -> list[str]:
+    """Words lose one punctuation mark to a token of its own: the last character, or else the first."""
+    words: list[str] = []
+    for word in text.split():
+        if len(word) > 1 and word[-1] in _PUNCTUATION:
+            words += word[:-1], word[-1]
+        elif len(word) > 1 and word[0] in _PUNCTUATION:
+            words += word[0], word[1:]
+        else:
+            words.append(word)
+    return words

@@ -1,0 +1,52 @@
+"""What the metrics that work on words have in common: choosing and running a tokenizer."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import ClassVar
+
+from scoring.options import Option, choice, flag
+from scoring.protocol import TextMetric
+from scoring.text import tokenizers
+from scoring.text.checks import is_unspaced
+from scoring.text.tokenizers import Tokens
+
+References = list[tuple[str, ...]]
+
+LANGUAGE = Option("language", None, "the language of the text, as en or zh; by default the task's")
+LOWERCASE = Option("lowercase", "false", "ignore case", flag)
+
+_NEED_SPACES = ("13a", "none", "ptb", "treebank", "intl")
+
+
+def tokenize_option(usual: str) -> Option:
+    described = f"one of {', '.join(tokenizers.NAMES)}; by default {usual}, or the language's own for zh, ja and ko"
+    return Option("tokenize", None, described, choice(*tokenizers.NAMES))
+
+
+def flatten(references: References) -> list[str]:
+    return list(chain.from_iterable(references))
+
+
+class TokenizedMetric(TextMetric):
+    usual_tokenizer: ClassVar[str] = "13a"
+
+    def configure(self) -> None:
+        # The signature shows what the language decided, not the language: en and de tokenise alike.
+        del self.settings["language"]
+        if self.settings["tokenize"] is None:
+            self.settings["tokenize"] = tokenizers.BY_LANGUAGE.get(self.language or "", self.usual_tokenizer)
+        tokenizers.check_installed(self.settings["tokenize"])
+
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        if self.settings.get("lowercase"):
+            texts = [text.lower() for text in texts]
+        return tokenizers.tokenizer(self.settings["tokenize"])(texts)
+
+    def warn(self, references: References) -> list[str]:
+        name = self.settings["tokenize"]
+        if name not in _NEED_SPACES or not is_unspaced(references):
+            return []
+        return [
+            f"{self.name}: the references look Chinese or Japanese, which the {name} tokenizer does not split into "
+            "words, so scores will be near 0; set language to zh or ja, or use tokenize=zh or tokenize=char"
+        ]

@@ -1,0 +1,91 @@
+"""From a spec, `name[:option=value,...]`, to a metric: the built-in ones and those that installed packages add."""
+
+import inspect
+import logging
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from scoring.errors import ScoringError, suggestion
+from scoring.metrics import BUILT_IN
+from scoring.options import Option
+from scoring.protocol import Metric
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+PLUGIN_GROUP = "leaderboard.metrics"
+
+_BUILT_IN = {kind.name: kind for kind in BUILT_IN}
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class MetricInfo:
+    name: str
+    title: str
+    summary: str
+    scale: tuple[float, float] | None
+    higher_is_better: bool
+    task_types: tuple[str, ...]
+    options: tuple[Option, ...]
+
+
+def metric(spec: str, *, language: str | None = None, gold_labels: bool = False) -> Metric:
+    """Parse and check a spec.
+
+    `language` is a default that the spec's own option overrides. With `gold_labels`, macro averages that name no
+    labels run over those in the gold of the items being scored, so that every system is averaged over the same classes.
+    """
+    if not isinstance(spec, str):
+        raise ScoringError(f'a metric is named by a text such as "bleu:lowercase=true", not {type(spec).__name__}')
+    name, _, rest = spec.partition(":")
+    kind = _find(name.strip())
+    given: dict[str, str] = {}
+    for part in rest.split(",") if rest.strip() else ():
+        option, _, value = (piece.strip() for piece in part.partition("="))
+        if not option or not value:
+            raise ScoringError(f'"{part}" in "{spec}" is not option=value; options are separated by commas')
+        if option in given:
+            raise ScoringError(f'"{spec}" gives {option} twice')
+        given[option] = value
+    return kind(given, language=language, gold_labels=gold_labels)
+
+
+def catalogue() -> list[MetricInfo]:
+    """Every metric there is. A plug-in that cannot be loaded is logged and left out."""
+    kinds = list(BUILT_IN)
+    for _, entry in sorted(_plugins().items()):
+        try:
+            kinds.append(_load(entry))
+        except ScoringError as error:
+            _log.warning("%s", error)
+    return [MetricInfo(k.name, k.title, k.summary, k.scale, k.higher_is_better, k.task_types, k.options) for k in kinds]
+
+
+def _find(name: str) -> type[Metric]:
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    plugins = _plugins()
+    if name not in plugins:
+        raise ScoringError(f'there is no metric "{name}"{suggestion(name, [*_BUILT_IN, *plugins])}')
+    return _load(plugins[name])
+
+
+def _plugins() -> "dict[str, EntryPoint]":
+    from importlib.metadata import entry_points
+
+    # A built-in name always means the built-in metric, or installing a package could change a board.
+    return {entry.name: entry for entry in entry_points(group=PLUGIN_GROUP) if entry.name not in _BUILT_IN}
+
+
+def _load(entry: "EntryPoint") -> type[Metric]:
+    broken = f'the plug-in metric "{entry.name}" ({entry.value}) cannot be used'
+    try:
+        kind = entry.load()
+    except Exception as error:
+        raise ScoringError(f"{broken}: {type(error).__name__}: {error}") from error
+    if not (isinstance(kind, type) and issubclass(kind, Metric)) or inspect.isabstract(kind):
+        raise ScoringError(f"{broken}: it must be a subclass of scoring.Metric that implements measure")
+    if getattr(kind, "name", None) != entry.name or not hasattr(kind, "title"):
+        raise ScoringError(f'{broken}: its class must have name = "{entry.name}" and a title')
+    return kind

@@ -1,0 +1,1 @@
+"""Text as the metrics need it: tokens, n-grams, stems and synonyms."""

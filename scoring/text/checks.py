@@ -1,0 +1,47 @@
+"""Signs that text was left in a form that will cost it points. Scoring never changes text, so these only warn."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_SUBWORD_MARKS = ("@@ ", "\u2581", " ##")
+_SUBWORD = re.compile(r"\w@@ |\u2581\w|\w ##\w")
+_HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff]+")
+_SAMPLE_ITEMS = 200
+
+
+def text_warnings(predictions: Sequence[str]) -> list[str]:
+    """A sentence for each of: decomposed accents, tokenised punctuation, subword marks."""
+    found = []
+    if decomposed := sum(_is_decomposed(text) for text in predictions if not text.isascii()):
+        found.append(
+            f"{_of(decomposed, predictions)} decomposed characters (Unicode NFD), which do not match composed ones; "
+            "normalise the output to NFC"
+        )
+    tokenised = sum(text.endswith(" .") for text in predictions)
+    if tokenised >= min(100, max(2, len(predictions) / 4)):
+        found.append(f'{_of(tokenised, predictions)} a space before the final ".": detokenise the output')
+    whole = "\n".join(predictions)
+    if any(mark in whole for mark in _SUBWORD_MARKS):
+        marked = sum(1 for text in predictions if _SUBWORD.search(text))
+        if marked >= max(1, len(predictions) / 100):
+            found.append(f"{_of(marked, predictions)} BPE marks (@@, ## or \u2581): join the subwords")
+    return found
+
+
+def is_unspaced(references: Sequence[Sequence[str]]) -> bool:
+    """Whether the text is mostly Chinese or Japanese that nobody has cut into words."""
+    step = max(1, len(references) // _SAMPLE_ITEMS)
+    sample = " ".join(texts[0][:1000] for texts in references[::step])
+    runs = _HAN_OR_KANA.findall(sample)
+    characters = sum(map(len, runs))
+    return characters > 0.3 * len(sample) and characters > 3 * len(runs)
+
+
+def _is_decomposed(text: str) -> bool:
+    # Composing shortens decomposed text; other departures from NFC, such as compatibility ideographs, keep its length.
+    return len(unicodedata.normalize("NFC", text)) < len(text)
+
+
+def _of(count: int, predictions: Sequence[str]) -> str:
+    return f"{count} of {len(predictions)} items {'has' if count == 1 else 'have'}"
