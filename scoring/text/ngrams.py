@@ -7,7 +7,7 @@ and its last symbol, and an item's own number is the id of its empty n-gram. Ids
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
 
 import numpy as np
 
@@ -46,6 +46,16 @@ class Vocabulary:
         codes = np.fromiter(map(self.codes.get, tokens.words, repeat(0)), np.int64, len(tokens.words))
         return Symbols.of(codes, tokens.lengths)
 
+    def open_symbols(self, tokens: Tokens) -> Symbols:
+        """With numbers of their own, past the references', for other words."""
+        words, word_at = encode(tokens.words)
+        codes = np.fromiter(map(self.codes.get, words, count(len(self.codes) + 1)), np.int64, len(words))
+        return Symbols.of(codes.take(word_at), tokens.lengths)
+
+    def closed(self, symbols: Symbols) -> Symbols:
+        """What `symbols` would have given, from the result of `open_symbols`."""
+        return Symbols(symbols.stream * (symbols.stream <= len(self.codes)), symbols.lengths)
+
 
 class Alphabet:
     """Numbers the characters of the references, leaving out white space."""
@@ -78,7 +88,7 @@ class Level:
     def __init__(self, keys: Ints, base: int, parents: int, entries: tuple[Ints, Ints, Ints]) -> None:
         self.size = len(keys)
         self.entry_gram, self.entry_reference, self.entry_count = entries
-        self._base = base
+        self.base = base
         self._keys = np.append(keys, np.iinfo(np.int64).max)  # parent * base + symbol, ascending
         # A hash table with one probe. A slot is near its parent's, so look-ups walk through memory as the text does.
         self._stride = -(-_SLOTS_PER_GRAM * self.size // max(parents, 1))
@@ -92,8 +102,8 @@ class Level:
 
     def parts(self) -> tuple[Ints, Ints]:
         """(grams,) twice: the id of each n-gram without its last symbol, and that symbol."""
-        parent = self._keys[:-1] // self._base
-        return parent, self._keys[:-1] - parent * self._base
+        parent = self._keys[:-1] // self.base
+        return parent, self._keys[:-1] - parent * self.base
 
     @cached_property
     def most(self) -> Ints:
@@ -102,7 +112,7 @@ class Level:
 
     def find(self, parent: Ints, symbol: Ints) -> tuple[Ints, Ints]:
         """Which of these n-grams the references have, and their ids."""
-        keys = parent * self._base + symbol
+        keys = parent * self.base + symbol
         slots = parent * self._stride + _scatter(symbol)
         ids = self._table.take(slots).astype(np.int64)
         found = self._keys.take(ids) == keys
