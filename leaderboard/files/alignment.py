@@ -1,0 +1,219 @@
+"""Putting a submission's rows in the task's order, by id or by counting."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from leaderboard.files.formats.text import header_row
+from leaderboard.files.headers import PREAMBLE, Known, Role, is_comment, is_total, role
+from leaderboard.files.ids import DROPPED
+from leaderboard.files.model import Target
+from leaderboard.files.refusal import Problem, Problems, count, listing, quote, refusal
+from leaderboard.files.sheet import Sheet, as_text, texts
+from leaderboard.files.spelling import number
+
+_UNKNOWN = -2
+
+
+def match_ids(sheet: Sheet, column: int, target: Target, problems: Problems) -> tuple[Sheet, Sequence[int] | None]:
+    """The rows that belong to scored items, and each one's position; None for that if they are in order already."""
+    ids = texts(sheet.columns[column])
+    if len(ids) == len(target.ids) and ids == list(target.ids):
+        return sheet, None
+    exact = target.index.exact
+    try:
+        positions = list(map(exact.__getitem__, ids))
+    except KeyError:
+        positions = [_UNKNOWN if (found := target.index.find(one)) is None else found for one in ids]
+        respelled = next((row for row, one in enumerate(ids) if positions[row] >= 0 and one not in exact), None)
+        if respelled is not None:
+            example = f"{quote(ids[respelled])} as {quote(target.ids[positions[respelled]])}"
+            sheet = sheet.noting(f"matched ids that are spelled differently, such as {example}")
+    places = np.array(positions, dtype=np.int64)  # (rows,)
+    scored = places >= 0
+    missing = np.flatnonzero(np.bincount(places[scored], minlength=len(target.ids)) == 0).tolist()
+    strays = np.flatnonzero(places == _UNKNOWN).tolist()
+    unknown = [row for row in strays if not _is_aside(sheet, column, ids[row], row)]
+    _report_ids(sheet, ids, unknown, missing, target, problems)
+    if scored.all():
+        return sheet, positions
+    dropped = positions.count(DROPPED) + sum(ids[row] in sheet.unscored for row in strays)
+    if dropped:
+        sheet = sheet.noting(f"ignored {count(dropped, 'item')} that this task does not score")
+    if asides := int((~scored).sum()) - dropped - len(unknown):
+        sheet = sheet.noting(f"ignored {count(asides, 'comment, header or totals row')}")
+    # Rows of unknown ids stay, so that their other problems are reported in the same go.
+    rows = sorted([*np.flatnonzero(scored).tolist(), *unknown])
+    return sheet.take(rows), [positions[row] for row in rows]
+
+
+def _is_aside(sheet: Sheet, column: int, value: str, row: int) -> bool:
+    if value in sheet.unscored or as_text(sheet.columns[0][row]).startswith(("# ", "//")):
+        return True
+    is_header = sheet.header is not None and value.strip("\ufeff ") == sheet.header[column] != ""
+    return is_header or (row == len(sheet) - 1 and any(is_total(as_text(cells[row])) for cells in sheet.columns[:2]))
+
+
+def _report_ids(
+    sheet: Sheet, ids: Sequence[str], unknown: list[int], missing: list[int], target: Target, problems: Problems
+) -> None:
+    if unknown and missing and (cause := _cause(ids, unknown, missing, target)):
+        problems.add("cause", [Problem(None, cause)])
+
+    def stray(row: int) -> Problem:
+        if not ids[row].strip():
+            return Problem(sheet.line(row), "this row has no id; add it, or remove the row")
+        return Problem(sheet.line(row), f"id {quote(ids[row])} is not in this task; correct it, or remove the row")
+
+    problems.add("unknown", map(stray, unknown), len(unknown))
+    absent = (Problem(None, f"id {quote(target.ids[at])} is missing; add a prediction for it") for at in missing)
+    problems.add("missing", absent, len(missing))
+
+
+def _cause(ids: Sequence[str], unknown: list[int], missing: list[int], target: Target) -> str | None:
+    """The one mistake behind both the unknown and the missing ids, where there is one."""
+    theirs, ours = [ids[row] for row in unknown[:1000]], [target.ids[at] for at in missing[:3]]
+    if len(unknown) == len(missing) == 1 and len(ids) > 2:
+        numbers = [number(one) for one in target.ids]
+        known = [one for one in numbers if one is not None]
+        stray, lacking = number(theirs[0]), numbers[missing[0]]
+        if len(known) == len(numbers) and max(known) - min(known) == len(known) - 1:
+            low, high = min(known), max(known)
+            for step, edge, other in ((-1, low, high), (1, high, low)):
+                if stray == edge + step and lacking == other:
+                    return (
+                        f"the file's ids run from {low + step} to {high + step} and the task's from {low} to {high}; "
+                        f"{'add 1 to' if step < 0 else 'subtract 1 from'} each id if they count the same items"
+                    )
+    if any("e+" in one.lower() and number(one) for one in theirs) or all(
+        len(one) > 15 and one.isdigit() and one.endswith("0") for one in theirs
+    ):
+        return "a spreadsheet seems to have rounded the long ids; write the file again with the ids as text"
+    if len(unknown) <= len(ids) / 2:
+        return None
+    if not target.has_ids:
+        return (
+            f"the file has ids such as {quote(theirs[0])}, but this task's items have only numbers, from 1; "
+            "use those, or send one prediction a line, without ids, in the order of the test set"
+        )
+    return (
+        f"{'none' if len(unknown) == len(ids) else 'few'} of the file's ids ({listing(theirs[:3])}) are this task's "
+        f"({listing(ours)}); check that the file is for this test set, and not for another split or task"
+    )
+
+
+def in_task_order(
+    values: Sequence[Any], positions: Sequence[int], sheet: Sheet, target: Target, problems: Problems
+) -> Sequence[Any]:
+    """Raises all the problems found so far, with those of repeated ids."""
+    if not problems.total and len(positions) == len(target.ids):
+        # Nothing is unknown or missing, so the positions are a permutation.
+        places = np.array(positions, dtype=np.int64)
+        ordered = np.empty(len(places), dtype=object)
+        ordered[places] = np.fromiter(values, dtype=object, count=len(places))
+        if (np.diff(places) < 0).any():
+            sheet.notes.append("put the rows in the task's order by their ids")
+        return ordered.tolist()  # type: ignore[no-any-return]
+    first: dict[int, int] = {}
+    clashes = [row for row, at in enumerate(positions) if at >= 0 and values[first.setdefault(at, row)] != values[row]]
+
+    def clash(row: int) -> Problem:
+        earlier = sheet.line(first[positions[row]])
+        where = "earlier" if earlier in (None, sheet.line(row)) else f"on line {earlier}"
+        item = quote(target.ids[positions[row]])
+        return Problem(sheet.line(row), f"id {item} has a different prediction {where}; keep one of them")
+
+    problems.add("conflicts", map(clash, clashes), len(clashes))
+    problems.raise_any()
+    sheet.notes.append(f"ignored {count(len(positions) - len(first), 'repeated row')}")
+    return [values[first[at]] for at in range(len(target.ids))]
+
+
+def match_rows(sheet: Sheet, target: Target, known: Known, problems: Problems) -> Sheet:
+    """The rows of a file without ids that are the task's items, one each."""
+    size, full = len(target.ids), len(target.ids) + len(target.dropped)
+    if sheet.bare:
+        sheet = _without_heading(sheet, target, known, (size, full))
+    if len(sheet.columns) == 1 and len(sheet) != size:
+        sheet = _without_padding(sheet, size, full, target.type == "classification")
+    if len(sheet) == full != size:
+        skipped = set(target.dropped.values())
+        rows = [row for row in range(full) if row not in skipped]
+        sheet = sheet.take(rows, f"ignored {count(len(skipped), 'item')} that this task does not score")
+    if len(sheet) != size:
+        problems.add("count", [Problem(None, _wrong_count(sheet, target))])
+    elif target.sources is not None and len(sheet.columns) > 1:
+        _check_sources(sheet, target.sources)
+    return sheet
+
+
+def _without_heading(sheet: Sheet, target: Target, known: Known, sizes: tuple[int, int]) -> Sheet:
+    named = header_row(sheet, known)
+    if named is not None:
+        return sheet.take(range(named + 1, len(sheet)), f"read {quote(as_text(sheet.columns[0][named]))} as a header")
+    if known.is_label is None or len(sheet) in sizes:
+        return sheet
+    cells = texts(sheet.columns[0])
+    comments = {cell for cell in set(cells) if is_comment(cell) and not known.is_label(cell)}
+    if comments:
+        sheet = sheet.take([row for row, cell in enumerate(cells) if cell not in comments], "ignored comment lines")
+        cells = texts(sheet.columns[0])
+    start = next((row for row, cell in enumerate(cells[:PREAMBLE]) if cell.strip() and known.is_label(cell)), 0)
+    if target.type == "multilabel":
+        while start and not cells[start - 1].strip():
+            start -= 1
+    filled = sum(map(bool, cells[start:])) if target.type == "classification" else len(cells) - start
+    # Where unknown labels are allowed, a first line that is no label may be a prediction as well as a title.
+    if start and filled in sizes and len(cells) not in sizes and target.unknown_labels == "refuse":
+        return sheet.take(range(start, len(sheet)), f"ignored {count(start, 'line')} above the labels")
+    return sheet
+
+
+def _without_padding(sheet: Sheet, size: int, full: int, never_empty: bool) -> Sheet:
+    """An empty line is an empty output, except past the last item, or where no prediction can be empty."""
+    if not sheet.bare and not sheet.header:
+        return sheet
+    cells = texts(sheet.columns[0])
+    if never_empty:
+        rows = [row for row, cell in enumerate(cells) if cell.strip()]
+        if len(rows) in (size, full) and len(rows) < len(cells):
+            return sheet.take(rows, f"ignored {count(len(cells) - len(rows), 'empty line')}")
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    if end <= size < full <= len(cells) and end:
+        raise refusal(
+            f"the file ends in empty lines, so it could be for the {size} items of today or the {full} of before; "
+            f"send exactly {size} lines, or give each line its id"
+        )
+    wanted = size if end <= size else full
+    if end <= wanted < len(cells):
+        return sheet.take(range(wanted), f"ignored {count(len(cells) - wanted, 'empty line')} at the end")
+    return sheet
+
+
+def _wrong_count(sheet: Sheet, target: Target) -> str:
+    size, cells = len(target.ids), texts(sheet.columns[-1])
+    found = count(len(sheet), "line" if sheet.bare else "prediction")
+    advice = "give exactly one for each item, in the order of the test set"
+    empty = sum(not cell.strip() for cell in cells)
+    if len(sheet) < size and target.type != "classification":
+        advice += ", with an empty line for an empty prediction"
+    elif len(sheet) == size + 1 and (cells[0] == "0" or role(cells[0]) is not Role.UNKNOWN):
+        advice += ", and remove the first line if it is a header"
+    elif len(sheet) > size and empty:
+        advice += f"; {count(empty, 'line')} of the file {'is' if empty == 1 else 'are'} empty, and each counts"
+    elif len(sheet) > size and target.type == "generation":
+        advice += ", with no line breaks inside an output"
+    return f"the file has {found} and the task has {count(size, 'item')}; {advice}"
+
+
+def _check_sources(sheet: Sheet, sources: Sequence[str]) -> None:
+    expected = [source.strip() for source in sources]
+    for column in sheet.columns:
+        given = [cell.strip() for cell in texts(column)]
+        if given != expected and Counter(given) == Counter(expected):
+            row = next(row for row, source in enumerate(expected) if given[row] != source)
+            raise refusal("the sources are not in the test set's order; sort the rows, or add ids", sheet.line(row))

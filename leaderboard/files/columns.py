@@ -1,0 +1,184 @@
+"""Which column of a submission holds the ids, and which the predictions."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from leaderboard.files.headers import (
+    ID_ROLES,
+    Known,
+    Role,
+    counts_rows,
+    looks_like_ids,
+    mostly,
+    mostly_distinct,
+    plain,
+)
+from leaderboard.files.ids import segment_id
+from leaderboard.files.model import Target
+from leaderboard.files.refusal import listing, quote, refusal
+from leaderboard.files.sheet import Cell, Sheet, texts
+from leaderboard.files.spelling import fold, is_fraction, number
+
+_DOCUMENT = re.compile("doc(?:ument)?(?:_?id)?")
+_SEGMENT = re.compile("seg(?:ment)?_?id|seg")
+
+
+def names_of(sheet: Sheet) -> list[str]:
+    return [plain(name) for name in sheet.header or [""] * len(sheet.columns)]
+
+
+def with_segment_ids(sheet: Sheet) -> Sheet:
+    """Add an id column to a table that, like WMT's XML, numbers segments within documents."""
+    names = names_of(sheet)
+    documents, segments = ([at for at, name in enumerate(names) if p.fullmatch(name)] for p in (_DOCUMENT, _SEGMENT))
+    if not (sheet.header and documents and segments) or "id" in names:
+        return sheet
+    if len(set(sheet.columns[segments[0]])) == len(sheet):
+        return sheet
+    pairs = zip(texts(sheet.columns[documents[0]]), texts(sheet.columns[segments[0]]), strict=True)
+    ids = [segment_id(document.strip(), segment.strip()) for document, segment in pairs]
+    return replace(sheet, header=[*sheet.header, "id"], columns=[*sheet.columns, ids])
+
+
+def coco_id(sheet: Sheet) -> int | None:
+    """In COCO's layout, "id" numbers the caption and "image_id" is the item."""
+    names = names_of(sheet)
+    return names.index("image_id") if "image_id" in names and "caption" in names else None
+
+
+def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
+    """None only for a table that has no ids at all: one whose ids are wrong must not be read by row order."""
+    roles, names = sheet.roles(), names_of(sheet)
+    if len(roles) == 1:
+        if roles[0] is Role.ID:
+            raise refusal('the file has ids and nothing else; add a column named "prediction"')
+        return None
+    if (coco := coco_id(sheet)) is not None:
+        return coco
+    samples = [sheet.sample(column) for column in range(len(roles))]
+    named = [at for at, role in enumerate(roles) if role is Role.ID]
+    indexes = [at for at, role in enumerate(roles) if role is Role.INDEX]
+    unnamed = [at for at, role in enumerate(roles) if role is Role.UNNAMED]
+    others = [at for at, role in enumerate(roles) if role in (Role.UNKNOWN, Role.SOURCE, Role.TEXT)]
+    keys = [at for at in named if names[at] == "id" or mostly_distinct(samples[at])]
+
+    # Small numbers match by chance, so a column of them never stands in for a column that is named as the ids.
+    worded = [at for at in indexes + unnamed + others if not mostly([number(v) is not None for v in samples[at]])]
+    for group in (named, worded) if keys and target.has_ids else (named, indexes, others, unnamed):
+        if matching := [at for at in group if known.holds_ids(samples[at])]:
+            if keys and group is unnamed:
+                break
+            if group is indexes and not target.has_ids and counts_rows(sheet.columns[matching[0]]):
+                return None
+            return _best_match(sheet, matching, target)
+    if keys or named == [0] == [at for at in named if len(roles) == 2]:
+        return next((at for at in keys if names[at] == "id"), (keys or named)[0])
+    for at in indexes + unnamed:
+        if not counts_rows(sheet.columns[at]) or (at in indexes and target.has_ids):
+            return at
+    spaced = target.has_ids and " " in target.ids[0]
+    for at in others:
+        is_label = known.is_label is not None and mostly(list(map(known.is_label, samples[at])))
+        is_key = looks_like_ids(samples[at], digits=not target.has_ids) or (spaced and mostly_distinct(samples[at]))
+        if is_key and not is_label and roles[at] is Role.UNKNOWN and len(sheet) > 1:
+            return at
+    return None
+
+
+def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | None:
+    column = matching[0]
+    if len(matching) > 1:
+        found = {at: list(map(target.index.find, texts(sheet.columns[at]))) for at in matching}
+        covered = {at: len(set(positions) - {None}) for at, positions in found.items()}
+        best = [at for at in matching if covered[at] == max(covered.values())]
+        # Row numbers that happen to be ids give way to a column that is plainly called "id".
+        best = [at for at in best if names_of(sheet)[at] == "id"] or best
+        if any(found[at] != found[best[0]] for at in best):
+            raise refusal(f'the ids could be in any of {_named(sheet, best)}; name the right one "id"')
+        column = best[0]
+    if sheet.roles()[column] is Role.UNNAMED and counts_rows(sheet.columns[column]):
+        positions = list(map(target.index.find, texts(sheet.columns[column])))
+        if None in positions:
+            return None
+        scored = [position for position in positions if position is not None and position >= 0]
+        if scored != sorted(scored):
+            raise refusal(
+                "the unnamed first column could be ids or only row numbers, and the two put the rows in different "
+                'orders; name it "id" or remove it'
+            )
+    return column
+
+
+def prediction_column(sheet: Sheet, ids: int | None, target: Target, known: Known) -> Sequence[Cell]:
+    roles = sheet.roles()
+    # The values of a JSON mapping have no name, and neither has a row number.
+    free = [at for at, role in enumerate(roles) if at != ids and (role not in ID_ROLES or at == len(roles) - 1 > 0)]
+    free = [at for at in free if roles[at] is not Role.ID] or ([0] if len(roles) == 1 else [])
+    if not free:
+        raise refusal(f'the file has {_named(sheet, range(len(roles)))} and no predictions; add a "prediction" column')
+    named = [at for at in free if roles[at] in (Role.PREDICTION, Role.VALUE)]
+    if not named and len(free) > 1 and (marked := _indicator_columns(sheet, free, target)) is not None:
+        return marked
+    unknown = [at for at in free if roles[at] in (Role.UNKNOWN, Role.UNNAMED, Role.TEXT)]
+    if known.is_label:
+        holding = [at for at in free if _holds_labels(sheet.sample(at), known)]
+        # With a column named as the predictions, another that happens to hold labels is no substitute.
+        pool = named or unknown or free
+        candidates = [at for at in pool if at in holding] or pool
+        if len(candidates) > 1 and candidates[0] not in holding:
+            if sum(mostly(list(map(is_fraction, sheet.sample(at)))) for at in candidates) > 1:
+                raise refusal(f"{_named(sheet, candidates)} hold probabilities or scores; send one column of labels")
+            candidates = [at for at in candidates if roles[at] is not Role.TEXT] or candidates
+    else:
+        worded = [at for at in unknown if not mostly([number(v) is not None for v in sheet.sample(at)], 0.9)]
+        candidates = named or worded or unknown or free
+        if not named and not unknown and len(roles) > 1 and roles[free[0]] in (Role.SOURCE, Role.EXTRA):
+            raise refusal(f'the file has {_named(sheet, free)} but no outputs; name their column "prediction"')
+    if any(list(sheet.columns[at]) != list(sheet.columns[candidates[0]]) for at in candidates[1:]):
+        raise refusal(
+            f"the predictions could be in any of {_named(sheet, candidates)}; "
+            'keep only one of them, under a header that names it "prediction"'
+        )
+    if len(roles) > 1 + (ids is not None):
+        others = [at for at in range(len(roles)) if at not in (ids, candidates[0])]
+        sheet.notes.append(f"read the predictions from {quote(sheet.name(candidates[0]))}, not {_named(sheet, others)}")
+    return sheet.columns[candidates[0]]
+
+
+def _holds_labels(sample: Sequence[str], known: Known) -> bool:
+    filled = [value for value in sample if value.strip()]
+    return known.is_label is not None and mostly(list(map(known.is_label, filled)))
+
+
+def _indicator_columns(sheet: Sheet, free: Sequence[int], target: Target) -> list[Cell] | None:
+    """Predictions from a column of 0 and 1 for each label."""
+    if not sheet.header or target.label_set is None:
+        return None
+    labels = {at: label for at in free if (label := target.label_set.find(sheet.header[at]))}
+    if len(labels) < 2:
+        return None
+    return list(marked_labels(sheet, labels))
+
+
+def marked_labels(sheet: Sheet, labels: dict[int, str]) -> list[tuple[str, ...]]:
+    """Each row's labels, where `labels` gives the label that each column of 0 and 1 stands for."""
+    chosen: list[list[str]] = [[] for _ in range(len(sheet))]
+    for column, label in labels.items():
+        values = texts(sheet.columns[column])
+        marks = {value: {"true": 1, "false": 0}.get(fold(value), number(value)) for value in set(values)}
+        for row, value in enumerate(values):
+            if marks[value] not in (0, 1):
+                raise refusal(
+                    f"the column for the label {quote(label)} holds {quote(value)}; "
+                    "send labels, or only 0 and 1 in such columns, rather than probabilities or scores",
+                    sheet.line(row),
+                )
+            if marks[value]:
+                chosen[row].append(label)
+    sheet.notes.append("read a column of 0 and 1 for each label")
+    return list(map(tuple, chosen))
+
+
+def _named(sheet: Sheet, columns: Sequence[int]) -> str:
+    return listing([sheet.name(at) for at in columns])

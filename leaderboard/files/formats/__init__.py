@@ -1,0 +1,78 @@
+"""One file's bytes to sheets, in the format that its content and its name point to."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from leaderboard.files.archives import is_zip
+from leaderboard.files.decoding import Fallback, decode
+from leaderboard.files.formats.json import is_json, read_json
+from leaderboard.files.formats.parquet import read_parquet
+from leaderboard.files.formats.text import read_text
+from leaderboard.files.formats.wmt import Part, is_xml, read_wmt
+from leaderboard.files.formats.workbook import read_workbook
+from leaderboard.files.headers import Known
+from leaderboard.files.limits import Limits
+from leaderboard.files.model import Upload
+from leaderboard.files.refusal import listing, refusal
+from leaderboard.files.sheet import Sheet
+
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as xlsx or CSV",
+    rb"%PDF-\d": "a PDF; send the predictions as text, CSV or JSON",
+    rb"\{\\rtf": "rich text (RTF); save it as plain text",
+    rb"\x93NUMPY": "a NumPy array; write it with numpy.savetxt",
+    rb"\x80[\x02-\x05]": "a Python pickle, which is never loaded; write CSV or JSON",
+    rb"ARROW1\x00": "an Arrow or Feather file; write Parquet or CSV",
+    rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd": "compressed in a way that is not read; use zip or gzip",
+    rb"version https://git-lfs": "a Git LFS pointer, not the file itself; run git lfs pull",
+}
+
+
+def read_sheets(
+    file: Upload, part: Part, known: Known, fallback: Fallback, limits: Limits, notes: list[str]
+) -> tuple[list[Sheet], bool]:
+    """The file's sheets, and whether they are systems, to be read all, rather than worksheets, to choose from."""
+    data, suffix, notes = file.data, suffix_of(file), list(notes)
+    if not data:
+        raise refusal("the file is empty; check that it was written and saved in full")
+    if is_zip(data):
+        return read_workbook(data, known, limits, notes), False
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
+        return [read_parquet(data, limits, notes)], False
+    for magic, what in _OTHER_FORMATS.items():
+        if re.match(magic, data):
+            raise refusal(f"this is {what}")
+    text, first = _unfenced(decode(data, fallback, notes), notes)
+    if not text:
+        raise refusal("the file is empty; check that it was written and saved in full")
+    if is_xml(text, suffix):
+        return read_wmt("\n" * (first - 1) + text, part, limits, notes), True
+    if is_json(text, suffix, known):
+        return [read_json(text, suffix, first, known, limits, notes)], False
+    return [read_text(text, suffix, first, known, limits, notes)], False
+
+
+def suffix_of(file: Upload) -> str:
+    return PurePosixPath(file.name).suffix.lower()
+
+
+def one_sheet(sheets: list[Sheet], fitting: list[Sheet]) -> Sheet:
+    """The only sheet, or the only one of a workbook that fits."""
+    if len(sheets) == 1:
+        return sheets[0]
+    if len(fitting) != 1:
+        titles = listing([sheet.title or "" for sheet in fitting or sheets])
+        raise refusal(f"the data could be on any of the worksheets {titles}; keep only one")
+    return replace(
+        fitting[0], notes=[*fitting[0].notes, f"read only the worksheet {listing([fitting[0].title or ''])}"]
+    )
+
+
+def _unfenced(text: str, notes: list[str]) -> tuple[str, int]:
+    """The text without a Markdown code fence around it, and the number of its first line."""
+    opening = re.match(r"```\w*[ \t]*\n", text)
+    if opening and text.rstrip().endswith("\n```") and text.count("```") == 2:
+        notes.append("ignored the code fence around the file")
+        return text.rstrip()[opening.end() : -3], 2
+    return text, 1

@@ -1,0 +1,210 @@
+"""Splitting text into columns, once its separator and header are known."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
+
+from leaderboard.files.decoding import split_lines
+from leaderboard.files.headers import counts_rows, is_comment, looks_like_ids, mostly
+from leaderboard.files.limits import Limits
+from leaderboard.files.refusal import Problem, Problems, count, refusal
+from leaderboard.files.sheet import Cell, Sheet, Unusable, from_line
+
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "vertical bars", " ": "spaces"}
+
+# Each row with the number of its first line.
+Rows: TypeAlias = Iterator[tuple[int, list[str]]]
+
+
+class BadQuoting(Exception):
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
+def quoted_rows(text: str, separator: str, first: int = 1, *, quote: str = '"', strict: bool = False) -> Rows:
+    # The limit is global, and by default below ours on one output.
+    csv.field_size_limit(2**31 - 1)
+    # The csv module ends a row at a lone CR, so NUL, which the text cannot hold, stands in for it.
+    has_returns = "\r" in text
+    padded = separator == " " or (separator != "\t" and _is_padded(text, separator))
+    lines: Iterable[str] = io.StringIO(text.replace("\r", "\0") if has_returns else text, newline="\n")
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=padded, strict=strict)
+    line = first
+    try:
+        for row in reader:
+            yield line, [cell.replace("\0", "\r") for cell in row] if has_returns else row
+            line = first + reader.line_num
+    except csv.Error:
+        raise BadQuoting(line) from None
+
+
+def _is_padded(text: str, separator: str) -> bool:
+    after = [line.partition(separator)[2] for line in text[:20_000].split("\n")[:50]]
+    return mostly([rest.startswith(" ") for rest in after if rest], 0.9)
+
+
+def split_table(
+    body: str, separator: str, header: list[str] | None, width: int, first: int, limits: Limits, notes: list[str]
+) -> Sheet:
+    """The rows of `body`, which starts at line `first` of the file."""
+    limits.check("columns", width)
+    limits.check("cells", max(width * body.count("\n"), 0 if separator == " " else body.count(separator)))
+    if (columns := _regular_columns(body, separator, width)) is not None:
+        return Sheet(header, columns, from_line(first), notes).tidied()
+    rows = _rows(body, separator, width, first, notes)
+    if header and _has_row_names(rows, width):
+        header, width = ["", *header], width + 1
+    return _squared(rows, separator, header, width, notes).tidied()
+
+
+def _regular_columns(body: str, separator: str, width: int) -> list[list[str]] | None:
+    """The usual large file, without quotes and with the same separators in every line, in one split."""
+    if '"' in body or separator == " " or not separator.isascii() or _is_single_quoted(body, separator):
+        return None
+    body = body.removesuffix("\n")
+    marks = (separator + "\n").encode()
+    skeleton = body.encode().translate(None, bytes(set(range(256)) - set(marks))) + b"\n"
+    if skeleton != (marks[:1] * (width - 1) + b"\n") * (len(skeleton) // width):
+        return None
+    cells = body.replace("\n", separator).split(separator)
+    return [cells[column::width] for column in range(width)]
+
+
+def _is_single_quoted(body: str, separator: str) -> bool:
+    top = [line.rstrip() for line in body[:100_000].split("\n")[:-1] or [body] if line.strip()]
+    return bool(top) and all(
+        line.endswith("'") and f"{separator}'" in line and (line.startswith("'") or len(top) > 2) for line in top
+    )
+
+
+def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -> list[tuple[int, list[str]]]:
+    """Quotes are CSV's where the file keeps CSV's rules, and part of the text where it clearly never tried to."""
+    if _is_single_quoted(body, separator):
+        notes.append("removed the single quotes around the fields")
+        try:
+            return list(quoted_rows(body, separator, first, quote="'", strict=True))
+        except BadQuoting:
+            return _stripped_of_single_quotes(body, separator, width, first)
+    if '"' not in body or (separator == " " and not body.startswith('"')):
+        return _literal_rows(body, separator, width, first)
+    uses_quoting = _uses_quoting(body, separator, width)
+    try:
+        # Editors and scripts leave a space at the end of lines, which strict CSV forbids after a quote.
+        rows = list(quoted_rows(re.sub(r'" +$', '"', body, flags=re.M), separator, first, strict=True))
+    except BadQuoting as error:
+        if uses_quoting:
+            raise refusal(
+                'a quoted field is not closed, or has text after its closing quote; write a quote inside a field as ""'
+                ", and check that the file is not cut off",
+                error.line,
+            ) from None
+    else:
+        if uses_quoting or not _is_written_raw(body, rows, separator, width):
+            return rows
+    notes.append("kept quotation marks as part of the text, since the file does not use CSV quoting")
+    return _literal_rows(body, separator, width, first)
+
+
+def _literal_rows(body: str, separator: str, width: int, first: int) -> list[tuple[int, list[str]]]:
+    lines = enumerate(split_lines(body), first)
+    if separator == " ":
+        return [(number, line.split(None, width - 1)) for number, line in lines]
+    return [(number, line.split(separator)) for number, line in lines]
+
+
+def _stripped_of_single_quotes(body: str, separator: str, width: int, first: int) -> list[tuple[int, list[str]]]:
+    """For a writer that wraps each field and leaves apostrophes alone."""
+    rows = []
+    for number, line in enumerate(split_lines(body), first):
+        line = line.strip()
+        if line and not line.endswith("'"):
+            raise refusal("this line lacks the closing ' that the others have; quote every field or none", number)
+        joint = f"'{separator}'" if line.startswith("'") else f"{separator}'"
+        rows.append((number, line.removeprefix("'")[:-1].split(joint, width - 1)))
+    return rows
+
+
+def _uses_quoting(body: str, separator: str, width: int) -> bool:
+    """Whether some field is quoted for a reason that only a CSV writer would have, or most rows have quoted fields."""
+    mark = re.escape(separator)
+    top = body[:200_000].split("\n")
+    opened = [re.search(f'(?:^|{mark}) ?"', line) for line in top if line.strip()]
+    if len(opened) > 2 and mostly(opened):
+        return True
+    whole = re.finditer(f'(?:^|(?<={mark}))"((?:[^"\\n]|"")*+)"(?={mark}|$)', body, flags=re.M)
+    return any('""' in field[1] or separator in field[1] for field in whole)
+
+
+def _is_written_raw(body: str, rows: Sequence[tuple[int, list[str]]], separator: str, width: int) -> bool:
+    """Whether a file that parses as CSV was all the same written by joining its fields."""
+    spans = [cell for _, row in rows for cell in row if "\n" in cell]
+    if spans:
+        # One output opens a quotation and a later one closes it: the lines between still start with their ids.
+        next_row = re.compile(rf"[^\s{re.escape(separator)}]{{0,60}}\d{re.escape(separator)}")
+        return all(next_row.match(line) for cell in spans for line in cell.split("\n")[1:])
+    return any('"' in cell for _, row in rows for cell in row) and '""' not in body
+
+
+def _has_row_names(rows: Sequence[tuple[int, list[str]]], width: int) -> bool:
+    """R's write.table numbers the rows and gives that column no place in the header."""
+    filled = [row for _, row in rows if row]
+    return (
+        len(filled) > 1
+        and all(len(row) == width + 1 for row in filled)
+        and counts_rows([row[0] for row in filled])
+        and looks_like_ids([row[1] for row in filled[:200]])
+    )
+
+
+def _squared(
+    rows: Sequence[tuple[int, list[str]]], separator: str, header: list[str] | None, width: int, notes: list[str]
+) -> Sheet:
+    """Give every row `width` cells."""
+    # Editors trim the tab or space before an empty last field. Nothing trims a comma.
+    absent: Cell = "" if separator.isspace() else Unusable("missing, as the line has too few fields")
+    kept: list[Sequence[Cell]] = []
+    lines: list[int] = []
+    wide: list[int] = []
+    skipped = 0
+    for line, row in rows:
+        cells: Sequence[Cell] = row
+        if len(row) != width:
+            if not "".join(row).strip() or (len(row) == 1 and is_comment(row[0])):
+                skipped += 1
+                continue
+            if "".join(row[width:]).strip():
+                wide.append(line)
+                cells = [*row[: width - 1], separator.join(row[width - 1 :])]
+            else:
+                cells = [*row[:width], *[absent] * (width - len(row))]
+                if len(row) > width == 2 and separator != "\t":
+                    # "7,Well," is a text that ends in a comma, unless every line ends in one.
+                    wide.append(line)
+                    cells = [row[0], separator.join(row[1:])]
+        kept.append(cells)
+        lines.append(line)
+    if skipped:
+        notes.append(f"ignored {count(skipped, 'empty or comment line')}")
+    if wide:
+        extra = {tuple(cell.strip() for cell in row[width:]) for _, row in rows if "".join(row).strip()}
+        if extra == {("",)}:
+            return _squared([(line, row[:width]) for line, row in rows], separator, header, width, notes)
+        _accept_overflow(wide, len({len(cells) for cells in extra}) == 1 and len(kept) > 2, separator, width)
+        notes.append(f"read {SEPARATORS.get(separator, 'separators')} after the first as part of the second column")
+    columns = [[cells[column] for cells in kept] for column in range(width)]
+    return Sheet(header, columns, lines.__getitem__, notes)
+
+
+def _accept_overflow(lines: Sequence[int], is_a_column: bool, separator: str, width: int) -> None:
+    """After an id, the rest of the line can only be the value. With more columns, nothing says which one overflowed."""
+    if width == 2 and not is_a_column:
+        return
+    message = (
+        f"this line has more than the table's {width} fields; name every column in the header, "
+        f"and put values that hold {SEPARATORS.get(separator, 'the separator')} in double quotes"
+    )
+    problems = Problems()
+    problems.add("wide", (Problem(line, message) for line in lines), len(lines))
+    problems.raise_any()

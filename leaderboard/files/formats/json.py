@@ -1,0 +1,287 @@
+"""JSON and JSON Lines: lists, mappings, records, pandas' layouts and COCO."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from leaderboard.files.headers import VALUE_ROLES, Known, Role, counts_rows, header_strength, looks_like_ids, role
+from leaderboard.files.limits import Limits
+from leaderboard.files.refusal import Problem, Problems, listing, quote, refusal
+from leaderboard.files.sheet import SAMPLE, Cell, Sheet, Unusable, all_text
+
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+_WRAPPERS = ("data", "results", "records", "items", "rows", "examples", "instances", "samples", "submission")
+_SPACE = re.compile(r"\s*")
+_BETWEEN = re.compile(r"[\s,:]*")
+_COMMENTS = re.compile(r"(?:\s*+(?://|#)[^\n]*+\n)*+\s*+")
+
+Line = Callable[[int], int | None]
+
+
+class _Repeating(dict[str, Any]):
+    """An object that gives a key twice, where `json` would silently keep the last."""
+
+    pairs: list[tuple[str, Any]]
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    unique = dict(pairs)
+    if len(unique) == len(pairs):
+        return unique
+    repeating = _Repeating(unique)
+    repeating.pairs = pairs
+    return repeating
+
+
+# Numbers stay as they were written: 1.10 may be a label, and a long id does not fit a float.
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+
+
+def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
+    return found.end() if (found := pattern.match(text, at)) else at
+
+
+def is_json(text: str, suffix: str, known: Known) -> bool:
+    """A line of generated text may well start with a bracket, or be JSON itself."""
+    start = _skip(_COMMENTS, text, 0)
+    opening = text[start : start + 1]
+    if suffix in SUFFIXES:
+        return opening in ("[", "{") or (opening == '"' and not re.match(r'"[^"\n]*"[,;\t]', text[start:]))
+    if opening not in ("[", "{"):
+        return False
+    end = text.find("\n", start)
+    line, rest = (text[start:], "") if end < 0 else (text[start:end], text[end:])
+    if not rest.strip():
+        return bool(re.match(r'[\[{]\s*["{\[]|\[\s*(?:[-\d.e]+|true|false)\s*,', line))
+    if line.strip() in ("[", "{", "[{"):
+        return True
+    try:
+        value = _DECODER.decode(line[:1_000_000])
+    except (ValueError, RecursionError):
+        return bool(re.match(r'\[\s*\{\s*"|\{\s*"[^"\n]*"\s*:.*[,\[{]\s*$|\[\s*".*",\s*$', line[:10_000]))
+    if isinstance(value, dict):
+        return header_strength(list(value)) > (0 if not known.free_text else 1) or (
+            any(role(key) in (Role.PREDICTION, Role.GOLD) for key in value)
+        )
+    return not known.free_text and isinstance(value, list)
+
+
+def read_json(text: str, suffix: str, first: int, known: Known, limits: Limits, notes: list[str]) -> Sheet:
+    # Every value but the first follows one of these, so this bounds the memory before any is spent.
+    limits.check("cells", text.count(",") + text.count("\n{") + 2 * (text.count("[") + text.count("{")) // 2)
+    values, lines = _values(text, first, limits)
+    _check_nesting(values, limits)
+    is_record = isinstance(values[0], dict) and header_strength(list(values[0])[:50]) == 2
+    is_record = is_record and not any(isinstance(v, list | dict) for k, v in values[0].items() if role(k) is Role.ID)
+    if len(values) > 1 or is_record:
+        sheet = _listed(values, lines.__getitem__, known, limits)
+    else:
+        sheet = _document(values[0], _member_lines(text, first), known, limits, notes)
+    return Sheet(sheet.header, sheet.columns, sheet.line, notes, unscored=sheet.unscored).checked(limits)
+
+
+def _values(text: str, first: int, limits: Limits) -> tuple[list[Any], list[int]]:
+    """One document, or several after one another, with the line on which each starts."""
+    values: list[Any] = []
+    lines: list[int] = []
+    broken: list[Problem] = []
+    at, counted, line = _skip(_COMMENTS, text, 0), 0, first
+    while at < len(text):
+        line, counted = line + text.count("\n", counted, at), at
+        try:
+            value, at = _DECODER.raw_decode(text, at)
+        except RecursionError:
+            raise limits.exceeded("nesting", line) from None
+        except json.JSONDecodeError as error:
+            if values and text[counted : counted + 1] == text[_skip(_COMMENTS, text, 0)]:
+                broken = _broken_lines(text[at:], line)
+            broken = broken or [_invalid(error, first + error.lineno - 1)]
+            break
+        values.append(value)
+        lines.append(line)
+        limits.check("items", len(values))
+        at = _skip(_SPACE, text, at)
+    problems = Problems()
+    problems.add("json", broken, len(broken))
+    problems.raise_any()
+    return values, lines
+
+
+def _broken_lines(text: str, first: int) -> list[Problem]:
+    """Every bad line of JSON Lines, from the first on. Nothing if the values span several lines."""
+    lines = text.split("\n", 100_000)[:100_000]
+    if lines[0].strip() in ("{", "["):
+        return []
+    broken = []
+    for number, line in enumerate(lines, first):
+        try:
+            _DECODER.decode(line.strip() or "0")
+        except json.JSONDecodeError as error:
+            broken.append(_invalid(error, number))
+        except RecursionError:
+            break
+    return broken
+
+
+def _invalid(error: json.JSONDecodeError, line: int) -> Problem:
+    rest = error.doc[error.pos : error.pos + 1000].strip()
+    advice = "write it with a JSON library, such as Python's json.dump"
+    if not rest or error.msg.startswith("Unterminated"):
+        advice = "it seems to be cut off, so write or copy it again"
+    elif rest[0] in "]}":
+        advice = "remove the comma after the last item, or fill in the missing value"
+    elif rest[0] == "'":
+        advice = "JSON needs double quotes, so use json.dump rather than print or str"
+    cause = re.sub(r"(?: starting)? at$", "", error.msg)
+    return Problem(line, f"this is not valid JSON ({cause} at column {error.colno}); {advice}")
+
+
+def _check_nesting(values: list[Any], limits: Limits) -> None:
+    depth = 0
+    while values := [value for value in values if isinstance(value, list | dict)]:
+        depth += 1
+        limits.check("nesting", depth)
+        values = [inner for value in values for inner in (value.values() if isinstance(value, dict) else value)]
+
+
+def _member_lines(text: str, first: int) -> Line:
+    """The lines of the outermost list's or object's members."""
+
+    @cache
+    def lines() -> list[int]:
+        start = _skip(_COMMENTS, text, 0)
+        found, line, counted, at = [], first, 0, start + 1
+        while text[at := _skip(_BETWEEN, text, at)] not in "]}":
+            line, counted = line + text.count("\n", counted, at), at
+            found.append(line)
+            at = _DECODER.raw_decode(text, at)[1]
+        return found[::2] if text[start] == "{" else found
+
+    return lambda row: lines()[row]
+
+
+def _no_line(row: int) -> None:
+    return None
+
+
+def _document(value: Any, line: Line, known: Known, limits: Limits, notes: list[str]) -> Sheet:
+    if isinstance(value, list):
+        return _listed(value, line, known, limits)
+    if not isinstance(value, dict):
+        return _listed([value], _no_line, known, limits)
+    if isinstance(value.get("annotations"), list):
+        return _coco(value, limits)
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return _split_frame(value, limits)
+    keys = list(value)[:SAMPLE]
+    if len(value) < SAMPLE and not known.holds_ids(keys) and not isinstance(value, _Repeating):
+        inner = {key: part for key, part in value.items() if isinstance(part, list | dict)}
+        wanted = [key for key in inner if role(key) in VALUE_ROLES or key.lower() in _WRAPPERS]
+        if wanted and len(inner) > 1 and (frame := _column_frame(inner, limits)):
+            return frame
+        if len(wanted) > 1:
+            raise refusal(f"the predictions could be under any of {listing(wanted)}; keep only one")
+        if wanted:
+            if any(role(key) is Role.ID for key in inner):
+                raise refusal(f"the ids and {quote(wanted[0])} differ in length; give one value for each id")
+            notes.append(f"read the items under {quote(wanted[0])}")
+            return _document(inner[wanted[0]], _no_line, known, limits, notes)
+    pairs = value.pairs if isinstance(value, _Repeating) else list(value.items())
+    ids: list[Cell] = [key for key, _ in pairs]
+    body = _listed([part for _, part in pairs], line, Known(), limits, pairs=False)
+    if body.header is None:
+        return Sheet(["id", ""], [ids, *body.columns], line)
+    # Keys that only number the records, as pandas writes them, give way to an id inside.
+    numbered = counts_rows(ids) and any(role(name) is Role.ID for name in body.header)
+    return Sheet(["" if numbered else "id", *body.header], [ids, *body.columns], line)
+
+
+def _listed(values: list[Any], line: Line, known: Known, limits: Limits, pairs: bool = True) -> Sheet:
+    limits.check("items", len(values))
+    if values and all(isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) for value in values):
+        values = [value[0] for value in values]
+    if any(isinstance(value, dict) for value in values[:SAMPLE]):
+        return _records(values, line, limits)
+    if pairs and values and all(isinstance(value, list) and len(value) == 2 for value in values):
+        firsts = [str(value[0]) for value in values[:SAMPLE]]
+        as_labels = known.is_label is not None and all(map(known.is_label, firsts))
+        if not as_labels and (known.holds_ids(firsts) or (len(values) > 2 and looks_like_ids(firsts))):
+            return Sheet(["id", ""], [_cells(column) for column in zip(*values, strict=True)], line)
+    return Sheet(None, [_cells(values)], line)
+
+
+def _records(records: list[Any], line: Line, limits: Limits) -> Sheet:
+    odd = [row for row, record in enumerate(records) if type(record) is not dict]
+    problems = Problems()
+    problems.add("records", (Problem(line(row), _odd_record(row, records[row])) for row in odd), len(odd))
+    problems.raise_any()
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    if len(keys) == len(records) > 2 and all(len(record) == 1 for record in records):
+        return Sheet(["id", ""], [keys, _cells(value for record in records for value in record.values())], line)
+    limits.check("columns", len(keys))
+    limits.check("cells", len(keys) * len(records))
+    return Sheet(keys or None, [_cells(record.get(key) for record in records) for key in keys], line)
+
+
+def _odd_record(row: int, record: Any) -> str:
+    if not isinstance(record, _Repeating):
+        return f"record {row + 1} is not an object like the others; give every record the same keys"
+    return f"record {row + 1} has the same key twice; keep one"
+
+
+def _coco(document: dict[str, Any], limits: Limits) -> Sheet:
+    """The captions in the order of the images, which is the order that a line-aligned file follows."""
+    sheet = _records(document["annotations"], _no_line, limits)
+    if not sheet.header or not {"image_id", "caption"} <= set(sheet.header):
+        return sheet
+    ids, captions = (sheet.columns[sheet.header.index(key)] for key in ("image_id", "caption"))
+    images = document.get("images")
+    listed = [_cell(image.get("id")) for image in images if isinstance(image, dict)] if isinstance(images, list) else []
+    place = {image: at for at, image in enumerate(dict.fromkeys([*listed, *ids]))}
+    captioned = set(ids)
+    unscored = {image: at for image, at in place.items() if image not in captioned and isinstance(image, str)}
+    rows = sorted(range(len(ids)), key=lambda row: place[ids[row]])
+    unscored = {image: at for image, at in unscored.items() if image.isprintable()}
+    return Sheet(["image_id", "caption"], [ids, captions], _no_line, unscored=unscored).take(rows)
+
+
+def _split_frame(document: dict[str, Any], limits: Limits) -> Sheet:
+    """pandas' orient="split"."""
+    names, rows, index = list(map(str, document["columns"])), document["data"], document.get("index")
+    if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
+        raise refusal('some rows of "data" do not have one value for each of "columns"; write the file again')
+    limits.check("columns", len(names))
+    columns = [_cells(row[at] for row in rows) for at in range(len(names))]
+    if isinstance(index, list) and len(index) == len(rows):
+        names, columns = ["", *names], [_cells(index), *columns]
+    return Sheet(names or None, columns, _no_line)
+
+
+def _column_frame(parts: dict[str, Any], limits: Limits) -> Sheet | None:
+    """A list for each column, or pandas' default: a mapping from row to value for each column."""
+    shapes = {tuple(part) if isinstance(part, dict) else len(part) for part in parts.values()}
+    if len(shapes) > 1 or any(isinstance(part, _Repeating) for part in parts.values()):
+        return None
+    shape = shapes.pop()
+    if isinstance(shape, int):
+        return Sheet(list(parts), [_cells(part) for part in parts.values()], _no_line)
+    return Sheet(["", *parts], [list(shape), *(_cells(part.values()) for part in parts.values())], _no_line)
+
+
+def _cells(values: Iterable[Any]) -> Sequence[Cell]:
+    cells = list(values)
+    return cells if all_text(cells) else list(map(_cell, cells))
+
+
+def _cell(value: Any) -> Cell:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list) and not any(isinstance(part, list | dict) for part in value):
+        return tuple(str(_cell(part)) for part in value if part is not None)
+    if isinstance(value, dict) and value and all(isinstance(part, str) and "." in part[:3] for part in value.values()):
+        return Unusable("an object of scores or probabilities")
+    return Unusable("a nested list" if isinstance(value, list) else "a JSON object")

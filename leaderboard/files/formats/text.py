@@ -1,0 +1,204 @@
+"""Telling plain lines from a table, and finding the table's separator."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from leaderboard.files.decoding import split_lines
+from leaderboard.files.formats.delimited import SEPARATORS, BadQuoting, quoted_rows, split_table
+from leaderboard.files.headers import (
+    PREAMBLE,
+    VALUE_ROLES,
+    Known,
+    Role,
+    counts_rows,
+    find_start,
+    header_strength,
+    is_comment,
+    looks_like_ids,
+    mostly,
+    role,
+)
+from leaderboard.files.limits import Limits
+from leaderboard.files.refusal import count, refusal
+from leaderboard.files.sheet import Sheet, from_line
+
+_NAMED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+_TOP_LINES = 120
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    header: list[str] | None
+    width: int
+    # The 0-based lines where the header, or else the data, and the data start.
+    top: int
+    start: int
+    # Named columns count for more than ids, and those for more than an even shape.
+    evidence: int
+
+
+def read_text(text: str, suffix: str, first: int, known: Known, limits: Limits, notes: list[str]) -> Sheet:
+    """`first` is the number of the text's first line in the file."""
+    limits.check("items", text.count("\n") - PREAMBLE)
+    separators = list(SEPARATORS)
+    if declared := re.match(r'"?sep=([^\w\n"\'\r])"?[,;\t]* *\n', text):
+        text, first, separators, suffix = text[declared.end() :], first + 1, [declared[1]], ".csv"
+        notes.append("followed the sep= line")
+    # Generated text is most often read here, on the upload's clock, so stop early for what no table looks like.
+    top = "\n".join(text[:400_000].split("\n", _TOP_LINES)[:_TOP_LINES])
+    layouts = [_layout(top, separator, suffix in _NAMED, known, limits) for separator in separators if separator in top]
+    layout = max(filter(None, layouts), key=lambda layout: layout.evidence, default=None)
+    if layout is None:
+        return _one_column(text, _NAMED.get(suffix), first, known, notes)
+    if layout.top:
+        notes.append(f"ignored {count(layout.top, 'line')} above the table")
+    if layout.separator not in ("\t", ","):
+        notes.append(f"read the columns as separated by {SEPARATORS.get(layout.separator, layout.separator)}")
+    parts = text.split("\n", layout.start)
+    body = parts[-1] if len(parts) > layout.start else ""
+    return split_table(body, layout.separator, layout.header, layout.width, first + layout.start, limits, notes)
+
+
+def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits) -> _Layout | None:
+    """How the text is laid out if this is its separator, or None if that makes no table of it."""
+    lines = top.split("\n")
+    filled = [line for line in lines if line.strip() and not is_comment(line)]
+    if known.free_text and not named and not _may_be_table(lines, filled, separator):
+        return None
+    numbered = _top_rows(top, separator)
+    rows = [row[: limits.columns + 1] for _, row in numbered]
+    header_at, start = find_start(rows, known)
+    header = None if header_at is None else [_column_name(cell) for cell in rows[header_at]]
+    data = [row for row in rows[start:] if "".join(row).strip() and not (len(row) == 1 and is_comment(row[0]))]
+    widths = Counter(map(len, data))
+    usual = max(widths, key=lambda width: (widths[width], -width), default=0)
+    width = len(header) if header else usual
+    even = mostly([len(row) == width for row in data], 0.8) or not data
+    keyed = _is_keyed(data, separator, named or bool(header), known)
+    strength = header_strength(header) if header else 0
+
+    if separator == " ":
+        if header and not (all(role(name) is not Role.UNKNOWN for name in header) or (even and keyed)):
+            header, header_at, strength = None, None, 0
+        if not (keyed or strength == 2):
+            return None
+    if header and width > 1 and (strength == 2 or (strength and (even or keyed))):
+        evidence = 3 + strength
+    elif keyed:
+        evidence = 2 if known.holds_ids([row[0] for row in data]) else 1
+        if not header and (not even or separator == " " or _is_prose(data, named, separator, known)):
+            width = 2
+    elif known.is_label and mostly(list(map(known.is_label, filled))):
+        return None
+    elif width > 1 and even and (known.has_header or _is_evenly_split(data, separator, named, known)):
+        evidence = 0
+    else:
+        return None
+    starts = [line - 1 for line, _ in numbered] + [len(lines)]
+    return _Layout(
+        separator, header, max(width, 2), starts[header_at or 0 if header else start], starts[start], evidence
+    )
+
+
+def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
+    """A quick test that nearly all prose fails."""
+    if separator != " " and mostly([separator in line for line in filled]):
+        return True
+    heads = [line.split(separator, 1)[0] for line in filled]
+    if mostly([any(map(str.isdigit, head[:200])) for head in heads]) and len(set(heads)) > len(heads) / 2:
+        return True
+    short = (line for line in lines[:PREAMBLE] if len(line) < 60 and 0 < line.count(separator) < 5)
+    return any(header_strength(line.split(separator)) == 2 for line in short) or '"' in lines[0][:1]
+
+
+def _top_rows(top: str, separator: str) -> list[tuple[int, list[str]]]:
+    try:
+        return list(quoted_rows(top, separator, strict=True))
+    except BadQuoting:
+        # Raw text, or a field that the sample cuts in two: a stray quote must not swallow the lines below it.
+        lines = enumerate(top.split("\n"), 1)
+        return [(number, next(quoted_rows(line, separator), (0, []))[1]) for number, line in lines]
+
+
+def _column_name(cell: str) -> str:
+    name = cell.strip().strip("'")
+    return name.lstrip("# ") or name
+
+
+def _is_keyed(data: list[list[str]], separator: str, is_table: bool, known: Known) -> bool:
+    """Whether the rows start, or in a table of two columns end, with an id."""
+    if len(data) < (1 if is_table else 3 if separator == " " else 2):
+        return False
+    if not mostly([len(row) > 1 for row in data], 0.5 if separator.isspace() else 0.7):
+        return False
+    firsts = [row[0].strip("'") for row in data]
+    if known.holds_ids(firsts):
+        return True
+    if separator == " ":
+        whole = [" ".join(row) for row in data]
+        if known.is_label:
+            return looks_like_ids(firsts) and not mostly(list(map(known.is_label, whole)))
+        return counts_rows(firsts) or (looks_like_ids(firsts) and len(set(firsts)) == len(firsts) > 5)
+    if known.is_label and mostly([known.is_label(separator.join(row)) for row in data]):
+        return False
+    lasts = [row[-1] for row in data]
+    pairs = all(len(row) == 2 for row in data)
+    if looks_like_ids(firsts) and (known.is_id or is_table or pairs or len(set(firsts)) == len(firsts)):
+        return True
+    return pairs and (known.holds_ids(lasts) or (is_table and looks_like_ids(lasts)))
+
+
+def _is_prose(data: list[list[str]], named: bool, separator: str, known: Known) -> bool:
+    """Whether the separators after the id are the text's own, each followed by a space."""
+    return known.free_text and separator != "\t" and all(cell[:1] == " " for row in data for cell in row[2:])
+
+
+def _is_evenly_split(data: list[list[str]], separator: str, named: bool, known: Known) -> bool:
+    """Whether rows with neither names nor ids are a table all the same."""
+    if known.is_label:
+        return True
+    if sum(any(row[column].strip() for row in data if column < len(row)) for column in range(len(data[0]))) < 2:
+        return False
+    if separator == "\t":
+        return len(data) > 1
+    # Labels between commas are one value, unless a column is as varied as only ids are.
+    firsts = [row[0] for row in data]
+    return named and len(data) > 2 and len(set(firsts)) == len(data) and looks_like_ids(firsts, digits=False)
+
+
+def _one_column(text: str, separator: str | None, first: int, known: Known, notes: list[str]) -> Sheet:
+    """Plain lines. Only a file that is named as a table, or starts with a column's name, can have CSV quotes."""
+    lines = split_lines(text)
+    if separator and '"' in text:
+        try:
+            rows = list(quoted_rows(text, separator, first, strict=True))
+        except BadQuoting as error:
+            if mostly([line.startswith('"') for line in lines]):
+                raise refusal("a quoted field is not closed; check that the file is not cut off", error.line) from None
+        else:
+            if all(len(row) < 2 for _, row in rows):
+                numbers = [line for line, _ in rows]
+                cells = ["".join(row) for _, row in rows]
+                return Sheet(None, [cells], numbers.__getitem__, notes, bare=True)
+    return Sheet(None, [lines], from_line(first), notes, bare=True)
+
+
+def header_row(sheet: Sheet, known: Known) -> int | None:
+    """Where a bare column has its name, below any title."""
+    top = [str(cell) for cell in islice(sheet.columns[0], 1 if known.free_text else 6)]
+    for at, cell in enumerate(top):
+        if known.is_label and cell.strip() and known.is_label(cell):
+            break
+        name = cell.strip().strip('"')
+        # "Summary" and "Translation:" are as likely to be a first line of text as a header.
+        fits = not known.free_text or (
+            re.fullmatch(r"[\w ]+", name) and (name.islower() or role(name) is not Role.VALUE)
+        )
+        if fits and role(name) in VALUE_ROLES and sheet.columns[0].count(cell) == 1:
+            return at
+        if not known.is_label and cell.strip() and not is_comment(cell) and "".join(top[at + 1 : at + 2]).strip():
+            break
+    return None

@@ -1,0 +1,119 @@
+"""Excel's xlsx."""
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from leaderboard.files.archives import Unpacker
+from leaderboard.files.headers import PREAMBLE, Known, find_start
+from leaderboard.files.limits import Limits
+from leaderboard.files.refusal import Refused, count, printable, refusal
+from leaderboard.files.sheet import Cell, Sheet, Unusable, as_text, from_line
+
+_ERRORS = frozenset(["#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"])
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+
+
+def read_workbook(data: bytes, known: Known, limits: Limits, notes: list[str]) -> list[Sheet]:
+    """Every visible worksheet that is not empty."""
+    try:
+        repacked, has_formulas = _repacked(data, limits)
+        with warnings.catch_warnings():
+            # openpyxl warns about the styles and extensions that it skips.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            grids = dict(_grids(repacked, limits, values=True))
+            if has_formulas:
+                for title, formulas in _grids(repacked, limits, values=False):
+                    _mark_uncomputed(grids[title], formulas)
+    except Refused:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its parsers raise.
+        raise refusal(f"the workbook cannot be read ({str(error)[:200]}); save it again as xlsx or CSV") from None
+    sheets = [_sheet(printable(title), rows, known, limits, notes) for title, rows in grids.items() if rows]
+    if not sheets:
+        raise refusal("the workbook is empty; check that it is the right file")
+    return sheets
+
+
+def _repacked(data: bytes, limits: Limits) -> tuple[io.BytesIO, bool]:
+    """The parts, unpacked within the limits and stored again, because openpyxl trusts the sizes that a zip declares."""
+    parts = {part.name: part.data for part in Unpacker(limits).unzip(data)}
+    if not any(name.startswith("xl/") and name.endswith(".xml") for name in parts):
+        raise refusal("this is an office document but not an xlsx workbook; save it as xlsx, CSV or plain text")
+    markup = [part for name, part in parts.items() if "/media/" not in name]
+    if any(b"<!ENTITY" in part.replace(b"\0", b"") for part in markup):
+        raise refusal("the workbook declares XML entities, which are not expanded; save it again from a spreadsheet")
+    limits.check("cells", sum(part.count(b"<") - part.count(b"</") for part in markup))
+    stored = io.BytesIO()
+    with zipfile.ZipFile(stored, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    return stored, any(map(_FORMULA.search, markup))
+
+
+def _grids(file: io.BytesIO, limits: Limits, *, values: bool) -> Iterator[tuple[str, list[list[Cell]]]]:
+    import openpyxl
+
+    workbook: Any = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
+    cells = 0
+    for worksheet in workbook.worksheets:
+        if worksheet.sheet_state != "visible":
+            continue
+        # Some writers state a size that is too small, and others the whole grid.
+        worksheet.reset_dimensions()
+        rows: list[list[Cell]] = []
+        for row in worksheet.iter_rows(values_only=True):
+            cells += len(row) or 1
+            limits.check("cells", cells)
+            limits.check("items", len(rows) - PREAMBLE)
+            converted = list(map(_cell, row))
+            while converted and converted[-1] == "":
+                converted.pop()
+            rows.append(converted)
+        while rows and not rows[-1]:
+            rows.pop()
+        yield worksheet.title, rows
+
+
+def _cell(value: object) -> Cell:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        if value in _ERRORS:
+            return Unusable(f"the spreadsheet error {value}", value)
+        return value.replace("_x000D_\n", "\n").replace("_x000D_", "\r")
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        text = str(value).removesuffix(" 00:00:00").replace(" ", "T")
+        return Unusable(f"a date or time ({text}), which the spreadsheet may have made out of other text", text)
+    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 1e16 else str(value)
+
+
+def _mark_uncomputed(rows: list[list[Cell]], formulas: list[list[Cell]]) -> None:
+    """Libraries write text that starts with = as a formula with no value, which would pass for an empty output."""
+    for at, written in enumerate(formulas):
+        for column, cell in enumerate(written):
+            if isinstance(cell, str) and cell.startswith("="):
+                rows.extend([] for _ in range(at + 1 - len(rows)))
+                rows[at].extend([""] * (column + 1 - len(rows[at])))
+                rows[at][column] = rows[at][column] or Unusable("a formula with no saved value", cell)
+
+
+def _sheet(title: str, rows: list[list[Cell]], known: Known, limits: Limits, notes: list[str]) -> Sheet:
+    used = sorted({column for row in rows for column, cell in enumerate(row) if cell != ""})
+    limits.check("columns", len(used))
+    limits.check("cells", len(used) * len(rows))
+    columns = [[row[column] if column < len(row) else "" for row in rows] for column in used]
+    if len(columns) == 1:
+        return Sheet(None, columns, from_line(1), list(notes), title, bare=True).checked(limits)
+    top = [[as_text(column[at]) for column in columns] for at in range(min(len(rows), 3 * PREAMBLE))]
+    header_at, start = find_start(top, known)
+    header = None if header_at is None else [name.strip() for name in top[header_at]]
+    sheet = Sheet(header, [column[start:] for column in columns], from_line(start + 1), list(notes), title)
+    above = start - (header is not None)
+    return sheet.noting(f"ignored {count(above, 'row')} above the table" if above else None).checked(limits).tidied()

@@ -1,0 +1,129 @@
+"""What a gold file's columns are, and what kind of task it is for. There is no task yet to check a guess against."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from leaderboard.files.columns import coco_id, names_of
+from leaderboard.files.headers import (
+    ID_ROLES,
+    LABEL_NAMES,
+    TEXT_NAMES,
+    Role,
+    counts_rows,
+    looks_like_ids,
+    mostly,
+    mostly_distinct,
+)
+from leaderboard.files.labels import split_labels
+from leaderboard.files.model import TaskType
+from leaderboard.files.refusal import listing, quote, refusal
+from leaderboard.files.sheet import SAMPLE, Cell, Sheet, as_text
+from leaderboard.files.spelling import fold, number
+
+# Ids of what several items share.
+_GROUPS = re.compile("(?:doc|document|user|author|speaker|annotator|topic|group|dialog|dialogue|conversation)_?id")
+_LABELS = re.compile(f"(?:^|_)(?:{LABEL_NAMES})(?:$|_)")
+_TEXTS = re.compile(rf"(?:^|_)(?:{TEXT_NAMES})(?:$|_|\d)")
+_TYPES = "--type classification, multilabel or generation"
+
+
+def gold_id_column(sheet: Sheet) -> int | None:
+    roles, names = sheet.roles(), names_of(sheet)
+    if len(roles) == 1:
+        if roles[0] is Role.ID:
+            raise refusal('the file has ids and nothing else; add a column named "label" or "reference"')
+        return None
+    if (coco := coco_id(sheet)) is not None:
+        return coco
+    if "id" in names:
+        return names.index("id")
+    named = [at for at, role in enumerate(roles) if role is Role.ID]
+    unique = [at for at in named if len(set(sheet.columns[at])) == len(sheet)]
+    if found := unique or [at for at in named if not _GROUPS.fullmatch(names[at])]:
+        return found[0]
+    for at, role in enumerate(roles):
+        if role is Role.INDEX or (role is Role.UNNAMED and at == 0 and not counts_rows(sheet.columns[at])):
+            return at
+    unknown = [at for at, role in enumerate(roles) if role is Role.UNKNOWN]
+    if sheet.header:
+        return 0 if unknown[:1] == [0] and looks_like_ids(sheet.sample(0), digits=False) else None
+    for digits in (True, False):
+        for at in unknown:
+            if looks_like_ids(sheet.sample(at), digits):
+                return at
+    # Ids that repeat, once for each reference.
+    return 0 if all(re.fullmatch(r"\S*\d\S*", value) for value in sheet.sample(0)) else None
+
+
+def gold_value_columns(sheet: Sheet, ids: int | None, task_type: TaskType | None) -> list[int]:
+    """One column, one for each reference, or one of 0 and 1 for each label."""
+    roles, names = sheet.roles(), names_of(sheet)
+    free = [at for at, role in enumerate(roles) if at != ids and (role not in ID_ROLES or at == len(roles) - 1)]
+    free = [at for at in free if roles[at] is not Role.ID]
+    unknown = [at for at in free if roles[at] in (Role.UNKNOWN, Role.UNNAMED)]
+    if task_type in ("generation", None) or not unknown:
+        unknown += [at for at in free if roles[at] is Role.TEXT]
+    tiers = ([at for at in free if roles[at] is role] for role in (Role.GOLD, Role.VALUE, Role.PREDICTION))
+    found = next(filter(None, tiers), unknown)
+    if not found:
+        raise refusal('no column holds the gold; name it "label" or "reference"')
+    numbered = len({re.sub(r"_?\d+$|_[a-e]$", "", names[at]) for at in found}) == 1 and bool(sheet.header)
+    if len(found) == 1 or (numbered and (task_type == "generation" or _TEXTS.search(names[found[0]]))):
+        return found
+    marks = [at for at in found if all(_is_mark(value) for value in sheet.sample(at))]
+    if task_type == "multilabel" and sheet.header and len(marks) > 1:
+        return marks
+    if task_type != "generation" and found is unknown:
+        repeating = [at for at in found if not mostly_distinct(sheet.sample(at))]
+        prose = [at for at in found if mostly([" " in value.strip() for value in sheet.sample(at)])]
+        if len(repeating) == 1 and sorted(repeating + prose) == sorted(found):
+            return repeating
+    raise refusal(
+        f"the gold could be in any of {listing([sheet.name(at) for at in found])}; in a header, name one column "
+        '"label" or "reference" ("reference1", "reference2" for several), or for columns of 0 and 1 use the type '
+        "multilabel"
+    )
+
+
+def _is_mark(value: str) -> bool:
+    return number(value) in (0, 1) or fold(value) in ("true", "false")
+
+
+def infer_type(sheet: Sheet, values: Sequence[int], among: Collection[TaskType]) -> TaskType:
+    """`among` holds the types that the caller could use, and settles only what the file leaves open."""
+    name = names_of(sheet)[values[0]]
+    cells = sheet.columns[values[0]]
+    named_labels = bool(_LABELS.search(name))
+    if not named_labels:
+        if len(values) > 1 or set(among) == {"generation"}:
+            return "generation"
+        sample = [cell for cell in cells[:: len(cells) // (5 * SAMPLE) + 1] if as_text(cell).strip()]
+        if "generation" in among:
+            parts = [part for cell in sample for part in (cell if isinstance(cell, tuple) else [as_text(cell)])]
+            pieces = [piece for cell in sample for piece in _pieces(cell)]
+            wordy = mostly([len(part.split()) > 3 or (len(part) > 8 and _is_unspaced(part)) for part in parts])
+            if (wordy and mostly_distinct(pieces)) or (_TEXTS.search(name) and (wordy or mostly_distinct(parts))):
+                return "generation"
+            words = all(len(piece.split()) == 1 and not _is_unspaced(piece) for piece in pieces)
+            if _TEXTS.search(name) or (mostly_distinct(pieces) and (len(pieces) > 20 or not words)) or wordy:
+                raise refusal(f"the gold could be labels or short texts; say which with {_TYPES}")
+    distinct = dict.fromkeys(cells)
+    if any(isinstance(cell, tuple) or re.match(r"""\s*\[(?:["'\d].*)?\]\s*$""", as_text(cell)) for cell in distinct):
+        return "multilabel"
+    for cell in distinct:
+        if "," in as_text(cell):
+            raise refusal(
+                f"{quote(as_text(cell))} could be one label or several; "
+                "say which with --type classification or --type multilabel",
+                sheet.line(cells.index(cell)),
+            )
+    return "classification"
+
+
+def _pieces(cell: Cell) -> Sequence[str]:
+    return cell if isinstance(cell, tuple) else split_labels(as_text(cell))
+
+
+def _is_unspaced(text: str) -> bool:
+    """Whether this is a phrase in a script that does not part its words, such as Chinese, Japanese or Thai."""
+    return len(re.findall("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]", text[:200])) > 5

@@ -1,0 +1,190 @@
+"""What a column's name says about it, and where in a grid of cells the table starts."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from leaderboard.files.spelling import is_fraction, number
+
+# Titles, comments and export details are looked for in this many rows.
+PREAMBLE = 40
+
+
+class Role(Enum):
+    ID = auto()
+    INDEX = auto()  # a row number under a name, which GLUE uses as the id
+    UNNAMED = auto()  # as pandas and R write their row numbers
+    PREDICTION = auto()
+    VALUE = auto()  # names that gold files and submissions both use
+    GOLD = auto()
+    TEXT = auto()  # the input of a classifier or the output of a generator
+    SOURCE = auto()
+    EXTRA = auto()
+    UNKNOWN = auto()
+
+
+ID_ROLES = (Role.ID, Role.INDEX, Role.UNNAMED)
+VALUE_ROLES = (Role.PREDICTION, Role.VALUE, Role.GOLD, Role.TEXT)
+
+LABEL_NAMES = "labels?|class(?:es)?|category|categories|tags?|sentiment|emotions?|stance|topics?|intent|polarity"
+TEXT_NAMES = "refs?|references?|captions?|translations?|summary|summaries|transcript(?:ion)?|hyps?|hypothes[ie]s|mt"
+_VALUE = f"{LABEL_NAMES}|captions?|translations?|summary|summaries|transcript(?:ion)?|targets?|tgt|answers?|y"
+_OF = f"(?:_(?:{_VALUE}|text|value|output|id))?"
+_GUESSED = "pred|preds|predict|predicted|predictions?|generated|generation|system|model|output"
+_TRUE = "gold|true|truth|ground_truth|gt|actual|expected|correct|solution|refs?|references?"
+_NUMBERED = r"(?:_?\d+|_[a-e])?"
+_NAMES = {
+    Role.UNNAMED: r"|unnamed_\d+(?:_\d+)?|index_level_\d+",
+    Role.INDEX: "index|idx|level_0|(?:row|line)(?:_?(?:no|num|number))?",
+    Role.EXTRA: r"(?:\w+_)?(?:confidence|conf|scores?|probs?|proba|probability|probabilities|logits?)|split|usage"
+    "|fold|domain|model|system|team|run|notes?|comments?|time|date|timestamp|weight|correct",
+    Role.PREDICTION: f"(?:(?:{_GUESSED}){_OF}|(?:{_VALUE})_(?:pred|predicted|prediction|hat)|yhat|ypred"
+    f"|hyps?|hypothes[ie]s|mt|outputs|responses?|completions?|candidate|guess){_NUMBERED}",
+    Role.GOLD: f"(?:(?:{_TRUE}){_OF}|(?:{_VALUE})_(?:true|gold)){_NUMBERED}",
+    Role.VALUE: f"(?:{_VALUE})(?:_id)?{_NUMBERED}",
+    Role.ID: r"(?:[a-z\d]+_){0,2}(?:ids?|u?uid|guid|identifier)|id_[a-z]+|mr|key|item|image|file(?:_?name)?"
+    "|(?:q|p|s|doc|seg|pair|image|img|tweet|item|row|sent|sentence|sample|example|text)id",
+    Role.TEXT: "text|sentence|segment|tweet|content",
+    Role.SOURCE: "(?:sources?|src|inputs?)(?:_text|_sentence)?|prompt|question|article|document",
+}
+_PATTERNS = {role: re.compile(pattern) for role, pattern in _NAMES.items()}
+_ID_LIKE = re.compile(r"[^\s,;]{1,200}")
+
+
+def plain(name: str) -> str:
+    """`#Image ID`, `imageId` and `image-id` are all `image_id`."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:80]).lower()))
+
+
+def role(name: str) -> Role:
+    spelled = plain(name)
+    if name.strip() and not spelled:
+        return Role.INDEX if name.strip() == "#" else Role.UNKNOWN
+    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(spelled)), Role.UNKNOWN)
+
+
+def header_strength(row: Sequence[str]) -> int:
+    """2 if the row names both an id and a value, 1 if it names either."""
+    roles = set(map(role, row))
+    return (not roles.isdisjoint((Role.ID, Role.INDEX))) + (not roles.isdisjoint(VALUE_ROLES))
+
+
+def is_comment(cell: str) -> bool:
+    return cell.lstrip().startswith(("#", "//"))
+
+
+def is_total(cell: str) -> bool:
+    return plain(cell) in ("total", "totals", "grand_total", "sum")
+
+
+def mostly(flags: Sequence[object], share: float = 0.5) -> bool:
+    return sum(map(bool, flags)) > share * len(flags)
+
+
+def mostly_distinct(values: Sequence[object]) -> bool:
+    return len(set(values)) > 0.6 * len(values)
+
+
+def looks_like_ids(values: Sequence[str], digits: bool = True) -> bool:
+    """Whether a column of no known name is a key: distinct words, as a rule with digits, that are not scores."""
+    values = [value.strip() for value in values]
+    fits = [
+        _ID_LIKE.fullmatch(value) and not is_fraction(value) and (not digits or any(map(str.isdigit, value)))
+        for value in values
+    ]
+    return mostly_distinct(values) and mostly(fits, 0.8)
+
+
+def counts_rows(values: Sequence[object]) -> bool:
+    """Whether the values are 0, 1, 2, ... or 1, 2, 3, ..."""
+    start = int(values[0] == "1") if values else 0
+    return all(value == str(expected) for expected, value in enumerate(values, start))
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the task, if there is one yet, lets a reader recognise in a file of unknown layout."""
+
+    is_id: Callable[[str], bool] | None = None
+    is_label: Callable[[str], bool] | None = None
+    # Generated text is free to hold separators, quotes and comment marks.
+    free_text: bool = False
+    # The file is sure to be a table with a header.
+    has_header: bool = False
+
+    def holds_ids(self, values: Sequence[str]) -> bool:
+        return self.is_id is not None and mostly_distinct(values) and mostly(list(map(self.is_id, values)))
+
+    def is_data(self, row: Sequence[str]) -> bool:
+        return any(test(cell) for test in (self.is_id, self.is_label) if test for cell in row if cell.strip())
+
+
+def find_start(rows: Sequence[Sequence[str]], known: Known) -> tuple[int | None, int]:
+    """The header's index, if there is one, and the first data row's, in the top rows of two columns or more."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = sorted(filter(None, filled[-20:]))
+    width = max(2, usual[len(usual) // 2]) if usual else 2
+    strengths = [header_strength(row) if len(row) > 1 else 0 for row in rows[:PREAMBLE]]
+
+    def is_title(at: int) -> bool:
+        row = rows[at]
+        if filled[at] < 2 and known.is_data(row):
+            # ",0" is the header that pandas gives a Series.
+            return list(row) == ["", "0"]
+        return filled[at] < 2 or (row[0].lstrip().startswith(("# ", "//")) and not known.is_data(row[1:]))
+
+    first = next((at for at in range(len(rows)) if not is_title(at)), len(rows))
+    if 2 in strengths and not known.has_header:
+        at = strengths.index(2)
+        if not any(known.is_id and known.is_id(row[0]) for row in rows[:at] if row):
+            return at, at + 1
+    # Export details are set off from the table by an empty row.
+    gaps = [at + 1 for at in range(first, min(len(rows) - 1, PREAMBLE)) if not filled[at] and filled[at + 1]]
+    if gaps and not any(map(known.is_data, rows[first : gaps[0]])) and not any(strengths[first : gaps[0]]):
+        above = rows[first : gaps[0] - 1]
+        if any(strengths[gaps[0] : gaps[0] + 1]) or max(filled[first : gaps[0]]) < width or _are_details(above):
+            first = gaps[0]
+    for at in range(min(first + 1, len(strengths))):
+        named = strengths[at] and (filled[at] > 1 or not rows[at][0].strip() or at + 1 == first)
+        if named and not is_comment(rows[at][0].replace("#", "", filled[at] > 1)) and not known.is_data(rows[at]):
+            if at == first and not known.has_header and _repeats_below(rows, at):
+                break
+            if at == first or (len(rows[at]) >= width and filled[at] >= width - 1 and not rows[at][0].strip()):
+                return at, at + 1
+            if filled[at] >= width and not any(strengths[first : first + 1]):
+                return at, at + 1
+    if first and filled[first - 1] == 1 and len(rows[first - 1]) == 2 and not rows[first - 1][0].strip():
+        return first - 1, first
+    if first == len(rows):
+        return None, 0
+    if known.has_header:
+        at = next((at for at in range(first, len(rows)) if filled[at] >= width - (not rows[at][0].strip())), first)
+        return at, at + 1
+    if _differs_from_data(rows[first], [row for row in rows[first + 1 :] if len(row) > 1], known):
+        return first, first + 1
+    return None, first
+
+
+def _are_details(rows: Sequence[Sequence[str]]) -> bool:
+    return all(row and row[0].strip().endswith(":") for row in rows)
+
+
+def _repeats_below(rows: Sequence[Sequence[str]], at: int) -> bool:
+    """Whether what looks like a name is a label, such as "text" or "summary", or stands beside a numbered id."""
+    if any(number(cell) is not None for cell in rows[at]) and not any(role(cell) is Role.ID for cell in rows[at]):
+        return True
+    named = [column for column, cell in enumerate(rows[at]) if role(cell) in VALUE_ROLES]
+    return any(row[c : c + 1] == rows[at][c : c + 1] for c in named for row in rows[at + 1 :] if row != rows[at])
+
+
+def _differs_from_data(top: Sequence[str], below: Sequence[Sequence[str]], known: Known) -> bool:
+    """Whether a first row of unknown words is a header."""
+    if not below or known.is_data(top):
+        return False
+    if any(map(known.is_data, below)):
+        return True
+    return any(
+        not any(map(str.isdigit, cell)) and looks_like_ids([row[column] for row in below if column < len(row)])
+        for column, cell in enumerate(top)
+    )

@@ -1,0 +1,99 @@
+"""The one error that the readers raise, and how its messages are put together."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is wrong and what to do about it. In a workbook or a Parquet file, `line` is the row."""
+
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return self.message if self.line is None else f"line {self.line}: {self.message}"
+
+
+class Refused(ValueError):
+    """A file that cannot be read without guessing: its first problems, and how many there are in all."""
+
+    def __init__(self, name: str, problems: Sequence[Problem], total: int | None = None) -> None:
+        super().__init__(name, problems[:SHOWN], total or len(problems))
+        self.name = printable(name)
+        self.problems = [Problem(problem.line, printable(problem.message)) for problem in problems[:SHOWN]]
+        self.total = total or len(problems)
+
+    @property
+    def summary(self) -> str:
+        return f"{self.name or 'the file'} was refused: {count(self.total, 'problem')}"
+
+    def __str__(self) -> str:
+        lines = [self.summary, *(f"  {problem}" for problem in self.problems)]
+        if self.total > len(self.problems):
+            lines.append(f"  and {self.total - len(self.problems):,} more")
+        return "\n".join(lines)
+
+
+def refusal(message: str, line: int | None = None) -> Refused:
+    return Refused("", [Problem(line, message)])
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Name the file in refusals from code that sees only its content."""
+    try:
+        yield
+    except Refused as refused:
+        if refused.name:
+            raise
+        raise Refused(name, refused.problems, refused.total) from None
+
+
+class Problems:
+    """Collects problems of several kinds, so that a flood of one kind cannot hide the others."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, list[Problem]] = {}
+        self.total = 0
+
+    def add(self, kind: str, problems: Iterable[Problem], total: int = 1) -> None:
+        """Count `total` problems. Only the first few are drawn from `problems`, so pass a generator."""
+        kept = self._kinds.setdefault(kind, [])
+        kept.extend(problem for _, problem in zip(range(SHOWN - len(kept)), problems, strict=False))
+        self.total += total
+
+    def include(self, part: str, refused: Refused) -> None:
+        """Take in the refusal of one part of an upload, such as a member of an archive."""
+        self.add(part, (Problem(one.line, f"{part}: {one.message}") for one in refused.problems), refused.total)
+
+    def raise_any(self) -> None:
+        if not self.total:
+            return
+        kinds = list(self._kinds.values())
+        turns = sorted((turn, kind) for kind, kept in enumerate(kinds) for turn in range(len(kept)))[:SHOWN]
+        shown = [kinds[kind][turn] for kind, turn in sorted((kind, turn) for turn, kind in turns)]
+        raise Refused("", shown, self.total)
+
+
+def printable(text: str) -> str:
+    """Messages quote the file, and end up on terminals and in the database."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quote(value: str) -> str:
+    return f'"{printable(value if len(value) <= 120 else value[:117] + "...")}"'
+
+
+def listing(values: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quote, values[:most])) + more
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -1,0 +1,68 @@
+"""An organiser's other files: a task's sources, and tables with a header."""
+
+from leaderboard.files import decoding
+from leaderboard.files.archives import unpack
+from leaderboard.files.formats import one_sheet, read_sheets, suffix_of
+from leaderboard.files.formats.text import header_row
+from leaderboard.files.headers import Known, is_comment
+from leaderboard.files.limits import Limits
+from leaderboard.files.model import Table, Upload
+from leaderboard.files.refusal import Refused, about, listing, quote, refusal
+from leaderboard.files.sheet import Sheet, from_line, texts
+from leaderboard.files.values import check_lengths
+
+
+def read_lines(upload: Upload, limits: Limits) -> list[str]:
+    """One text for each item: the lines of a text file, a JSON list, a lone column, or the sources in WMT XML."""
+    with about(upload.name):
+        file = unpack(upload, limits).only()
+        known = Known(free_text=True)
+        try:
+            sheets, _ = read_sheets(file, "src", known, decoding.never, limits, [])
+            sheet = one_sheet(sheets, sheets)
+        except Refused:
+            if suffix_of(file) != ".txt":
+                raise
+            sheet = None
+        if sheet is None or (suffix_of(file) == ".txt" and (sheet.bare or len(sheet.columns) > 1)):
+            # A source may be a sentence pair or a record of its own, and is shown as it is.
+            text = decoding.decode(file.data, decoding.never, [])
+            limits.check("items", text.count("\n"))
+            sheet = Sheet(None, [decoding.split_lines(text)], from_line(1))
+        elif sheet.bare and header_row(sheet, known) == 0:
+            sheet = sheet.take(range(1, len(sheet)))
+        if len(sheet.columns) > 1:
+            raise refusal("this is a table of several columns; give one text a line, or use it as the task's items")
+        lines = list(texts(sheet.columns[0])) if sheet.columns else []
+        check_lengths(lines, sheet, limits)
+        while lines and not lines[-1].strip():
+            lines.pop()
+        if not lines:
+            raise refusal("the file is empty; check that it was written and saved in full")
+        return lines
+
+
+def read_table(upload: Upload, limits: Limits) -> Table:
+    """A table with a header, in any tabular format. Cells come without surrounding space."""
+    with about(upload.name):
+        file = unpack(upload, limits).only()
+        sheets, _ = read_sheets(file, "ref", Known(has_header=True), decoding.western, limits, [])
+        sheet = one_sheet(sheets, [sheet for sheet in sheets if sheet.header and len(sheet)])
+        header = sheet.header
+        if sheet.bare:
+            cells = texts(sheet.columns[0])
+            filled = [row for row, cell in enumerate(cells) if cell.strip()]
+            top = next((row for row in filled if not is_comment(cells[row])), None)
+            if top is not None:
+                header, sheet = [cells[top].strip()], sheet.take(range(top + 1, filled[-1] + 1))
+        if not header:
+            raise refusal("the table has no header; name its columns in the first row")
+        if repeated := sorted({name for name in header if name and header.count(name) > 1}):
+            raise refusal(f"the header has {listing(repeated)} more than once; give each column its own name")
+        columns = [[cell.strip() for cell in texts(column)] for column in sheet.columns]
+        for name, column in zip(header, columns, strict=True):
+            if len(name) > limits.output_chars:
+                raise refusal(f"the column name {quote(name)} is too long; check that the first row is the header")
+            check_lengths(column, sheet, limits)
+        rows = list(map(list, zip(*columns, strict=True)))
+        return Table(header, rows, [sheet.line(row) or row + 1 for row in range(len(rows))])
