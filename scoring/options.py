@@ -19,8 +19,13 @@ class Option:
     help: str
     parse: Callable[[str], Any] = field(default=str, repr=False, compare=False)
 
+    @staticmethod
+    def flag(name: str, help: str) -> "Option":
+        """An option that is true or false, and false by default."""
+        return Option(name, "false", help, _flag)
 
-def flag(text: str) -> bool:
+
+def _flag(text: str) -> bool:
     if text.lower() not in _FLAGS:
         raise ValueError("it must be true or false")
     return _FLAGS[text.lower()]

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scoring.arrays import Array, Floats
+from scoring.arrays import Array, Floats, lengths_of, row_sums
 from scoring.errors import ScoringError
 from scoring.metrics.tokenized import LANGUAGE, References, flatten
-from scoring.options import Option, flag, integer
+from scoring.options import Option, integer
 from scoring.protocol import Progress, TextMetric
 
 if TYPE_CHECKING:
@@ -45,12 +45,13 @@ class _Index:
 
     def __init__(self, encoder: "Encoder", references: References, idf: bool) -> None:
         self.encoder = encoder
-        rows, cut = map(iter, encoder.tokenize(flatten(references)))
-        self.rows: list[list[Any]] = [list(islice(rows, len(texts))) for texts in references]
-        self.cut = np.array([any(list(islice(cut, len(texts)))) for texts in references])
+        rows, cut = encoder.tokenize(flatten(references))
+        counts, remaining = lengths_of(references), iter(rows)
+        self.rows = [list(islice(remaining, count)) for count in counts]
+        self.cut = row_sums(np.array(cut), counts) > 0
 
-        texts = sum(map(len, references))
-        texts_with = Counter(chain.from_iterable(map(set, chain.from_iterable(self.rows))))
+        texts = len(rows)
+        texts_with = Counter(chain.from_iterable(map(set, rows)))
         self._unseen = math.log(texts + 1) if idf else 1.0
         self._weights = {token: math.log((texts + 1) / (n + 1)) for token, n in texts_with.items()} if idf else {}
         self._weights.update(dict.fromkeys(encoder.markers, 0.0))
@@ -84,7 +85,7 @@ class BertScore(TextMetric):
     options = (
         Option("model", None, "a Hugging Face name or a folder; by default roberta-large, or one for the language"),
         Option("layer", None, "the layer whose vectors are compared; known for the usual models", integer(0, 1000)),
-        Option("idf", "false", "weigh tokens by their inverse document frequency in the references", flag),
+        Option.flag("idf", "weigh tokens by their inverse document frequency in the references"),
         LANGUAGE,
     )
 
@@ -127,7 +128,7 @@ class BertScore(TextMetric):
                 weights = index.weights(row)
                 for item in items_with[row]:
                     others = [(known[other], index.weights(other)) for other in index.rows[item] if other]
-                    table[item, :3] = np.max([_match(vectors, weights, *other) for other in others] or [[0] * 3], 0)
+                    table[item, :3] = np.max([_match(vectors, weights, *other) for other in others] or 0.0, axis=0)
                 done += len(items_with[row])
                 progress(done, len(rows))
         if done < len(rows):  # a model without markers gives an empty text no tokens at all

@@ -7,14 +7,33 @@ from typing import Any
 
 import numpy as np
 
-from scoring.arrays import Array, Floats, divide, first_largest, lengths_of
+from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of, row_sums, run_starts
 from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, TokenizedMetric, flatten, tokenize_option
-from scoring.options import Option, choice, flag, integer
+from scoring.options import Option, choice, integer
 from scoring.protocol import Progress
 from scoring.statistics import Statistics
-from scoring.text.ngrams import NgramIndex, Vocabulary
+from scoring.text.ngrams import NgramIndex, Symbols, Vocabulary
+from scoring.text.tokens import Tokens
 
 _FLOOR = 0.1
+
+
+class _Index:
+    def __init__(self, references: Tokens, counts: Ints, order: int) -> None:
+        self.vocabulary = Vocabulary(references)
+        self.ngrams = NgramIndex(self.vocabulary.references, counts, order)
+        self._limits: list[Ints] = []  # for each order, (grams,): the most times that any one reference has each
+        self._sizes: list[Ints] = []  # for each order, (items,): how many of those n-grams are each item's
+        item = np.arange(len(counts))
+        for level in self.ngrams.levels:
+            item = item.take(level.parts()[0])
+            self._limits.append(np.maximum.reduceat(level.entry_count, np.flatnonzero(run_starts(level.entry_gram))))
+            self._sizes.append(np.bincount(item, minlength=len(counts)))
+
+    def clipped_matches(self, predictions: Symbols) -> list[Ints]:
+        """(items,) for each order."""
+        orders = zip(self.ngrams.occurrences(predictions), self._limits, self._sizes, strict=True)
+        return [row_sums(np.minimum(seen, limits), sizes) for (_, seen), limits, sizes in orders]
 
 
 class Bleu(TokenizedMetric):
@@ -27,7 +46,7 @@ class Bleu(TokenizedMetric):
         LOWERCASE,
         Option("order", "4", "the longest n-gram", integer(1, 16)),
         Option("smooth", "exp", "exp, floor (0.1), add-k (1) or none", choice("exp", "floor", "add-k", "none")),
-        Option("effective_order", "false", "leave out orders that the output is too short to have", flag),
+        Option.flag("effective_order", "leave out orders that the output is too short to have"),
         Option("brevity", "exp", "exp, or linear for the penalty min(1, c/r)", choice("exp", "linear")),
         LANGUAGE,
     )
@@ -37,18 +56,16 @@ class Bleu(TokenizedMetric):
         if self.settings["order"] != 4:
             self.title = f"BLEU-{self.settings['order']}"
 
-    def index(self, references: References) -> tuple[Vocabulary, NgramIndex]:
-        vocabulary = Vocabulary(self.tokens(flatten(references)))
-        return vocabulary, NgramIndex(vocabulary.references, lengths_of(references), self.settings["order"])
+    def index(self, references: References) -> _Index:
+        return _Index(self.tokens(flatten(references)), lengths_of(references), self.settings["order"])
 
-    def measure(self, index: tuple[Vocabulary, NgramIndex], predictions: list[str], progress: Progress) -> Array:
-        vocabulary, ngrams = index
-        symbols = vocabulary.symbols(self.tokens(predictions))
+    def measure(self, index: _Index, predictions: list[str], progress: Progress) -> Array:
+        ngrams, symbols = index.ngrams, index.vocabulary.symbols(self.tokens(predictions))
         lengths = ngrams.references.lengths  # (references,)
         excess = lengths - symbols.lengths[ngrams.item_of_reference]
         closest = first_largest(-2 * np.abs(excess) - (excess > 0), ngrams.counts)  # the shorter on a tie
         totals = symbols.ngram_totals(self.settings["order"])
-        return np.column_stack([symbols.lengths, lengths[closest], ngrams.matches_any(symbols), totals])
+        return np.column_stack([symbols.lengths, lengths[closest], *index.clipped_matches(symbols), totals])
 
     def combine(self, sums: Floats, items: Floats) -> Floats:
         return self._bleu(sums, self.settings["effective_order"])

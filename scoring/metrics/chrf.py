@@ -11,10 +11,10 @@ import numpy as np
 
 from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of
 from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, flatten
-from scoring.options import Option, flag, integer, number
+from scoring.options import Option, integer, number
 from scoring.protocol import Progress, TextMetric
 from scoring.text.ngrams import Alphabet, NgramIndex, Symbols, Vocabulary
-from scoring.text.tokenizers import Tokens
+from scoring.text.tokens import Tokens
 
 _CHARACTER_ORDER = 6
 _EPSILON = 1e-16
@@ -37,7 +37,7 @@ class Chrf(TextMetric):
         Option("word_order", "0", "the longest word n-gram; 2 gives chrF++", integer(0, 16)),
         Option("beta", "2", "how many times as much recall counts as precision", number(0, 1000)),
         LOWERCASE,
-        Option("eps_smoothing", "false", "average F over all orders, as chrF++.py, NLTK and Moses do", flag),
+        Option.flag("eps_smoothing", "average F over all orders, as chrF++.py, NLTK and Moses do"),
         LANGUAGE,
     )
 
@@ -98,7 +98,7 @@ def _counts(ngrams: NgramIndex, predictions: Symbols) -> Ints:
     order = len(ngrams.levels)
     reference = ngrams.references.ngram_totals(order)
     predicted = predictions.ngram_totals(order)[ngrams.item_of_reference] * (reference > 0)
-    return np.stack([predicted, reference, ngrams.matches_each(predictions)], axis=2)
+    return np.stack([predicted, reference, ngrams.matches(predictions)], axis=2)
 
 
 def _words(text: str) -> list[str]:

@@ -60,7 +60,7 @@ class Cider(TokenizedMetric):
         # The reference scorer measures length in bigrams, which differs from words only for an empty text.
         gap = np.maximum(symbols.lengths - 1, 0).take(item) - np.maximum(by_item.references.lengths - 1, 0)
         similarity *= np.exp(-(gap**2) / (2 * _SIGMA**2))
-        return 10 * row_sums(similarity, by_item.counts) / (_ORDER * by_item.counts)
+        return divide(10 * row_sums(similarity, by_item.counts), _ORDER * by_item.counts)
 
     def warn(self, references: References) -> list[str]:
         alone = ["cider: with one item every idf is 0, so every score is 0"] if len(references) == 1 else []
@@ -74,11 +74,11 @@ def _norms(level: Level, idf: Floats, texts: int) -> Floats:
 
 def _corpus_ids(corpus: NgramIndex, other: NgramIndex) -> Iterator[Ints]:
     """For each order, (grams,): the corpus's id for each of the other's n-grams, or -1."""
-    ids = np.zeros(len(other.counts), np.int64)
+    ids, words = np.zeros(len(other.counts), np.int64), corpus.levels[0].size
     for whole, level in zip(corpus.levels, other.levels, strict=True):
         parent, symbol = level.parts()
         parent = ids.take(parent)
-        possible = np.flatnonzero((parent >= 0) & (symbol < whole.base))
+        possible = np.flatnonzero((parent >= 0) & (symbol <= words))
         hits, found = whole.find(parent.take(possible), symbol.take(possible))
         ids = np.full(level.size, -1)
         ids[possible.take(hits)] = found

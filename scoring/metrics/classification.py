@@ -77,7 +77,7 @@ class Mcc(ClassCountMetric):
         stats = self._labelled(stats)
         totals, items = stats.class_counts(), weights.items
         sums = np.zeros((4, len(items)))
-        for _, correct, predicted, gold in _by_class(stats, totals, totals.any(axis=0), weights):
+        for _, correct, predicted, gold in _by_class(stats, totals, totals.sum(axis=0) > 0, weights):
             sums += [term.sum(axis=1) for term in (correct, predicted * gold, predicted**2, gold**2)]
         return divide(sums[0] * items - sums[1], np.sqrt((items**2 - sums[2]) * (items**2 - sums[3])))
 
@@ -127,14 +127,14 @@ class Rate(ClassCountMetric):
         elif self.average == "weighted" or (self.average == "macro" and self.gold_labels):
             chosen = totals[2] > 0
         else:
-            chosen = totals.any(axis=0)
+            chosen = totals.sum(axis=0) > 0
         if self.average in (None, "micro"):
             return self._rate(*_pooled(stats, totals, chosen, weights))
         return self._mean(stats, totals, chosen, weights)
 
     def _mean(self, stats: Labelled, totals: Ints, chosen: Bools, weights: Weights) -> Floats:
         if self.average == "weighted" and not self._named and not chosen.any():
-            chosen = totals.any(axis=0)
+            chosen = totals.sum(axis=0) > 0
         # A named class that neither side has is in the mean too, as 0/0.
         unseen = len(self._named) - int(chosen.sum()) if self._named else 0
         plain, classes, kept_sum, kept_weight = np.zeros((4, len(weights.items)))
@@ -233,4 +233,8 @@ def _rate_metric(rate: str, average: str | None) -> type[Rate]:
     return type(str(declared["name"]), (Rate,), declared)
 
 
-CLASSIFICATION = (Accuracy, Mcc, *(_rate_metric(rate, average) for rate in _RATES for average in _AVERAGES))
+CLASSIFICATION: tuple[type[Metric], ...] = (
+    Accuracy,
+    Mcc,
+    *(_rate_metric(rate, average) for rate in _RATES for average in _AVERAGES),
+)

@@ -65,8 +65,8 @@ def pair_up(gold: Labels, predicted: Labels) -> Labelled:
 def _encode_array(column: Column) -> tuple[list[Any], Ints] | None:
     """Encode an array of integers or an Arrow array of single labels without making a Python object for each item."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
-        distinct, codes = np.unique(column, return_inverse=True)
-        return distinct.tolist(), codes
+        distinct = np.unique(column)
+        return distinct.tolist(), np.searchsorted(distinct, column)
     arrow = sys.modules.get("pyarrow")
     if arrow is None or not isinstance(column, arrow.Array | arrow.ChunkedArray):
         return None

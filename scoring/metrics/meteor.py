@@ -6,7 +6,7 @@ and `links[slot]` is the position of the reference word that it matches, or -1.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -28,9 +28,9 @@ from scoring.errors import ScoringError
 from scoring.metrics.tokenized import LANGUAGE, References, TokenizedMetric, flatten, tokenize_option
 from scoring.options import Option, number, several
 from scoring.protocol import Progress
+from scoring.text import wordnet
 from scoring.text.stems import stemmer, stemmer_name
-from scoring.text.tokenizers import Tokens
-from scoring.text.wordnet import synonyms
+from scoring.text.tokens import Tokens
 
 _STAGES = ("exact", "stem", "synonym")
 
@@ -79,9 +79,9 @@ class _Forms:
     positions: Ints  # where each of those words is
 
     @staticmethod
-    def of(forms: list[str], word_at: Ints, lengths: Ints) -> "_Forms":
+    def of(forms: list[str], tokens: Tokens) -> "_Forms":
         distinct, codes = encode(forms)
-        keys = owners_of(lengths) * len(distinct) + codes[word_at]
+        keys = owners_of(tokens.lengths) * len(distinct) + codes.take(tokens.codes)
         return _Forms({form: code for code, form in enumerate(distinct)}, *stable_sort(keys))
 
     def number(self, forms: list[str]) -> Ints:
@@ -110,17 +110,19 @@ class Meteor(StagedMetric):
     )
 
     def index(self, references: References) -> _Index:
+        if "synonym" in self.stages:
+            wordnet.table()  # now, so that the first system does not wait for it
         tokens = self.tokens(flatten(references))
-        words, word_at = _lowered(tokens)
-        forms = (_Forms.of(forms, word_at, tokens.lengths) for forms in (words, list(map(self.stem(), words))))
-        return _Index(next(forms), next(forms), tokens.lengths, lengths_of(references))
+        words = [word.lower() for word in tokens.words]
+        exact, stems = _Forms.of(words, tokens), _Forms.of(list(map(self.stem(), words)), tokens)
+        return _Index(exact, stems, tokens.lengths, lengths_of(references))
 
     def measure(self, index: _Index, predictions: list[str], progress: Progress) -> Array:
         tokens = self.tokens(predictions)
-        words, word_at = _lowered(tokens)
+        words = [word.lower() for word in tokens.words]
         item = owners_of(index.counts)  # (pairs,)
         lengths = tokens.lengths[item]
-        word = word_at.take(spans(starts_of(tokens.lengths)[item], lengths))  # (slots,)
+        word = tokens.codes.take(spans(starts_of(tokens.lengths)[item], lengths))  # (slots,)
         alignment = _Alignment(lengths, len(index.words.keys))
         stems = list(map(self.stem(), words))
         if "exact" in self.stages:
@@ -133,11 +135,6 @@ class Meteor(StagedMetric):
         counts = np.column_stack([*alignment.matches_and_chunks(), lengths, index.lengths])
         scores = meteor_formula(counts, self.settings["alpha"], self.settings["beta"], self.settings["gamma"])
         return np.maximum.reduceat(scores, starts_of(index.counts))
-
-
-def _lowered(tokens: Tokens) -> tuple[list[str], Ints]:
-    words, word_at = encode(tokens.words)
-    return [word.lower() for word in words], word_at
 
 
 class _Alignment:
@@ -169,9 +166,9 @@ class _Alignment:
             return
         slots = np.flatnonzero(self._links < 0)
         needed, which = np.unique(word.take(slots), return_inverse=True)
-        related = Tokens.of(list(synonyms(words[code])) for code in needed.tolist())
-        codes = forms.number(related.words)
-        sizes = row_sums(codes >= 0, related.lengths)  # (needed,): synonyms that any reference has
+        related = [wordnet.synonyms(words[code]) for code in needed.tolist()]
+        codes = forms.number(list(chain.from_iterable(related)))
+        sizes = row_sums(codes >= 0, lengths_of(related))  # (needed,): synonyms that any reference has
         slot = np.repeat(slots, sizes[which])  # (candidates,)
         ours = self._pair.take(slot) * len(forms.codes)
         ours += codes[codes >= 0].take(spans(starts_of(sizes)[which], sizes[which]))

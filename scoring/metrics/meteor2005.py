@@ -13,7 +13,6 @@ from scoring.metrics.meteor import STAGES, StagedMetric, meteor_formula
 from scoring.metrics.tokenized import LANGUAGE, References, flatten, tokenize_option
 from scoring.protocol import Progress
 from scoring.text.alignment import Alignment
-from scoring.text.tokenizers import Tokens
 from scoring.text.wordnet import synonyms
 
 
@@ -52,9 +51,9 @@ class Meteor2005(StagedMetric):
         }
 
     def _texts(self, texts: list[str]) -> list[_Text]:
-        tokens, stem = self.tokens(texts), self.stem()
-        rows = Tokens([word.lower() for word in tokens.words], tokens.lengths).rows()
-        return [_Text(words, list(map(stem, words))) for words in rows]
+        tokens = self.tokens(texts)
+        words = [word.lower() for word in tokens.words]
+        return list(map(_Text, tokens.rows(words), tokens.rows(list(map(self.stem(), words)))))
 
     def _counts(self, prediction: _Text, reference: _Text) -> tuple[int, int, int, int]:
         alignment = Alignment(len(prediction.words), len(reference.words))

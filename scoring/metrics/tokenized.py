@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import ClassVar
 
-from scoring.options import Option, choice, flag
+from scoring.options import Option, choice
 from scoring.protocol import TextMetric
 from scoring.text import tokenizers
 from scoring.text.checks import is_unspaced
-from scoring.text.tokenizers import Tokens
+from scoring.text.tokens import Tokens
 
 References = list[tuple[str, ...]]
 
 LANGUAGE = Option("language", None, "the language of the text, as en or zh; by default the task's")
-LOWERCASE = Option("lowercase", "false", "ignore case", flag)
+LOWERCASE = Option.flag("lowercase", "ignore case")
 
 _NEED_SPACES = ("13a", "none", "ptb", "treebank", "intl")
 

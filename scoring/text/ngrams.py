@@ -6,16 +6,17 @@ and its last symbol, and an item's own number is the id of its empty n-gram. Ids
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count, repeat
 
 import numpy as np
 
-from scoring.arrays import Ints, encode, lengths_of, owners_of, row_sums, run_starts, stable_sort
-from scoring.text.tokenizers import Tokens, code_points
+from scoring.arrays import Ints, lengths_of, owners_of, run_starts, stable_sort
+from scoring.text.tokenizers import is_space
+from scoring.text.tokens import Tokens, code_points
 
-_SLOTS_PER_GRAM = 4
-_WINDOW = 1024
+# Symbols are numbered by frequency. Each below this one has a bit of its own in a mask; the rest share the last.
+_RARE = 63
+_BITS = np.uint64(1) << np.arange(_RARE + 1, dtype=np.uint64)
 
 
 @dataclass(frozen=True)
@@ -31,30 +32,31 @@ class Symbols:
 
     def ngram_totals(self, order: int) -> Ints:
         """(texts, order): how many n-grams of each order each text has."""
-        return np.maximum(self.lengths[:, None] - np.arange(order), 0)
+        return np.asarray(np.maximum(self.lengths[:, None] - np.arange(order), 0))
 
 
 class Vocabulary:
     """Numbers the words of the references."""
 
     def __init__(self, references: Tokens) -> None:
-        words, codes = encode(references.words)
-        self.codes = {word: code for code, word in enumerate(words, 1)}
-        self.references = Symbols.of(codes + 1, references.lengths)
+        ranks = _ranks(np.bincount(references.codes))
+        self.codes = dict(zip(references.words, ranks.tolist(), strict=True))
+        self.references = Symbols.of(ranks.take(references.codes), references.lengths)
 
     def symbols(self, tokens: Tokens) -> Symbols:
-        codes = np.fromiter(map(self.codes.get, tokens.words, repeat(0)), np.int64, len(tokens.words))
-        return Symbols.of(codes, tokens.lengths)
+        return self._symbols(tokens, repeat(0))
 
     def open_symbols(self, tokens: Tokens) -> Symbols:
         """With numbers of their own, past the references', for other words."""
-        words, word_at = encode(tokens.words)
-        codes = np.fromiter(map(self.codes.get, words, count(len(self.codes) + 1)), np.int64, len(words))
-        return Symbols.of(codes.take(word_at), tokens.lengths)
+        return self._symbols(tokens, count(len(self.codes) + 1))
 
     def closed(self, symbols: Symbols) -> Symbols:
         """What `symbols` would have given, from the result of `open_symbols`."""
         return Symbols(symbols.stream * (symbols.stream <= len(self.codes)), symbols.lengths)
+
+    def _symbols(self, tokens: Tokens, unknown: Iterator[int]) -> Symbols:
+        codes = np.fromiter(map(self.codes.get, tokens.words, unknown), np.int64, len(tokens.words))
+        return Symbols.of(codes.take(tokens.codes), tokens.lengths)
 
 
 class Alphabet:
@@ -63,9 +65,9 @@ class Alphabet:
     def __init__(self, references: Sequence[str]) -> None:
         points, lengths = _unspaced(references)
         # One spare entry at the end takes every higher code point.
-        used = np.bincount(points, minlength=int(points.max(initial=0)) + 2) > 0
-        used[ord(" ")] = False
-        self._codes = np.cumsum(used) * used
+        frequencies = np.bincount(points, minlength=int(points.max()) + 2)
+        frequencies[ord(" ")] = 0
+        self._codes = _ranks(frequencies)
         self.references = Symbols(self._codes.take(points), lengths)
 
     def symbols(self, texts: Sequence[str]) -> Symbols:
@@ -75,8 +77,19 @@ class Alphabet:
 
 def _unspaced(texts: Sequence[str]) -> tuple[Ints, Ints]:
     """Code points, with a space only after each text."""
-    packed = ["".join(text.split()) for text in texts]
-    return code_points(" ".join(packed) + " "), lengths_of(packed)
+    points = code_points(" ".join(texts) + " ")
+    ends = np.cumsum(lengths_of(texts) + 1) - 1
+    keep = ~is_space(points)
+    keep[ends] = True
+    kept = np.flatnonzero(keep)
+    return points.take(kept), np.diff(np.searchsorted(kept, ends), prepend=-1) - 1
+
+
+def _ranks(frequencies: Ints) -> Ints:
+    """1 for the most frequent, and so on; 0 for what never occurs."""
+    ranks, used = np.zeros(len(frequencies), np.int64), np.flatnonzero(frequencies)
+    ranks[used[np.argsort(-frequencies[used], kind="stable")]] = np.arange(1, len(used) + 1)
+    return ranks
 
 
 class Level:
@@ -85,47 +98,40 @@ class Level:
     An entry says that a reference has an n-gram, and how often. Entries are ordered by n-gram.
     """
 
-    def __init__(self, keys: Ints, base: int, parents: int, entries: tuple[Ints, Ints, Ints]) -> None:
+    def __init__(self, keys: Ints, width: int, parents: int, entries: tuple[Ints, Ints, Ints]) -> None:
         self.size = len(keys)
         self.entry_gram, self.entry_reference, self.entry_count = entries
-        self.base = base
-        self._keys = np.append(keys, np.iinfo(np.int64).max)  # parent * base + symbol, ascending
-        # A hash table with one probe. A slot is near its parent's, so look-ups walk through memory as the text does.
-        self._stride = -(-_SLOTS_PER_GRAM * self.size // max(parents, 1))
+        self._keys = keys  # parent << width | symbol, ascending
+        self._width = width
+        # For each parent, a mask of the symbols that can follow it, and the id of the first such n-gram.
+        self._masks, self._first = np.zeros(parents, np.uint64), np.zeros(parents, np.int32)
         parent, symbol = self.parts()
-        slots = parent * self._stride + _scatter(symbol)
-        ids = np.arange(self.size, dtype=np.int32)
-        self._table = np.full(parents * self._stride + _WINDOW, self.size, np.int32)
-        self._table[slots] = ids
-        self._shared = np.zeros(len(self._table), bool)
-        self._shared[slots[self._table.take(slots) != ids]] = True
+        starts = np.flatnonzero(run_starts(parent))
+        having = parent.take(starts)
+        self._masks[having] = np.bitwise_or.reduceat(_BITS.take(symbol, mode="clip"), starts)
+        self._first[having] = starts
 
     def parts(self) -> tuple[Ints, Ints]:
         """(grams,) twice: the id of each n-gram without its last symbol, and that symbol."""
-        parent = self._keys[:-1] // self.base
-        return parent, self._keys[:-1] - parent * self.base
-
-    @cached_property
-    def most(self) -> Ints:
-        """(grams,): the most times that any one reference has each."""
-        return np.maximum.reduceat(self.entry_count, np.flatnonzero(run_starts(self.entry_gram)))
+        return self._keys >> self._width, self._keys & ((1 << self._width) - 1)
 
     def find(self, parent: Ints, symbol: Ints) -> tuple[Ints, Ints]:
         """Which of these n-grams the references have, and their ids."""
-        keys = parent * self.base + symbol
-        slots = parent * self._stride + _scatter(symbol)
-        ids = self._table.take(slots).astype(np.int64)
-        found = self._keys.take(ids) == keys
-        doubtful = np.flatnonzero(self._shared.take(slots) > found)
-        sought = keys.take(doubtful)
-        ids[doubtful] = searched = np.searchsorted(self._keys, sought)
-        found[doubtful] = self._keys.take(searched) == sought
+        mask, bit = self._masks.take(parent), _BITS.take(symbol, mode="clip")
+        found = (mask & bit) != 0
+        # Children are in order of symbol, so the bits below a symbol's count the children before its own.
+        bit -= np.uint64(1)
+        mask &= bit
+        ids = np.add(self._first.take(parent), np.bitwise_count(mask), dtype=np.int64)
+        if len(rare := np.flatnonzero(found & (symbol >= _RARE))):
+            keys = parent.take(rare) << self._width | symbol.take(rare)
+            # The first rare child is most often the only one.
+            others = np.flatnonzero(self._keys.take(ids.take(rare)) != keys)
+            rare, keys = rare.take(others), keys.take(others)
+            ids[rare] = searched = np.searchsorted(self._keys, keys)
+            found[rare] = self._keys.take(searched, mode="clip") == keys
         hits = np.flatnonzero(found)
         return hits, ids.take(hits)
-
-
-def _scatter(symbol: Ints) -> Ints:
-    return (symbol * 633) & (_WINDOW - 1)  # 633 / 1024 is near the golden ratio, which spreads neighbours best
 
 
 class NgramIndex:
@@ -137,47 +143,34 @@ class NgramIndex:
         self.item_of_reference = owners_of(counts)
         self.levels: list[Level] = []
         stream = references.stream
-        base = int(stream.max()) + 1
+        width = int(stream.max()).bit_length()
         reference_at = owners_of(references.lengths + 1)
-        position = np.flatnonzero(stream)  # where each n-gram ends
+        inside = stream != 0
+        position = np.flatnonzero(inside)  # where each n-gram ends
         parent, parents = self.item_of_reference[reference_at[position]], len(counts)
         for _ in range(order):
-            keys, source = stable_sort(parent * base + stream.take(position))
+            keys, source = stable_sort(parent << width | stream.take(position))
             position = position.take(source)
             new_gram = run_starts(keys)
             gram, reference = np.cumsum(new_gram) - 1, reference_at.take(position)
             first = np.flatnonzero(new_gram | run_starts(reference))
             entries = gram.take(first), reference.take(first), np.diff(first, append=len(keys))
-            self.levels.append(Level(keys[new_gram], base, parents, entries))
+            self.levels.append(Level(keys.compress(new_gram), width, parents, entries))
             position += 1
-            goes_on = np.flatnonzero(stream.take(position))
+            goes_on = np.flatnonzero(inside.take(position))
             position, parent, parents = position.take(goes_on), gram.take(goes_on), self.levels[-1].size
-
-    @cached_property
-    def grams_per_item(self) -> list[Ints]:
-        """(items,) for each order."""
-        sizes, item = [], np.arange(len(self.counts))
-        for level in self.levels:
-            item = item.take(level.parts()[0])
-            sizes.append(np.bincount(item, minlength=len(self.counts)))
-        return sizes
 
     def occurrences(self, predictions: Symbols) -> Iterator[tuple[Level, Ints]]:
         """For each order, (grams,): how often each item's prediction has each n-gram of that item's references."""
         stream = predictions.stream
-        position = np.flatnonzero(stream)
+        position = np.flatnonzero(stream != 0)
         parent = owners_of(predictions.lengths + 1).take(position)
         for level in self.levels:
             hits, parent = level.find(parent, stream.take(position))
             position = position.take(hits) + 1
             yield level, np.bincount(parent, minlength=level.size)
 
-    def matches_any(self, predictions: Symbols) -> Ints:
-        """(items, order): matching n-grams, each counted at most as often as some one reference has it."""
-        counted = zip(self.occurrences(predictions), self.grams_per_item, strict=True)
-        return np.column_stack([row_sums(np.minimum(seen, level.most), sizes) for (level, seen), sizes in counted])
-
-    def matches_each(self, predictions: Symbols) -> Ints:
+    def matches(self, predictions: Symbols) -> Ints:
         """(references, order): n-grams that each reference shares with its item's prediction."""
         size = len(self.item_of_reference)
         columns = [

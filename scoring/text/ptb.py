@@ -8,9 +8,9 @@ import re
 _LETTER = r"[^\W\d_]"
 _ALNUM = r"[^\W_]"
 _CLITIC = rf"(?:n't|'(?:s|m|d|re|ve|ll))(?!{_LETTER})"
-_ABBREVIATIONS = (
-    "mr mrs ms dr prof st ave blvd rd mt ft jr sr inc co corp ltd bros dept etc vs "
-    "jan feb mar apr jun jul aug sep sept oct nov dec"
+_ABBREVIATION = (
+    "mr|mrs|ms|dr|prof|st|ave|blvd|rd|mt|ft|jr|sr|inc|co|corp|ltd|bros|dept|etc|vs|"
+    "jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec"
 )
 # Where several match, the first wins.
 _TOKEN = re.compile(
@@ -21,7 +21,7 @@ _TOKEN = re.compile(
             r"-(?:lrb|rrb|lsb|rsb|lcb|rcb)-",
             r"https?://[^\s\"<>|()]*[^\s\"<>|().!?{},-]",
             rf"{_ALNUM}[\w.]{{0,63}}@\w+(?:\.\w+)*",
-            rf"(?:[a-z](?:\.[a-z])+\.|(?:{'|'.join(_ABBREVIATIONS.split())})\.|no\.(?= ?\d)|[a-z]\.(?= .))(?!{_LETTER})",
+            rf"(?:[a-z](?:\.[a-z])+\.|(?:{_ABBREVIATION})\.|no\.(?= ?\d)|[a-z]\.(?= .))(?!{_LETTER})",
             rf"{_LETTER}++\.(?=[,;:])",
             rf"[a-z]+?(?=n't(?!{_LETTER}))",
             _CLITIC,
@@ -44,7 +44,12 @@ _PLAIN = str.maketrans(
         **dict.fromkeys("‘’", "'"),
         **dict.fromkeys("“”«»…–—", ' " '),
         **dict.fromkeys("\0\u00ad"),
-        **{"£": " # ", "€": " $ ", "¢": " cents ", "½": " 1/2 ", "¼": " 1/4 ", "¾": " 3/4 "},
+        "£": " # ",
+        "€": " $ ",
+        "¢": " cents ",
+        "½": " 1/2 ",
+        "¼": " 1/4 ",
+        "¾": " 3/4 ",
     }
 )
 _BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}

@@ -2,35 +2,15 @@
 
 import importlib.util
 import string
-import sys
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import chain
 
 import numpy as np
 
-from scoring.arrays import Array, Ints, lengths_of, run_starts
+from scoring.arrays import Array, Bools, lengths_of, run_starts
 from scoring.errors import ScoringError
 from scoring.text.ptb import ptb_words
-
-
-@dataclass(frozen=True)
-class Tokens:
-    """The words of many texts, laid end to end."""
-
-    words: list[str]
-    lengths: Ints  # (texts,)
-
-    @staticmethod
-    def of(texts: Iterable[list[str]]) -> "Tokens":
-        rows = list(texts)
-        return Tokens(list(chain.from_iterable(rows)), lengths_of(rows))
-
-    def rows(self) -> list[list[str]]:
-        ends = np.cumsum(self.lengths).tolist()
-        return [self.words[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
+from scoring.text.tokens import Tokens, code_points
 
 Tokenizer = Callable[[Sequence[str]], Tokens]
 
@@ -55,11 +35,10 @@ _CHINESE = (
     (0xFF00, 0xFFEF),
 )
 _LAST_SPACE = 0x3000
-_ENCODING = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 
 
-def code_points(text: str) -> Array:
-    return np.frombuffer(text.encode(_ENCODING, "surrogatepass"), np.uint32)
+def is_space(points: Array) -> Bools:
+    return np.equal(_kinds(chinese=False).take(points, mode="clip"), _SPACE)
 
 
 def _13a(texts: Sequence[str]) -> Tokens:
@@ -98,7 +77,8 @@ def _kinds(chinese: bool) -> Array:
 
 def _split(texts: Sequence[str], kinds: Array, between: int) -> Tokens:
     """As in mteval-v13a: symbols stand alone, as do stops and commas outside numbers and hyphens after digits."""
-    points = code_points(f" {' '.join(texts)} ")  # (characters,)
+    corpus = f" {' '.join(texts)} "
+    points = code_points(corpus)  # (characters,)
     gaps = np.concatenate([[0], np.cumsum(lengths_of(texts) + 1)])  # (texts + 1,): the spaces added above
     kind = kinds.take(points, mode="clip")
     kind[gaps] = between
@@ -116,10 +96,9 @@ def _split(texts: Sequence[str], kinds: Array, between: int) -> Tokens:
     alone[stops] = freed_first | ((after != _DIGIT) & (after != _EDGE))
 
     inked = kind > _EDGE
-    cut = inked[1:] & inked[:-1] & (alone[1:] | alone[:-1])  # (characters - 1,): a space belongs after this one
-    before_word = np.flatnonzero(cut | (inked[1:] & ~inked[:-1]))
-    spaced = np.insert(points, np.flatnonzero(cut) + 1, ord(" "))
-    return Tokens(str(spaced.data, _ENCODING, "surrogatepass").split(), np.diff(np.searchsorted(before_word, gaps)))
+    joined = inked[1:] & inked[:-1] & ~(alone[1:] | alone[:-1])  # (characters - 1,): this one and the next
+    starts, ends = np.flatnonzero(inked[1:] & ~joined) + 1, np.flatnonzero(inked[:-1] & ~joined) + 1
+    return Tokens.cut_from(corpus, points, starts, ends, np.diff(np.searchsorted(starts, gaps)))
 
 
 def _each(words: Callable[[str], list[str]], texts: Sequence[str]) -> Tokens:

@@ -61,11 +61,12 @@ def _synonyms(word: str) -> tuple[str, ...]:
 
 
 def _fields(word: str) -> list[str]:
-    lines, start = _lines(), word + "\t"
+    lines, start = table(), word + "\t"
     at = bisect_left(lines, start)
     return lines[at].split("\t")[1:] if at < len(lines) and lines[at].startswith(start) else []
 
 
 @cache
-def _lines() -> list[str]:
+def table() -> list[str]:
+    """The table's lines, read once."""
     return gzip.decompress((Path(__file__).parent / "data" / "wordnet.tsv.gz").read_bytes()).decode().split("\n")

@@ -1,0 +1,55 @@
+"""The bootstrap from stored statistics against sacreBLEU's: `python -m benchmarks.bootstrap`."""
+
+import logging
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+from sacrebleu.significance import Result, _paired_bs_test
+
+import scoring
+from benchmarks import timing
+from scoring import bootstrap
+from tests.scoring import oracles
+
+DE_EN = timing.SHARED_DATA / "wmt22" / "de-en"
+
+
+def paired_test():
+    """Both sides start from two systems' per-item statistics and end with an interval and a p-value."""
+    name = "paired bootstrap vs sacreBLEU's"
+    if not DE_EN.exists():
+        timing.skip(name, "../shared/data is absent")
+        return
+    references = oracles.wmt_references(DE_EN)
+    systems = [oracles.lines(DE_EN / "systems" / f"{system}.txt") for system in ("Online-W", "Online-A")]
+    scorer = scoring.prepare("bleu", references=references)
+    stored = [scorer.statistics(system).to_bytes() for system in systems]
+
+    def ours():
+        resamples = bootstrap.resamples(len(references), seed=0)
+        a, b = (bootstrap.samples(scorer.metric, scoring.Statistics.from_bytes(each), resamples) for each in stored)
+        return bootstrap.interval(b), bootstrap.p_value(a, b)
+
+    logging.getLogger("sacrebleu").setLevel(logging.WARNING)
+    oracle = BLEU(references=oracles.streams(references))
+    baseline, other = (oracle._extract_corpus_statistics(system, None) for system in systems)
+    known = {"BLEU": (baseline, Result(oracle._aggregate_and_compute(baseline).score))}
+    oracle._extract_corpus_statistics = lambda *_: other  # so that it is not charged for counting n-grams again
+
+    def theirs():
+        return _paired_bs_test(known, "other", systems[1], None, {"BLEU": oracle}, seed=0)
+
+    timing.compare(name, ours=ours, theirs=theirs, target=50, repeats=7)
+
+
+def rank_ranges():
+    random = np.random.default_rng(0)
+    values = random.normal(30, 0.5, 1000)
+    samples = (values[:, None] + random.normal(0, 0.3, (1000, 1000))).astype(np.float32)
+    taken = timing.best(lambda: bootstrap.rank_ranges(values, samples, higher_is_better=True))
+    timing.report_limit("rank ranges of 1,000 systems", taken=taken, limit=0.25)
+
+
+if __name__ == "__main__":
+    paired_test()
+    rank_ranges()

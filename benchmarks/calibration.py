@@ -1,0 +1,120 @@
+"""How often intervals and paired tests are right: `python -m benchmarks.calibration [TRIALS]`.
+
+Each scenario has a large simulated population of items and two systems that are exactly as good on it, so the true
+score is known. A trial draws a test set from it, and asks whether each interval covers the true score and whether the
+systems are wrongly separated.
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+import scoring
+from scoring import bootstrap
+
+SEED = 0
+SEPARATED = (0.025, 0.075)
+COVERED = (0.92, 0.98)
+# Trials take turns with a few resample matrices, as benchmarks each have their own.
+MATRICES = 8
+
+
+def labelled(shares, random, items=100_000):
+    """Gold and two classifiers that find the same items hard. The last class is the hardest."""
+    gold = np.repeat(np.arange(len(shares)), np.rint(np.multiply(shares, items)).astype(int))
+    ease = np.where(gold == len(shares) - 1, random.beta(4, 2, len(gold)), random.beta(8, 2, len(gold)))
+    guesses = (random.choice(len(shares), len(gold), p=shares) for _ in range(2))
+    return gold, *(np.where(random.random(len(gold)) < ease, gold, guess) for guess in guesses)
+
+
+def translated(random, items=6000, document=1):
+    """Sentences of Zipfian words and two systems that drop and change some. Items of a document are equally hard."""
+    columns = [], [], []
+    for item in range(items):
+        if item % document == 0:
+            ease = random.beta(6, 2)
+            eases = [ease, ease] if document == 1 else np.clip(ease + random.normal(0, 0.05, 2), 0, 1)
+        words = random.zipf(1.3, random.integers(4, 40)) % 5000
+        columns[0].append(" ".join(map(str, words.tolist())))
+        for column, ease in zip(columns[1:], eases, strict=True):
+            output = np.where(random.random(len(words)) < ease, words, random.integers(5000, size=len(words)))
+            column.append(" ".join(map(str, output[random.random(len(words)) < 0.97].tolist())))
+    return columns
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    spec: str
+    population: Callable
+    items: int
+    stratified: bool = False  # every test set has the population's class shares exactly
+    document: int = 1  # items are drawn this many at a time
+
+
+@dataclass(frozen=True)
+class Rates:
+    separated: float
+    covered: float
+
+    @property
+    def calibrated(self):
+        return SEPARATED[0] <= self.separated <= SEPARATED[1] and COVERED[0] <= self.covered <= COVERED[1]
+
+
+def rare_class(items):
+    shares = [0.5, 0.3, 0.2 - items / 1000, items / 1000]
+    return Scenario(f"macro-F1, rarest class {items} of 1,000", "f1_macro", partial(labelled, shares), 1000, True)
+
+
+THREE_CLASSES = partial(labelled, [0.5, 0.3, 0.2])
+REQUIRED = (
+    Scenario("accuracy, 1,000 items", "accuracy", THREE_CLASSES, 1000),
+    rare_class(20),
+    Scenario("BLEU, 500 items", "bleu", translated, 500),
+)
+OTHERS = (
+    Scenario("accuracy, 50,000 items (blocks)", "accuracy", THREE_CLASSES, 50_000),
+    Scenario("accuracy, 30 items", "accuracy", THREE_CLASSES, 30),
+    rare_class(5),
+    rare_class(2),
+    Scenario("BLEU, 20 items", "bleu", translated, 20),
+    Scenario("BLEU, 500 items in documents of 10", "bleu", partial(translated, document=10), 500, document=10),
+)
+
+
+def simulate(scenario, trials):
+    random = np.random.default_rng(SEED)
+    gold, a, b = map(list, scenario.population(random))
+    metric = scoring.metric(scenario.spec, gold_labels=True)
+    scorer = metric.prepare(gold + gold)
+    # Every item occurs twice, with the outputs swapped, which makes the systems' true scores exactly equal.
+    systems = scorer.statistics(a + b), scorer.statistics(b + a)
+    truth, size = metric.reduce(systems[0]), 2 * len(gold)
+    strata = [np.flatnonzero(np.tile(gold, 2) == label) for label in sorted(set(gold))] if scenario.stratified else []
+
+    separated = covered = 0
+    for trial in range(trials):
+        if strata:
+            drawn = np.concatenate([random.choice(each, round(len(each) * scenario.items / size)) for each in strata])
+        else:
+            documents = random.integers(size // scenario.document, size=(scenario.items // scenario.document, 1))
+            drawn = (documents * scenario.document + np.arange(scenario.document)).ravel()
+        resamples = bootstrap.resamples(len(drawn), seed=trial % MATRICES)
+        samples = [bootstrap.samples(metric, stats.take(drawn), resamples) for stats in systems]
+        separated += bootstrap.p_value(*samples) < bootstrap.SIGNIFICANCE
+        covered += sum(low <= truth <= high for low, high in map(bootstrap.interval, samples))
+    return Rates(separated / trials, covered / (2 * trials))
+
+
+if __name__ == "__main__":
+    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    for scenario in (*REQUIRED, *OTHERS):
+        rates = simulate(scenario, trials)
+        verdict = f"  target about 5% and 92 to 98% {'met' if rates.calibrated else 'MISSED'}" * (scenario in REQUIRED)
+        print(
+            f"{scenario.name:<40} separated {rates.separated:6.1%}  covered {rates.covered:6.1%}{verdict}", flush=True
+        )
