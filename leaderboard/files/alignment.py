@@ -5,52 +5,47 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leaderboard.files.formats.text import header_row
 from leaderboard.files.headers import PREAMBLE, Known, Role, is_comment, is_total, role
-from leaderboard.files.ids import DROPPED
+from leaderboard.files.ids import DROPPED, UNKNOWN
 from leaderboard.files.model import Target
 from leaderboard.files.refusal import Problem, Problems, count, listing, quote, refusal
 from leaderboard.files.sheet import Sheet, as_text, texts
 from leaderboard.files.spelling import number
 
-_UNKNOWN = -2
+Positions = NDArray[np.intp]
 
 
-def match_ids(sheet: Sheet, column: int, target: Target, problems: Problems) -> tuple[Sheet, Sequence[int] | None]:
-    """The rows that belong to scored items, and each one's position; None for that if they are in order already."""
+def match_ids(sheet: Sheet, column: int, target: Target, problems: Problems) -> tuple[Sheet, Positions]:
+    """The rows that are meant for scored items, and (rows,) each one's position in the task."""
     ids = texts(sheet.columns[column])
-    if len(ids) == len(target.ids) and ids == list(target.ids):
-        return sheet, None
-    exact = target.index.exact
-    try:
-        positions = list(map(exact.__getitem__, ids))
-    except KeyError:
-        positions = [_UNKNOWN if (found := target.index.find(one)) is None else found for one in ids]
-        respelled = next((row for row, one in enumerate(ids) if positions[row] >= 0 and one not in exact), None)
-        if respelled is not None:
-            example = f"{quote(ids[respelled])} as {quote(target.ids[positions[respelled]])}"
-            sheet = sheet.noting(f"matched ids that are spelled differently, such as {example}")
-    places = np.array(positions, dtype=np.int64)  # (rows,)
-    scored = places >= 0
-    missing = np.flatnonzero(np.bincount(places[scored], minlength=len(target.ids)) == 0).tolist()
-    strays = np.flatnonzero(places == _UNKNOWN).tolist()
-    unknown = [row for row in strays if not _is_aside(sheet, column, ids[row], row)]
-    _report_ids(sheet, ids, unknown, missing, target, problems)
+    positions, respelled = target.index.find_all(ids)
+    if respelled is not None:
+        example = f"{quote(ids[respelled])} as {quote(target.ids[int(positions[respelled])])}"
+        sheet = sheet.noting(f"matched ids that are spelled differently, such as {example}")
+    scored = positions >= 0
+    missing = np.flatnonzero(np.bincount(positions[scored], minlength=len(target.ids)) == 0).tolist()
     if scored.all():
+        _report_ids(sheet, ids, [], missing, target, problems)
         return sheet, positions
-    dropped = positions.count(DROPPED) + sum(ids[row] in sheet.unscored for row in strays)
+    ids, firsts = list(ids), list(texts(sheet.columns[0]))
+    strays = np.flatnonzero(positions == UNKNOWN).tolist()
+    unknown = [row for row in strays if not _is_aside(sheet, column, ids[row], firsts[row], row)]
+    _report_ids(sheet, ids, unknown, missing, target, problems)
+    dropped = int((positions == DROPPED).sum()) + sum(ids[row] in sheet.unscored for row in strays)
     if dropped:
         sheet = sheet.noting(f"ignored {count(dropped, 'item')} that this task does not score")
     if asides := int((~scored).sum()) - dropped - len(unknown):
         sheet = sheet.noting(f"ignored {count(asides, 'comment, header or totals row')}")
     # Rows of unknown ids stay, so that their other problems are reported in the same go.
     rows = sorted([*np.flatnonzero(scored).tolist(), *unknown])
-    return sheet.take(rows), [positions[row] for row in rows]
+    return sheet.take(rows), positions[rows]
 
 
-def _is_aside(sheet: Sheet, column: int, value: str, row: int) -> bool:
-    if value in sheet.unscored or as_text(sheet.columns[0][row]).startswith(("# ", "//")):
+def _is_aside(sheet: Sheet, column: int, value: str, first: str, row: int) -> bool:
+    if value in sheet.unscored or first.startswith(("# ", "//")):
         return True
     is_header = sheet.header is not None and value.strip("\ufeff ") == sheet.header[column] != ""
     return is_header or (row == len(sheet) - 1 and any(is_total(as_text(cells[row])) for cells in sheet.columns[:2]))
@@ -105,17 +100,19 @@ def _cause(ids: Sequence[str], unknown: list[int], missing: list[int], target: T
 
 
 def in_task_order(
-    values: Sequence[Any], positions: Sequence[int], sheet: Sheet, target: Target, problems: Problems
+    values: Sequence[Any], places: Positions, sheet: Sheet, target: Target, problems: Problems
 ) -> Sequence[Any]:
     """Raises all the problems found so far, with those of repeated ids."""
-    if not problems.total and len(positions) == len(target.ids):
+    if not problems.total and len(places) == len(target.ids):
         # Nothing is unknown or missing, so the positions are a permutation.
-        places = np.array(positions, dtype=np.int64)
+        if (np.diff(places) > 0).all():
+            return values
+        sheet.notes.append("put the rows in the task's order by their ids")
         ordered = np.empty(len(places), dtype=object)
         ordered[places] = np.fromiter(values, dtype=object, count=len(places))
-        if (np.diff(places) < 0).any():
-            sheet.notes.append("put the rows in the task's order by their ids")
-        return ordered.tolist()  # type: ignore[no-any-return]
+        aligned: list[Any] = ordered.tolist()
+        return aligned
+    positions = places.tolist()
     first: dict[int, int] = {}
     clashes = [row for row, at in enumerate(positions) if at >= 0 and values[first.setdefault(at, row)] != values[row]]
 

@@ -14,7 +14,7 @@ from leaderboard.files.headers import (
     mostly_distinct,
     plain,
 )
-from leaderboard.files.ids import segment_id
+from leaderboard.files.ids import UNKNOWN, segment_id
 from leaderboard.files.model import Target
 from leaderboard.files.refusal import listing, quote, refusal
 from leaderboard.files.sheet import Cell, Sheet, texts
@@ -89,8 +89,8 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
 def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | None:
     column = matching[0]
     if len(matching) > 1:
-        found = {at: list(map(target.index.find, texts(sheet.columns[at]))) for at in matching}
-        covered = {at: len(set(positions) - {None}) for at, positions in found.items()}
+        found = {at: target.index.find_all(texts(sheet.columns[at]))[0].tolist() for at in matching}
+        covered = {at: len(set(positions) - {UNKNOWN}) for at, positions in found.items()}
         best = [at for at in matching if covered[at] == max(covered.values())]
         # Row numbers that happen to be ids give way to a column that is plainly called "id".
         best = [at for at in best if names_of(sheet)[at] == "id"] or best
@@ -98,10 +98,10 @@ def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | 
             raise refusal(f'the ids could be in any of {_named(sheet, best)}; name the right one "id"')
         column = best[0]
     if sheet.roles()[column] is Role.UNNAMED and counts_rows(sheet.columns[column]):
-        positions = list(map(target.index.find, texts(sheet.columns[column])))
-        if None in positions:
+        positions = target.index.find_all(texts(sheet.columns[column]))[0].tolist()
+        if UNKNOWN in positions:
             return None
-        scored = [position for position in positions if position is not None and position >= 0]
+        scored = [position for position in positions if position >= 0]
         if scored != sorted(scored):
             raise refusal(
                 "the unnamed first column could be ids or only row numbers, and the two put the rows in different "

@@ -110,7 +110,9 @@ def _with_line_feeds(text: str, notes: list[str]) -> str:
     text = text.replace("\r\n", "\n")
     if "\r\n" in text:
         text = re.sub(r"(?<!\r)\r++\n", "\n", text)
-    if "\n" not in text[:-1] or text.count("\r") > 2 * text.count("\n"):
+    # Excel for Mac ends rows in CR and breaks lines inside quoted cells with LF.
+    unquoted = "".join(text.split('"')[::2]) if "\r" in text and len(text) == before else text
+    if ("\r" in unquoted and "\n" not in unquoted[:-1]) or text.count("\r") > 2 * text.count("\n"):
         notes.append("read CR as the line end")
         return text.replace("\r", "\n")
     if len(text) < before:

@@ -13,11 +13,13 @@ from leaderboard.files.formats import one_sheet, read_sheets
 from leaderboard.files.formats.text import header_row
 from leaderboard.files.gold_columns import gold_id_column, gold_value_columns, infer_type
 from leaderboard.files.headers import Known, Role, header_strength, is_total
+from leaderboard.files.ids import are_distinct
 from leaderboard.files.labels import LabelSet
 from leaderboard.files.limits import Limits
 from leaderboard.files.model import Gold, TaskType, Upload
+from leaderboard.files.packed import Packed
 from leaderboard.files.refusal import Problem, Problems, about, count, listing, printable, quote, refusal
-from leaderboard.files.sheet import Cell, Sheet, Unusable, as_text, texts
+from leaderboard.files.sheet import Cell, Sheet, Unusable, as_text, has_text, texts
 from leaderboard.files.spelling import fold, is_fraction, number, trim, unambiguous
 from leaderboard.files.values import LabelReader, Place, check_lengths
 
@@ -66,7 +68,7 @@ def _read_one(
     if sheet.bare and (named := header_row(sheet, known)) is not None:
         name = as_text(sheet.columns[0][named]).strip()
         sheet = replace(sheet.take(range(named + 1, len(sheet)), f"read {quote(name)} as a header"), header=[name])
-    if not any(as_text(cell).strip() for column in sheet.columns for cell in column):
+    if not any(map(has_text, sheet.columns)):
         raise refusal("the file is empty of items; check that it was written and saved in full")
     sheet = with_segment_ids(sheet)
     ids = gold_id_column(sheet)
@@ -86,10 +88,14 @@ def _read_one(
 def _without_asides(sheet: Sheet, ids: int) -> Sheet:
     names = texts(sheet.columns[ids])
     header = sheet.header[ids] if sheet.header else None
-    if ids == 0 and ("\n# " in "\n".join(names) or (header and header in names)):
+    if isinstance(names, Packed) and names.is_plain and names.has_distinct_keys:
+        suspect = names.position(header or "") is not None
+    else:
+        suspect = "\n# " in "\n".join(names) or (header or None) in names
+    if ids == 0 and suspect:
         top = tuple(sheet.header or ())
         cells = enumerate(zip(*sheet.columns, strict=True))
-        rows = [at for at, row in cells if row != top and not names[at].startswith("# ")]
+        rows = [at for at, row in cells if row != top and not as_text(row[0]).startswith("# ")]
         if rows and len(rows) < len(sheet):
             sheet = sheet.take(rows, f"ignored {count(len(sheet) - len(rows), 'comment or header row')}")
     last = len(sheet) - 1
@@ -126,7 +132,7 @@ def _items(
         if len(values) > 1:
             cells = marked_labels(sheet, {column: sheet.name(column) for column in values})
         references = _labels(cells, place, task_type == "multilabel", labels, limits, problems)
-    if ids is not None and len(set(ids)) < len(ids):
+    if ids is not None and not are_distinct(ids):
         sheet, ids, references = _grouped(place, ids, references, task_type == "generation", problems)
     problems.raise_any()
 
@@ -141,7 +147,7 @@ def _items(
         list(map(str, range(1, len(sheet) + 1))) if ids is None else ids,
         ids is not None,
         references,
-        None if source is None else texts(sheet.columns[source]),
+        None if source is None else list(texts(sheet.columns[source])),
         {sheet.name(column): [value.strip() for value in texts(sheet.columns[column])] for column in named},
         sheet.notes,
         sheet.unscored,
@@ -149,8 +155,13 @@ def _items(
     return gold, sheet
 
 
-def _ids(sheet: Sheet, column: int, limits: Limits, problems: Problems) -> list[str]:
+def _ids(sheet: Sheet, column: int, limits: Limits, problems: Problems) -> Sequence[str]:
     ids = texts(sheet.columns[column])
+    if ids[0].endswith(".0") and all(re.fullmatch(r"\d+\.0", one) for one in ids):
+        sheet.notes.append(f"read ids such as {quote(ids[0])} as whole numbers")
+        return [one.removesuffix(".0") for one in ids]
+    if isinstance(ids, Packed) and ids.is_plain:
+        return ids
     check_lengths(ids, sheet, limits)
     ids = list(map(str.strip if "".join(ids).isascii() else trim, ids))
     if not all(ids):
@@ -186,8 +197,9 @@ def _labels(
         whole = {one: tuple(sorted({spelled[label] for label in one})) if multi else spelled[one] for one in distinct}
         read = [whole[one] for one in read]
     final = sorted(set(spelled.values()))
-    folded = unambiguous(final, fold)
-    if alike := [label for label in final if folded[fold(label)] is None]:
+    keys = {label: fold(label).rstrip(".") for label in final}
+    folded = unambiguous(final, keys.get)
+    if alike := [label for label in final if folded[keys[label]] is None]:
         place.sheet.notes.append(f"kept {listing(alike)} as different labels, although they are spelled alike")
     return read
 

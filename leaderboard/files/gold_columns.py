@@ -14,10 +14,11 @@ from leaderboard.files.headers import (
     mostly,
     mostly_distinct,
 )
+from leaderboard.files.ids import are_distinct
 from leaderboard.files.labels import split_labels
 from leaderboard.files.model import TaskType
 from leaderboard.files.refusal import listing, quote, refusal
-from leaderboard.files.sheet import SAMPLE, Cell, Sheet, as_text
+from leaderboard.files.sheet import SAMPLE, Cell, Sheet, as_text, texts
 from leaderboard.files.spelling import fold, number
 
 # Ids of what several items share.
@@ -38,7 +39,7 @@ def gold_id_column(sheet: Sheet) -> int | None:
     if "id" in names:
         return names.index("id")
     named = [at for at, role in enumerate(roles) if role is Role.ID]
-    unique = [at for at in named if len(set(sheet.columns[at])) == len(sheet)]
+    unique = [at for at in named if are_distinct(texts(sheet.columns[at]))]
     if found := unique or [at for at in named if not _GROUPS.fullmatch(names[at])]:
         return found[0]
     for at, role in enumerate(roles):

@@ -7,6 +7,7 @@ from typing import Self, TypeAlias, cast
 
 from leaderboard.files.headers import Role, role
 from leaderboard.files.limits import Limits
+from leaderboard.files.packed import Packed
 from leaderboard.files.refusal import count, refusal
 
 SAMPLE = 200
@@ -31,11 +32,19 @@ def as_text(cell: Cell) -> str:
 
 
 def all_text(cells: Sequence[Cell]) -> bool:
-    return set(map(type, cells)) <= {str}
+    return isinstance(cells, Packed) or set(map(type, cells)) <= {str}
 
 
-def texts(cells: Sequence[Cell]) -> list[str]:
-    return cast(list[str], cells) if isinstance(cells, list) and all_text(cells) else list(map(as_text, cells))
+def texts(cells: Sequence[Cell]) -> Sequence[str]:
+    return cast(Sequence[str], cells) if all_text(cells) else list(map(as_text, cells))
+
+
+def has_text(cells: Sequence[Cell]) -> bool:
+    return any(as_text(cell).strip() for part in (cells[:1], cells) for cell in part)
+
+
+def has_blanks(cells: Sequence[Cell]) -> bool:
+    return not (isinstance(cells, Packed) and cells.is_plain) and not all(map(str.strip, texts(cells)))
 
 
 @dataclass(frozen=True)
@@ -69,7 +78,7 @@ class Sheet:
         if isinstance(rows, range):
             columns = [column[rows.start : rows.stop] for column in self.columns]
         else:
-            columns = [[column[row] for row in rows] for column in self.columns]
+            columns = [[column[row] for row in rows] for column in map(list, self.columns)]
         line = self.line
         return replace(self, columns=columns, line=lambda row: line(rows[row])).noting(note)
 
@@ -79,16 +88,14 @@ class Sheet:
     def tidied(self) -> Self:
         """Without the empty columns and rows that spreadsheets leave. In a lone column an empty row may be an item."""
         kept = [
-            at
-            for at, column in enumerate(self.columns)
-            if (self.header and self.header[at]) or any(as_text(cell).strip() for cell in column)
+            at for at, column in enumerate(self.columns) if (self.header and self.header[at]) or has_text(column)
         ] or [0]
         sheet = self
         if len(kept) < len(self.columns) and (self.header or len(self.columns) > 2):
             header = self.header and [self.header[at] for at in kept]
             sheet = replace(self, header=header, columns=[self.columns[at] for at in kept])
             sheet = sheet.noting(f"ignored {count(len(self.columns) - len(kept), 'empty column')}")
-        if len(sheet.columns) < 2 or all(map(str.strip, texts(sheet.columns[0]))):
+        if len(sheet.columns) < 2 or not has_blanks(sheet.columns[0]):
             return sheet
         cells = enumerate(zip(*sheet.columns, strict=True))
         rows = [at for at, row in cells if any(as_text(cell).strip() for cell in row)]

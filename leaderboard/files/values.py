@@ -50,7 +50,7 @@ def outputs(cells: Sequence[Cell], place: Place, limits: Limits, problems: Probl
     if not all_text(cells):
         bad = [row for row, c in enumerate(cells) if not (isinstance(c, str) or (isinstance(c, tuple) and len(c) == 1))]
         place.report("values", bad, message, problems)
-    values = texts(cells)
+    values = list(texts(cells))
     check_lengths(values, place.sheet, limits)
     return values
 
@@ -70,6 +70,7 @@ class LabelReader:
         return cls(target.label_set, target.type == "multilabel", target.unknown_labels == "wrong")
 
     def read(self, cells: Sequence[Cell], place: Place, limits: Limits, problems: Problems) -> Sequence[Any]:
+        cells = list(cells)
         distinct = list(dict.fromkeys(cells))
         if any(len(as_text(cell)) > limits.output_chars for cell in distinct):
             check_lengths(texts(cells), place.sheet, limits)
@@ -95,7 +96,7 @@ class LabelReader:
         final: dict[Cell, Any] = {
             cell: tuple(sorted(set(labels))) if self._multilabel else ",".join(labels) for cell, labels in read.items()
         }
-        return list(map(final.__getitem__, cells))
+        return cells if all(cell == final[cell] for cell in distinct) else list(map(final.__getitem__, cells))
 
     def _parts(self, cell: Cell) -> Sequence[str]:
         if isinstance(cell, tuple):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
+from leaderboard.files import packed
 from leaderboard.files.decoding import split_lines
 from leaderboard.files.headers import counts_rows, is_comment, looks_like_ids, mostly
 from leaderboard.files.limits import Limits
@@ -59,15 +60,18 @@ def split_table(
     return _squared(rows, separator, header, width, notes).tidied()
 
 
-def _regular_columns(body: str, separator: str, width: int) -> list[list[str]] | None:
+def _regular_columns(body: str, separator: str, width: int) -> Sequence[Sequence[str]] | None:
     """The usual large file, without quotes and with the same separators in every line, in one split."""
     if '"' in body or separator == " " or not separator.isascii() or _is_single_quoted(body, separator):
         return None
-    body = body.removesuffix("\n")
+    body = body.rstrip("\n")
     marks = (separator + "\n").encode()
-    skeleton = body.encode().translate(None, bytes(set(range(256)) - set(marks))) + b"\n"
+    data = body.encode() + b"\n"
+    skeleton = data.translate(None, bytes(set(range(256)) - set(marks)))
     if skeleton != (marks[:1] * (width - 1) + b"\n") * (len(skeleton) // width):
         return None
+    if len(skeleton) // width >= packed.MIN_ROWS and (columns := packed.split_columns(data, marks, width)):
+        return columns
     cells = body.replace("\n", separator).split(separator)
     return [cells[column::width] for column in range(width)]
 
