@@ -65,9 +65,12 @@ def stable_sort(keys: Ints) -> tuple[Ints, Ints]:
         order = np.argsort(keys, kind="stable")
         return keys[order], order
     # numpy sorts values several times faster than it finds their order, so the position rides in the low bits.
-    packed = (keys.astype(np.int64, copy=False) << bits) | np.arange(len(keys))
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
     packed.sort()
-    return packed >> bits, packed & ((1 << bits) - 1)
+    order = packed & ((1 << bits) - 1)
+    packed >>= bits
+    return packed, order
 
 
 def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = 0.0) -> Floats:

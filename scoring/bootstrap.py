@@ -4,7 +4,7 @@ Every system is scored on the same resamples, so two systems' samples can be com
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,7 +34,7 @@ _CACHE_BYTES = 192 * 2**20
 _cache: dict[tuple[int, int], Resamples] = {}  # least recently used first
 _cache_lock = threading.Lock()
 # Bit sets are handled this many 64-bit words at a time, which keeps them in the processor's cache.
-_WORDS_AT_ONCE = 2**14
+_WORDS_AT_ONCE = 2**15
 
 
 def resamples(n_items: int, seed: int) -> Resamples:
@@ -115,36 +115,55 @@ def _times_above(samples: Array) -> Ints:
     systems, count = samples.shape
     words = -(-systems // 64)
     batch = min(count, max(1, _WORDS_AT_ONCE // (systems * words)))
-    by_resample = np.ascontiguousarray(samples.T)
     digits: list[list[Array]] = [[] for _ in range(count.bit_length() + 1)]  # sets in digits[k] count 2**k times
-    for first in range(0, count, batch):
-        digits[0].append(_sets_below(by_resample[first : first + batch], batch, words))
+    for sets in _sets_below(np.ascontiguousarray(samples.T), batch, words):
+        digits[0].append(sets)
         for place, pending in enumerate(digits):
             if len(pending) < 3:
                 break
+            # A full adder, in place: `a` becomes the carry and `b` the sum.
             a, b, c = pending
-            either = a ^ b
-            digits[place + 1].append((a & b) | (either & c))
-            pending[:] = [either ^ c]
-    times = np.zeros((systems, systems), np.int32)
-    for place, pending in enumerate(digits):
+            b ^= a
+            a ^= c
+            a |= b
+            b ^= c
+            a ^= b
+            digits[place + 1].append(a)
+            pending[:] = [b]
+    times = np.zeros((batch, systems, systems), np.min_scalar_type(count))
+    for pending in reversed(digits):
+        times += times
         for sets in pending:
-            members = np.unpackbits(sets.view(np.uint8), axis=-1, count=systems, bitorder="little")
-            times += members.sum(axis=0, dtype=np.int32) << place
-    return times
+            times += np.unpackbits(sets.view(np.uint8), axis=-1, count=systems, bitorder="little")
+    return np.asarray(times.sum(axis=0, dtype=times.dtype))
 
 
-def _sets_below(scores: Array, batch: int, words: int) -> Array:
-    """(rows, N) -> (batch, N, words): a bit for each system with a lower score. Spare rows are empty."""
-    rows, systems = scores.shape
-    row, place = np.arange(rows)[:, None], np.arange(systems)
-    order = np.argsort(scores, axis=1)
-    ordered = np.sort(scores, axis=1)
-    lower = np.zeros((rows, systems), np.intp)  # by place in the order; tied systems have the same number below them
-    lower[:, 1:] = np.maximum.accumulate((ordered[:, 1:] != ordered[:, :-1]) * place[1:], axis=1)
-    lowest = np.zeros((rows, systems + 1, words), "<u8")  # [r, k] holds the k lowest systems
-    lowest[row, place + 1, order >> 6] = np.uint64(1) << (order & 63).astype(np.uint64)
-    np.bitwise_or.accumulate(lowest, axis=1, out=lowest)
-    chosen = np.zeros((batch, systems), np.intp)
-    chosen[row, order] = lower + row * (systems + 1)
-    return lowest.reshape(-1, words).take(chosen, axis=0)
+def _sets_below(scores: Array, batch: int, words: int) -> Iterator[Array]:
+    """(resamples, N) -> batches of (batch, N, words): a bit for each system with a lower score. Spare rows are empty."""
+    systems = scores.shape[1]
+    place = np.arange(systems)
+    word, bit = place >> 6, np.uint64(1) << (place & 63).astype(np.uint64)
+    # The table holds each row's set of the k lowest systems at [k % 8, row, k // 8]. That way most of its running
+    # union is taken between whole slabs, which numpy does several times faster than an accumulation.
+    table = np.empty((8, batch, systems // 8 + 1, words), "<u8")
+    sizes = np.arange(systems + 1)
+    at = (sizes % 8 * batch + np.arange(batch)[:, None]) * table.shape[2] + sizes // 8  # (batch, N + 1)
+    first_word, row_start = at[:, 1:] * words, np.arange(batch)[:, None] * systems
+    orders, ordered = np.argsort(scores, axis=1), np.sort(scores, axis=1)
+    rises = ordered[:, 1:] != ordered[:, :-1]
+    for first in range(0, len(scores), batch):
+        order, rise = orders[first : first + batch], rises[first : first + batch]
+        rows = len(order)
+        table.fill(0)
+        table.reshape(-1)[first_word[:rows] + word.take(order)] = bit.take(order)
+        for slab in range(1, 8):
+            table[slab] |= table[slab - 1]
+        table[:, :, 1:] |= np.bitwise_or.accumulate(table[7, :, :-1], axis=1)
+        lower = at[:rows, :-1]
+        if not rise.all():  # tied systems all get the set below the first of them
+            tied_from = np.zeros((rows, systems), np.intp)
+            np.maximum.accumulate(rise * place[1:], axis=1, out=tied_from[:, 1:])
+            lower = np.take_along_axis(lower, tied_from, axis=1)
+        chosen = np.zeros((batch, systems), np.intp)
+        chosen.reshape(-1)[order + row_start[:rows]] = lower
+        yield table.reshape(-1, words).take(chosen, axis=0)

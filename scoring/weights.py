@@ -4,7 +4,6 @@ Resampled sums are computed in integers that floating point holds exactly. The o
 matter, so equal statistics give equal bits on any machine and with any number of threads.
 """
 
-from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -16,9 +15,11 @@ MOST_ITEMS = 20_000
 BLOCKS = 4096
 
 _FLOAT32_EXACT = 2**24
-_CELLS_AT_ONCE = 2**21
+# Resamples multiplied at once. BLAS does a product this small in cache and on one thread, which is quicker than one
+# large product and is not held up when the other cores are busy.
+_SLAB = 25
 # Adding up gathered rows costs about as much for each entry as a matrix product does for this many cells.
-_CELLS_PER_ENTRY = 48
+_CELLS_PER_ENTRY = 64
 
 
 class Weights(Protocol):
@@ -63,11 +64,11 @@ class Resamples:
         if self._units < n_items:
             _, shuffled = stable_sort((bits.random_raw(n_items) >> np.uint64(32)).astype(np.int64))
             self._block = shuffled % BLOCKS
-        self._draws = np.empty((self._units, RESAMPLES), np.float32)
-        for first in range(0, RESAMPLES, 50):
-            drawn = ((bits.random_raw((50, self._units)) >> np.uint64(32)).astype(np.int64) * self._units) >> 32
-            cells = drawn * 50 + np.arange(50)[:, None]
-            self._draws[:, first : first + 50] = np.bincount(cells.ravel(), minlength=50 * self._units).reshape(-1, 50)
+        self._draws = np.empty((RESAMPLES, self._units), np.float32)
+        for slab in self._slabs():
+            drawn = ((bits.random_raw(slab.shape) >> np.uint64(32)).astype(np.int64) * self._units) >> 32
+            drawn += np.arange(_SLAB)[:, None] * self._units
+            slab[:] = np.bincount(drawn.ravel(), minlength=slab.size).reshape(slab.shape)
         self._most_draws = float(self._draws.max())
         self.items = self.sums(np.ones((n_items, 1), np.int8))[:, 0]
 
@@ -79,33 +80,31 @@ class Resamples:
         whole_numbers = table.dtype.kind != "f"
         if self._block is not None:
             table = np.column_stack([np.bincount(self._block, column, self._units) for column in table.T])
-        return self._product(table.T.astype(np.float64), whole_numbers)
+        return self._product(table.astype(np.float64), whole_numbers)
 
     def counts(self, item: Ints, column: Ints, columns: int) -> Floats:
         unit = item if self._block is None else self._block[item]
         if len(item) * _CELLS_PER_ENTRY > columns * self._units:
-            dense = np.bincount(column.astype(np.int64) * self._units + unit, minlength=columns * self._units)
-            return self._product(dense.reshape(columns, self._units), whole_numbers=True)
-        counts = np.zeros((columns, RESAMPLES))
+            dense = np.bincount(unit * columns + column, minlength=self._units * columns)
+            return self._product(dense.reshape(self._units, columns), whole_numbers=True)
+        counts = np.zeros((RESAMPLES, columns))
         column, order = stable_sort(column)
-        for part in _parts(len(column), 256):
-            first = np.flatnonzero(run_starts(column[part]))
-            counts[column[part][first]] += np.add.reduceat(self._draws[unit[order[part]]], first, axis=0)
-        return counts.T
+        unit, first = unit.take(order), np.flatnonzero(run_starts(column))
+        sums = [np.add.reduceat(slab.take(unit, axis=1), first, axis=1, dtype=np.float64) for slab in self._slabs()]
+        counts[:, column[first]] = np.concatenate(sums)
+        return counts
 
     def _product(self, table: Array, whole_numbers: bool) -> Floats:
-        """(columns, units) -> (resamples, columns)."""
+        """(units, columns) -> (resamples, columns)."""
         size = np.abs(table)
-        if whole_numbers and size.sum(axis=1).max() * self._most_draws < _FLOAT32_EXACT:
-            return (table.astype(np.float32) @ self._draws).T.astype(np.float64)
+        if whole_numbers and size.sum(axis=0).max() * self._most_draws < _FLOAT32_EXACT:
+            draws = self._slabs() if table.shape[1] <= _SLAB else self._draws
+            return np.asarray((draws @ table.astype(np.float32, order="C")).reshape(RESAMPLES, -1), np.float64)
         # Fixed point, as fine as keeps every partial sum under 2**53: at least 37 bits for the largest value.
-        _, magnitude = np.frexp(size.max(axis=1, keepdims=True) * float(self._units))
+        _, magnitude = np.frexp(size.max(axis=0) * float(self._units))
         fixed = np.rint(np.ldexp(table.astype(np.float64), 52 - magnitude))
-        sums = np.zeros((len(table), RESAMPLES))
-        for part in _parts(self._units, _CELLS_AT_ONCE // RESAMPLES):
-            sums += fixed[:, part] @ self._draws[part].astype(np.float64)
-        return np.asarray(np.ldexp(sums, magnitude - 52).T)
+        sums = np.concatenate([slab.astype(np.float64) @ fixed for slab in self._slabs()])
+        return np.asarray(np.ldexp(sums, magnitude - 52))
 
-
-def _parts(length: int, step: int) -> Iterator[slice]:
-    return (slice(first, first + step) for first in range(0, length, step))
+    def _slabs(self) -> Array:
+        return self._draws.reshape(-1, _SLAB, self._units)

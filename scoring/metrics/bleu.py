@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of, row_sums, run_starts
+from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of, row_sums
 from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, TokenizedMetric, flatten, tokenize_option
 from scoring.options import Option, choice, integer
 from scoring.protocol import Progress
@@ -27,7 +27,8 @@ class _Index:
         item = np.arange(len(counts))
         for level in self.ngrams.levels:
             item = item.take(level.parts()[0])
-            self._limits.append(np.maximum.reduceat(level.entry_count, np.flatnonzero(run_starts(level.entry_gram))))
+            self._limits.append(np.zeros(level.size, np.int64))
+            np.maximum.at(self._limits[-1], level.entry_gram, level.entry_count)
             self._sizes.append(np.bincount(item, minlength=len(counts)))
 
     def clipped_matches(self, predictions: Symbols) -> list[Ints]:
@@ -99,8 +100,7 @@ class Bleu(TokenizedMetric):
         if smooth == "add-k":
             added = np.arange(order) > 0
             matches, totals = matches + added, totals + added
-        elif smooth != "none":
-            missed = matches == 0
+        elif smooth != "none" and (missed := matches == 0).any():
             matches = np.where(missed, _FLOOR if smooth == "floor" else np.ldexp(1.0, -missed.cumsum(axis=1)), matches)
         return divide(100 * matches, totals) * any_match, totals > 0
 

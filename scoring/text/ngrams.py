@@ -10,7 +10,7 @@ from itertools import count, repeat
 
 import numpy as np
 
-from scoring.arrays import Ints, lengths_of, owners_of, run_starts, stable_sort
+from scoring.arrays import Ints, lengths_of, owners_of, run_starts, stable_sort, starts_of
 from scoring.text.tokenizers import is_space
 from scoring.text.tokens import Tokens, code_points
 
@@ -104,12 +104,14 @@ class Level:
         self._keys = keys  # parent << width | symbol, ascending
         self._width = width
         # For each parent, a mask of the symbols that can follow it, and the id of the first such n-gram.
-        self._masks, self._first = np.zeros(parents, np.uint64), np.zeros(parents, np.int32)
         parent, symbol = self.parts()
-        starts = np.flatnonzero(run_starts(parent))
-        having = parent.take(starts)
-        self._masks[having] = np.bitwise_or.reduceat(_BITS.take(symbol, mode="clip"), starts)
-        self._first[having] = starts
+        rare = np.flatnonzero(symbol >= _RARE)
+        bits = _BITS.take(symbol, mode="clip")
+        bits[rare] = 0
+        self._masks = np.zeros(parents, np.uint64)
+        np.add.at(self._masks, parent, bits)  # the bits are distinct, and numpy adds faster than it ORs
+        self._masks[parent.take(rare)] |= _BITS[_RARE]
+        self._first = starts_of(np.bincount(parent, minlength=parents))
 
     def parts(self) -> tuple[Ints, Ints]:
         """(grams,) twice: the id of each n-gram without its last symbol, and that symbol."""
@@ -122,7 +124,8 @@ class Level:
         # Children are in order of symbol, so the bits below a symbol's count the children before its own.
         bit -= np.uint64(1)
         mask &= bit
-        ids = np.add(self._first.take(parent), np.bitwise_count(mask), dtype=np.int64)
+        ids = self._first.take(parent)
+        ids += np.bitwise_count(mask)
         if len(rare := np.flatnonzero(found & (symbol >= _RARE))):
             keys = parent.take(rare) << self._width | symbol.take(rare)
             # The first rare child is most often the only one.

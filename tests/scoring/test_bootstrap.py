@@ -93,12 +93,12 @@ def test_blocks_give_the_spread_that_items_would():
 
 
 @pytest.mark.parametrize("values", [np.random.default_rng(0).normal(size=(3000, 2)), np.full((3000, 1), 2**30 + 1)])
-def test_sums_are_accurate_and_do_not_depend_on_how_they_are_batched(values, monkeypatch):
-    resamples = bootstrap.resamples(len(values), 0)
+def test_sums_are_accurate_and_do_not_depend_on_the_order_of_addition(values):
+    resamples = bootstrap.Resamples(len(values), 0)
     sums = resamples.sums(values)
-    assert sums == pytest.approx(resamples._draws.T.astype(float) @ values, abs=1e-8, rel=0)
-    monkeypatch.setattr(weights, "_CELLS_AT_ONCE", 77_000)
-    assert np.array_equal(resamples.sums(values), sums)
+    assert sums == pytest.approx(resamples._draws.astype(float) @ values, abs=1e-8, rel=0)
+    resamples._draws = resamples._draws[:, ::-1].copy()
+    assert np.array_equal(resamples.sums(values[::-1]), sums)
 
 
 def test_identical_systems_are_not_separated():
