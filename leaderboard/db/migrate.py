@@ -1,0 +1,41 @@
+"""Bring a database to this release's schema."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
+
+from leaderboard.errors import Conflict
+
+
+def _config() -> Config:
+    package = Path(__file__).resolve().parent.parent
+    in_wheel = package / "_migrations"
+    location = in_wheel if in_wheel.is_dir() else package.parent / "migrations"
+    config = Config()
+    config.set_main_option("script_location", str(location).replace("%", "%%"))
+    return config
+
+
+def stored_version(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+def is_current(version: str | None) -> bool:
+    """Whether a database at this version needs no migration. One from a later release is refused."""
+    scripts = ScriptDirectory.from_config(_config())
+    if version is not None and version not in {script.revision for script in scripts.walk_revisions()}:
+        raise Conflict(
+            f"this database was written by a newer release (schema {version}) and was left untouched; "
+            "upgrade eval-leaderboard to open it"
+        )
+    return version == scripts.get_current_head()
+
+
+def upgrade(connection: Connection, version: str = "head") -> None:
+    config = _config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, version)

@@ -1,0 +1,306 @@
+"""The schema. Rows that carry a `revision` are facts: they are appended and never changed.
+
+There are no secondary indexes, because DuckDB's can lose rows after a crash. Foreign keys exist on PostgreSQL only,
+because on DuckDB they block updates and migrations.
+"""
+
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import (
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Sequence,
+    String,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored as UTC with no zone, so that no connection's time zone can shift it."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(naming_convention={"fk": "%(table_name)s_%(column_0_name)s_fkey"})
+    type_annotation_map: ClassVar[dict[Any, Any]] = {str: String, float: Double, bytes: LargeBinary, datetime: Moment}
+
+
+def _serial(table: str) -> Mapped[int]:
+    return mapped_column(Integer, Sequence(f"{table}_id_seq"), primary_key=True)
+
+
+def _to(table: str, *, primary_key: bool = False) -> Mapped[Any]:
+    return mapped_column(Integer, ForeignKey(f"{table}.id"), primary_key=primary_key, autoincrement=False)
+
+
+class Setting(Base):
+    __tablename__ = "settings"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class User(Base):
+    __tablename__ = "users"
+    id: Mapped[int] = _serial("users")
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str]
+    session_key: Mapped[str]
+    """Sign-in cookies name this, not the id, so replacing it signs the user out everywhere."""
+    admin: Mapped[bool]
+    created_at: Mapped[datetime]
+
+
+class Team(Base):
+    __tablename__ = "teams"
+    id: Mapped[int] = _serial("teams")
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[datetime]
+
+
+class Member(Base):
+    __tablename__ = "members"
+    team_id: Mapped[int] = _to("teams", primary_key=True)
+    user_id: Mapped[int] = _to("users", primary_key=True)
+
+
+class Token(Base):
+    """Acts as its user, or else as its team, or with neither as an admin."""
+
+    __tablename__ = "tokens"
+    id: Mapped[int] = _serial("tokens")
+    digest: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    user_id: Mapped[int | None] = _to("users")
+    team_id: Mapped[int | None] = _to("teams")
+    benchmark_id: Mapped[int | None] = _to("benchmarks")
+    """If set, the only benchmark in which a team's token counts."""
+    created_at: Mapped[datetime]
+    revoked_at: Mapped[datetime | None]
+
+
+class Benchmark(Base):
+    __tablename__ = "benchmarks"
+    id: Mapped[int] = _serial("benchmarks")
+    slug: Mapped[str] = mapped_column(unique=True)
+
+
+class Link(Base):
+    """A secret address: the first admin's, a password reset, or an invitation to a team or a benchmark."""
+
+    __tablename__ = "links"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    user_id: Mapped[int | None] = _to("users")
+    team_id: Mapped[int | None] = _to("teams")
+    benchmark_id: Mapped[int | None] = _to("benchmarks")
+    expires_at: Mapped[datetime]
+
+
+class Organiser(Base):
+    __tablename__ = "organisers"
+    benchmark_id: Mapped[int] = _to("benchmarks", primary_key=True)
+    user_id: Mapped[int] = _to("users", primary_key=True)
+
+
+class Registration(Base):
+    __tablename__ = "registrations"
+    benchmark_id: Mapped[int] = _to("benchmarks", primary_key=True)
+    team_id: Mapped[int] = _to("teams", primary_key=True)
+
+
+class Audit(Base):
+    __tablename__ = "audit"
+    id: Mapped[int] = _serial("audit")
+    benchmark_id: Mapped[int | None] = _to("benchmarks")
+    recorded_at: Mapped[datetime]
+    actor: Mapped[str]
+    action: Mapped[str]
+    detail: Mapped[str]
+
+
+class Revision(Base):
+    __tablename__ = "revisions"
+    benchmark_id: Mapped[int] = _to("benchmarks", primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    recorded_at: Mapped[datetime]
+    kind: Mapped[str]
+
+
+class Gold(Base):
+    """One version of a task's gold. A `gold` event makes it the active one."""
+
+    __tablename__ = "gold_versions"
+    __table_args__ = (UniqueConstraint("benchmark_id", "task", "version"),)
+    id: Mapped[int] = _serial("gold_versions")
+    benchmark_id: Mapped[int] = _to("benchmarks")
+    revision: Mapped[int]
+    task: Mapped[str]
+    version: Mapped[int]
+    reason: Mapped[str]
+    has_ids: Mapped[bool]
+    public_items: Mapped[int]
+    private_items: Mapped[int]
+    dropped: Mapped[str]
+    """JSON: each removed item's id, to its place among the items with the removed ones put back."""
+    seed: Mapped[int]
+    """Fixes the bootstrap's resamples."""
+
+
+class GoldItem(Base):
+    __tablename__ = "gold_items"
+    gold_id: Mapped[int] = _to("gold_versions", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    item: Mapped[str]
+    split: Mapped[str]
+    tags: Mapped[str | None]
+    """JSON: column name to value."""
+    source: Mapped[str | None]
+
+
+class GoldReference(Base):
+    """One label, or one reference text, of an item."""
+
+    __tablename__ = "gold_references"
+    gold_id: Mapped[int] = _to("gold_versions", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    value: Mapped[str]
+
+
+class Upload(Base):
+    __tablename__ = "uploads"
+    id: Mapped[int] = _serial("uploads")
+    name: Mapped[str]
+    content: Mapped[bytes]
+    """The bytes as they were sent, under zlib."""
+
+
+class Submission(Base):
+    __tablename__ = "submissions"
+    id: Mapped[int] = _serial("submissions")
+    benchmark_id: Mapped[int] = _to("benchmarks")
+    revision: Mapped[int]
+    task: Mapped[str]
+    track: Mapped[str | None]
+    team_id: Mapped[int] = _to("teams")
+    system: Mapped[str]
+    baseline: Mapped[bool]
+    submitted_at: Mapped[datetime]
+    charge: Mapped[str]
+    """What it cost: `quota`, `grant` or `free`."""
+    upload_id: Mapped[int | None] = _to("uploads")
+    """Null for a submission that holds reported numbers alone."""
+    digest: Mapped[str]
+    description: Mapped[str]
+    paper_url: Mapped[str]
+    code_url: Mapped[str]
+    notes: Mapped[str]
+    """JSON: a list of texts."""
+
+
+class Prediction(Base):
+    __tablename__ = "predictions"
+    submission_id: Mapped[int] = _to("submissions", primary_key=True)
+    gold_id: Mapped[int] = _to("gold_versions")
+    content: Mapped[bytes]
+    """A JSON list under zlib: one prediction for each item of that gold version, in its order."""
+
+
+class Receipt(Base):
+    """What an upload with an Idempotency-Key stored, so that a repeat gets the same answer."""
+
+    __tablename__ = "receipts"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str]
+    submissions: Mapped[str]
+
+
+class Event(Base):
+    """A change to the benchmark, a task or a submission. `benchmarks.facts.EventKind` lists the kinds."""
+
+    __tablename__ = "events"
+    id: Mapped[int] = _serial("events")
+    benchmark_id: Mapped[int] = _to("benchmarks")
+    revision: Mapped[int]
+    happened_at: Mapped[datetime]
+    kind: Mapped[str]
+    task: Mapped[str | None]
+    submission_id: Mapped[int | None] = _to("submissions")
+    value: Mapped[str]
+    """JSON."""
+
+
+class Result(Base):
+    __tablename__ = "results"
+    id: Mapped[int] = _serial("results")
+    benchmark_id: Mapped[int] = _to("benchmarks")
+    revision: Mapped[int]
+    submission_id: Mapped[int] = _to("submissions")
+    gold_id: Mapped[int] = _to("gold_versions")
+    metric: Mapped[str]
+    """The spec, then `@language` where the task has one."""
+    signature: Mapped[str]
+    public: Mapped[float | None]
+    private: Mapped[float | None]
+    source: Mapped[str | None]
+    """Where a reported number comes from. Null for a computed one."""
+    reported_at: Mapped[datetime | None]
+    __table_args__ = (UniqueConstraint("submission_id", "gold_id", "metric", "signature"),)
+
+
+class Evidence(Base):
+    """What intervals, slices and comparisons need of a computed result, for one split."""
+
+    __tablename__ = "evidence"
+    result_id: Mapped[int] = _to("results", primary_key=True)
+    split: Mapped[str] = mapped_column(primary_key=True)
+    samples: Mapped[bytes]
+    """The score on each bootstrap resample, as little-endian float32."""
+    statistics: Mapped[bytes]
+    """`scoring.Statistics.to_bytes()`."""
+
+
+class Job(Base):
+    """Scoring that is still owed. The transaction that records its outcome deletes the row."""
+
+    __tablename__ = "jobs"
+    id: Mapped[int] = _serial("jobs")
+    benchmark_id: Mapped[int] = _to("benchmarks")
+    submission_id: Mapped[int] = _to("submissions")
+    gold_id: Mapped[int] = _to("gold_versions")
+    team_id: Mapped[int] = _to("teams")
+    metrics: Mapped[str]
+    """JSON: the keys of the metrics to compute."""
+    queue: Mapped[str]
+    """`fast`, or `slow` for model-based metrics."""
+    rescoring: Mapped[bool]
+    turn: Mapped[int]
+    created_at: Mapped[datetime]
+    lease: Mapped[str | None]
+    leased_until: Mapped[datetime | None]
+    leases: Mapped[int]
+    crashes: Mapped[int]
+    progress: Mapped[float | None]
+
+
+for _table in Base.metadata.tables.values():
+    for _key in _table.foreign_key_constraints:
+        _key.ddl_if(dialect="postgresql")

@@ -1,0 +1,51 @@
+"""Refusals. Each carries the HTTP status that says its kind, and a message that names the cause."""
+
+import difflib
+from collections.abc import Iterable
+from datetime import datetime
+
+
+class LeaderboardError(ValueError):
+    status = 400
+
+
+class Unauthenticated(LeaderboardError):
+    status = 401
+
+
+class Forbidden(LeaderboardError):
+    status = 403
+
+
+class NotFound(LeaderboardError):
+    status = 404
+
+
+class Conflict(LeaderboardError):
+    status = 409
+
+
+class Invalid(LeaderboardError):
+    status = 422
+
+
+class OverQuota(LeaderboardError):
+    status = 429
+
+    def __init__(self, message: str, resets_at: datetime | None) -> None:
+        super().__init__(message)
+        self.resets_at = resets_at
+
+
+class Unavailable(LeaderboardError):
+    status = 503
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else the first few."""
+    names = list(dict.fromkeys(known))
+    if nearest := difflib.get_close_matches(wrong, names, n=1):
+        return f'did you mean "{nearest[0]}"?'
+    if not names:
+        return "there are none"
+    return "choose from " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
