@@ -1,0 +1,1 @@
+"""Users, teams, tokens and secret links."""

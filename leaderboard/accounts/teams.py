@@ -1,0 +1,60 @@
+"""Teams belong to the site, and register for benchmarks. A person is in one team per benchmark."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, func, insert, select
+
+from leaderboard import values
+from leaderboard.db.models import Benchmark, Member, Registration, Team
+from leaderboard.errors import Conflict
+
+
+def find(connection: Connection, name: str) -> int | None:
+    return connection.scalar(select(Team.id).where(Team.name_key == values.name_key(values.name(name, "the team"))))
+
+
+def create(connection: Connection, name: str, now: datetime) -> int:
+    name = values.name(name, "the team's name")
+    if find(connection, name) is not None:
+        raise Conflict(f'there is already a team named "{name}"')
+    created = insert(Team).values(name=name, name_key=values.name_key(name), created_at=now)
+    return connection.execute(created.returning(Team.id)).scalar_one()
+
+
+def find_or_create(connection: Connection, name: str, now: datetime) -> int:
+    return find(connection, name) or create(connection, name, now)
+
+
+def registered(connection: Connection, benchmark_id: int, team_ids: frozenset[int]) -> int | None:
+    """The one of these teams that takes part in the benchmark."""
+    return connection.scalar(
+        select(Registration.team_id).where(
+            Registration.benchmark_id == benchmark_id, Registration.team_id.in_(team_ids)
+        )
+    )
+
+
+def register(connection: Connection, benchmark_id: int, team_id: int) -> None:
+    if registered(connection, benchmark_id, frozenset([team_id])) is None:
+        connection.execute(insert(Registration).values(benchmark_id=benchmark_id, team_id=team_id))
+        _require_one_team_each(connection, team_id)
+
+
+def join(connection: Connection, team_id: int, user_id: int) -> None:
+    if connection.scalar(select(Member.team_id).where(Member.team_id == team_id, Member.user_id == user_id)) is None:
+        connection.execute(insert(Member).values(team_id=team_id, user_id=user_id))
+        _require_one_team_each(connection, team_id)
+
+
+def _require_one_team_each(connection: Connection, team_id: int) -> None:
+    clash = connection.scalar(
+        select(Benchmark.slug)
+        .join(Registration, Registration.benchmark_id == Benchmark.id)
+        .join(Member, Member.team_id == Registration.team_id)
+        .where(Member.user_id.in_(select(Member.user_id).where(Member.team_id == team_id).correlate(None)))
+        .group_by(Benchmark.slug, Member.user_id)
+        .having(func.count() > 1)
+        .limit(1)
+    )
+    if clash is not None:
+        raise Conflict(f"a person can be in only one team per benchmark, and this would put someone in two in {clash}")

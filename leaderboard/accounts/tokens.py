@@ -1,0 +1,111 @@
+"""API tokens. Only their hashes are stored; being 256 random bits, they need no salt or slow hash."""
+
+import hashlib
+import secrets
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Connection, false, insert, literal, or_, select, union_all, update
+
+from leaderboard import values
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.db.models import Member, Organiser, Team, Token, User
+from leaderboard.errors import NotFound, Unauthenticated
+
+
+class TokenInfo(BaseModel):
+    id: int
+    name: str
+    team: str | None
+    created_at: datetime
+
+
+def new_secret() -> str:
+    return "lb_" + secrets.token_urlsafe(32)
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue(
+    connection: Connection,
+    name: str,
+    now: datetime,
+    *,
+    user_id: int | None = None,
+    team_id: int | None = None,
+    benchmark_id: int | None = None,
+) -> str:
+    """A new token for a user or a team; with neither, an admin's."""
+    secret = new_secret()
+    connection.execute(
+        insert(Token).values(
+            digest=digest(secret),
+            name=values.name(name, "the token's name"),
+            user_id=user_id,
+            team_id=team_id,
+            benchmark_id=benchmark_id,
+            created_at=now,
+        )
+    )
+    return secret
+
+
+def viewer_of_user(connection: Connection, user_id: int) -> Viewer:
+    name, admin = connection.execute(select(User.name, User.admin).where(User.id == user_id)).one()
+    roles = connection.execute(
+        union_all(
+            select(literal(True), Member.team_id).where(Member.user_id == user_id),
+            select(literal(False), Organiser.benchmark_id).where(Organiser.user_id == user_id),
+        )
+    ).all()
+    return Viewer(
+        name=name,
+        admin=admin,
+        user_id=user_id,
+        teams=frozenset(number for is_team, number in roles if is_team),
+        benchmarks=frozenset(number for is_team, number in roles if not is_team),
+    )
+
+
+def authenticate(connection: Connection, secret: str) -> Viewer:
+    token = connection.execute(
+        select(Token.name, Token.user_id, Token.team_id, Token.benchmark_id, Team.name.label("team"))
+        .outerjoin(Team, Team.id == Token.team_id)
+        .where(Token.digest == digest(secret), Token.revoked_at.is_(None))
+    ).first()
+    if token is None:
+        raise Unauthenticated("this token is unknown or was revoked")
+    if token.user_id is not None:
+        return viewer_of_user(connection, token.user_id)
+    if token.team_id is not None:
+        return Viewer(name=f"team {token.team}", teams=frozenset([token.team_id]), only_in=token.benchmark_id)
+    return Viewer(name=f"admin token {token.name}", admin=True)
+
+
+def _managed_by(viewer: Viewer) -> ColumnElement[bool]:
+    viewer.require_signed_in()
+    if viewer.admin:
+        return Token.revoked_at.is_(None)
+    if viewer.user_id is None:
+        return false()
+    mine = or_(Token.user_id == viewer.user_id, Token.team_id.in_(viewer.teams))
+    return Token.revoked_at.is_(None) & (mine | Token.benchmark_id.in_(viewer.benchmarks))
+
+
+def listing(connection: Connection, viewer: Viewer) -> list[TokenInfo]:
+    """The live tokens that the viewer may revoke: their own, their teams', and those made for their benchmarks."""
+    rows = connection.execute(
+        select(Token.id, Token.name, Team.name.label("team"), Token.created_at)
+        .outerjoin(Team, Team.id == Token.team_id)
+        .where(_managed_by(viewer))
+        .order_by(Token.id)
+    )
+    return [TokenInfo(**row._asdict()) for row in rows]
+
+
+def revoke(connection: Connection, viewer: Viewer, token_id: int, now: datetime) -> None:
+    if token_id not in {token.id for token in listing(connection, viewer)}:
+        raise NotFound(f"you have no token {token_id}")
+    connection.execute(update(Token).where(Token.id == token_id).values(revoked_at=now))

@@ -1,0 +1,52 @@
+"""Who is asking."""
+
+from dataclasses import dataclass
+
+from leaderboard.errors import Forbidden, Unauthenticated
+
+
+@dataclass(frozen=True)
+class Viewer:
+    name: str = ""
+    """For the audit log. Empty for a stranger."""
+    admin: bool = False
+    user_id: int | None = None
+    teams: frozenset[int] = frozenset()
+    benchmarks: frozenset[int] = frozenset()
+    """The benchmarks that the viewer organises."""
+    only_in: int | None = None
+    """For a team token that was made for one benchmark, that benchmark."""
+
+    @property
+    def signed_in(self) -> bool:
+        return bool(self.name)
+
+    def organises(self, benchmark_id: int) -> bool:
+        return self.admin or benchmark_id in self.benchmarks
+
+    def teams_in(self, benchmark_id: int) -> frozenset[int]:
+        return self.teams if self.only_in in (None, benchmark_id) else frozenset()
+
+    def require(self, allowed: bool, refusal: str) -> None:
+        if not self.signed_in:
+            raise Unauthenticated("sign in first, or send a token as Authorization: Bearer TOKEN")
+        if not allowed:
+            raise Forbidden(refusal)
+
+    def require_signed_in(self) -> None:
+        self.require(True, "")
+
+    def require_admin(self) -> None:
+        self.require(self.admin, "only an admin may do this")
+
+    def require_organiser(self, benchmark_id: int) -> None:
+        self.require(self.organises(benchmark_id), "only this benchmark's organisers may do this")
+
+    def require_user(self) -> int:
+        self.require(self.user_id is not None, "this needs a person's account, not a team's or an admin's token")
+        assert self.user_id is not None
+        return self.user_id
+
+
+STRANGER = Viewer()
+ADMIN = Viewer(name="admin", admin=True)

@@ -1,0 +1,1 @@
+"""Benchmarks: their definitions, rules, gold versions and recorded facts, and who may see what."""

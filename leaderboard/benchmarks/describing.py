@@ -1,0 +1,101 @@
+"""A benchmark's rules and state, as anyone may see them."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.benchmarks.visibility import What
+
+
+class GoldVersion(BaseModel):
+    version: int
+    activated_at: datetime
+    reason: str
+    items: int
+
+
+class Rescoring(BaseModel):
+    gold_version: int | None = Field(description="The version that the board switches to when all is done.")
+    done: int
+    total: int
+
+
+class TaskInfo(BaseModel):
+    slug: str
+    title: str
+    type: str
+    language: str | None
+    metrics: list[str]
+    items: int
+    private_items: int
+    labels: list[str] | None = Field(description="Null until the task opens.")
+    overall: bool
+    opens: datetime | None
+    closes: datetime | None
+    max_per_day: int | None
+    max_total: int | None
+    blind: bool
+    publish_gold: bool
+    revealed: bool
+    submissions: int
+    gold_versions: list[GoldVersion]
+    rescoring: Rescoring | None
+
+
+class BenchmarkInfo(BaseModel):
+    slug: str
+    title: str
+    description: str
+    revision: int
+    average: str
+    rows: str
+    counts: str
+    tracks: list[str]
+    timezone: str
+    anonymous: bool
+    registration: str
+    final_picks: int
+    tasks: list[TaskInfo]
+    notes: list[str] = Field(default=[], description="In the reply to a change: what was noticed or done.")
+
+
+def gold_versions(today: Snapshot, task: Task) -> list[GoldVersion]:
+    return [
+        GoldVersion(version=gold.version, activated_at=since, reason=gold.reason, items=gold.items())
+        for gold, since in today.activations(task.slug)
+    ]
+
+
+def _rescoring(today: Snapshot, task: Task) -> Rescoring | None:
+    coming = today.coming_gold(task.slug)
+    if not (coming or today.filling(task.slug)):
+        return None
+    entries = [entry for entry in today.entries(task) if entry.fact.upload_id and entry.failure is None]
+    done = sum(not today.lacking(entry, coming or today.gold(task.slug), task) for entry in entries)
+    return Rescoring(gold_version=coming and coming.version, done=done, total=len(entries))
+
+
+def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bool) -> TaskInfo:
+    gold = today.gold(task.slug)
+    shown = labels and task.type != "generation" and site.sight(viewer, today, task.slug).sees(What.MATERIALS)
+    state = {
+        "metrics": [column.spec for column in today.columns(task)],
+        "items": gold.items(),
+        "private_items": gold.private_items,
+        "labels": site.target(task, gold).labels if shown else None,
+        "revealed": today.revealed(task.slug),
+        "submissions": len(today.entries(task)),
+        "gold_versions": gold_versions(today, task),
+        "rescoring": _rescoring(today, task),
+    }
+    return TaskInfo.model_validate(dict(task) | state)
+
+
+def describe(site: Site, viewer: Viewer, today: Snapshot, *, labels: bool = True) -> BenchmarkInfo:
+    """`labels=False` leaves out the label lists, which take reading the gold."""
+    tasks = [_task(site, viewer, today, task, labels=labels) for task in today.rules.tasks]
+    return BenchmarkInfo.model_validate(dict(today.rules) | {"tasks": tasks, "revision": today.revision})

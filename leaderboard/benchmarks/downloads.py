@@ -1,0 +1,54 @@
+"""The files that a task offers: a sample submission, its sources and, where it may be seen, its gold."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from leaderboard import files
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.visibility import What
+from leaderboard.errors import NotFound
+from leaderboard.files import Upload
+
+
+def _json_lines(records: Iterable[dict[str, Any]]) -> bytes:
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def _items(site: Site, viewer: Viewer, slug: str, task: str, what: What) -> Items:
+    today = site.today(slug)
+    site.sight(viewer, today, task).require(what)
+    return site.items(today.rules.task(task), today.gold(today.rules.task(task).slug))
+
+
+def sample(site: Site, viewer: Viewer, slug: str, task_slug: str) -> Upload:
+    today = site.today(slug)
+    task = today.rules.task(task_slug)
+    site.sight(viewer, today, task.slug).require(What.MATERIALS)
+    made = files.sample_submission(site.target(task, today.gold(task.slug)))
+    return Upload(f"{task.slug}-{made.name}", made.data)
+
+
+def sources(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
+    """One a line where the task goes by lines, and otherwise with their ids."""
+    items = _items(site, viewer, slug, task, What.MATERIALS)
+    if items.sources is None:
+        raise NotFound(f"{task} has no sources")
+    if not items.has_ids and not any("\n" in source or "\r" in source for source in items.sources):
+        return Upload(f"{task}-sources.txt", "".join(source + "\n" for source in items.sources).encode())
+    records = ({"id": item, "source": source} for item, source in zip(items.ids, items.sources, strict=True))
+    return Upload(f"{task}-sources.jsonl", _json_lines(records))
+
+
+def gold(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
+    """In a form that `gold revise` reads back: a row for each item, or for each reference text."""
+    items = _items(site, viewer, slug, task, What.GOLD)
+    key = "reference" if items.type == "generation" else "label"
+    records = (
+        {"id": item, key: value, "split": split}
+        for item, gold, split in zip(items.ids, items.references, items.splits, strict=True)
+        for value in (gold if items.type == "generation" else [gold])
+    )
+    return Upload(f"{task}-gold.jsonl", _json_lines(records))

@@ -1,0 +1,142 @@
+"""A gold version's items, and their rows in the database."""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, insert, select
+
+from leaderboard.benchmarks.facts import GoldFact
+from leaderboard.db import Database
+from leaderboard.db.models import Gold, GoldItem, GoldReference
+from leaderboard.files import TaskType
+
+SPLITS = ("public", "private")
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """Parallel lists, one place an item."""
+
+    type: TaskType
+    has_ids: bool
+    ids: Sequence[str]
+    references: Sequence[Any]
+    """A label, a sorted tuple of labels, or a tuple of texts."""
+    splits: Sequence[str]
+    tags: Mapping[str, Sequence[str]]
+    sources: Sequence[str] | None
+    dropped: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Sorted, since the order in which they first occur would give away gold."""
+        if self.type == "generation":
+            return []
+        return sorted(set(self.references) if self.type == "classification" else set().union(*self.references))
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """Each split that has items, to their places."""
+        found = {split: [at for at, each in enumerate(self.splits) if each == split] for split in SPLITS}
+        return {split: places for split, places in found.items() if places}
+
+    @cached_property
+    def _slices(self) -> dict[tuple[str, str], dict[str, NDArray[np.intp]]]:
+        return {}
+
+    def slices(self, split: str, column: str) -> dict[str, NDArray[np.intp]]:
+        """Each value of a column, to its items' places within the split."""
+        if (split, column) not in self._slices:
+            members: dict[str, list[int]] = {}
+            if column in self.tags:
+                for within, at in enumerate(self.positions.get(split, ())):
+                    members.setdefault(self.tags[column][at], []).append(within)
+            self._slices[split, column] = {value: np.array(members[value]) for value in sorted(members) if value}
+        return self._slices[split, column]
+
+    def align(self, predictions: Sequence[Any], made_for: "Items") -> Sequence[Any] | None:
+        """Predictions for another version's items, in this one's order. None if they lack any of its items."""
+        if made_for is self or made_for.ids == self.ids:
+            return predictions
+        by_id = dict(zip(made_for.ids, predictions, strict=True))
+        return [by_id[item] for item in self.ids] if all(item in by_id for item in self.ids) else None
+
+
+def store(database: Database, connection: Connection, items: Items, **row: Any) -> int:
+    """Insert a gold version and return its id. `row` gives its benchmark_id, revision, task, version and reason."""
+    private = len(items.positions.get("private", ()))
+    described = insert(Gold).values(
+        has_ids=items.has_ids,
+        public_items=len(items.ids) - private,
+        private_items=private,
+        dropped=json.dumps(items.dropped),
+        # The same on every site, and different for each task so that their resamples are independent.
+        seed=zlib.crc32(f"{row['task']}/{row['version']}".encode()) >> 1,
+        **row,
+    )
+    gold_id = connection.execute(described.returning(Gold.id)).scalar_one()
+    count = len(items.ids)
+    tags = [json.dumps(dict(zip(items.tags, tag, strict=True))) for tag in zip(*items.tags.values(), strict=True)]
+    database.bulk_insert(
+        connection,
+        GoldItem,
+        {
+            "gold_id": [gold_id] * count,
+            "position": range(count),
+            "item": list(items.ids),
+            "split": list(items.splits),
+            "tags": tags or [None] * count,
+            "source": list(items.sources) if items.sources else [None] * count,
+        },
+    )
+    grouped = [(label,) for label in items.references] if items.type == "classification" else items.references
+    positions = [at for at, group in enumerate(grouped) for _ in group]
+    database.bulk_insert(
+        connection,
+        GoldReference,
+        {
+            "gold_id": [gold_id] * len(positions),
+            "position": positions,
+            "number": [number for group in grouped for number in range(len(group))],
+            "value": [value for group in grouped for value in group],
+        },
+    )
+    return gold_id
+
+
+def load(connection: Connection, gold: GoldFact, task_type: TaskType) -> Items:
+    rows = connection.execute(
+        select(GoldItem.item, GoldItem.split, GoldItem.tags, GoldItem.source)
+        .where(GoldItem.gold_id == gold.id)
+        .order_by(GoldItem.position)
+    ).all()
+    ids, splits, tag_texts, sources = (list(column) for column in zip(*rows, strict=True))
+    references = connection.execute(
+        select(GoldReference.position, GoldReference.value)
+        .where(GoldReference.gold_id == gold.id)
+        .order_by(GoldReference.position, GoldReference.number)
+    ).all()
+    grouped: list[Any]
+    if task_type == "classification":
+        grouped = [label for _, label in references]
+    else:
+        grouped = [()] * len(ids)
+        for position, value in references:
+            grouped[position] += (value,)
+    tags = [json.loads(text) for text in tag_texts if text]
+    return Items(
+        type=task_type,
+        has_ids=gold.has_ids,
+        ids=ids,
+        references=grouped,
+        splits=splits,
+        tags={name: [row[name] for row in tags] for name in (tags[0] if tags else ())},
+        sources=None if sources[0] is None else sources,
+        dropped=json.loads(gold.dropped),
+    )

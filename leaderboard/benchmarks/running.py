@@ -1,0 +1,56 @@
+"""What organisers do while a campaign runs: move a deadline, reveal, and hand out team tokens."""
+
+from leaderboard import values
+from leaderboard.accounts import teams, tokens
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.site import Site, audit
+from leaderboard.errors import Conflict, Invalid, NotFound
+
+
+def set_deadline(site: Site, viewer: Viewer, slug: str, task: str | None, closes: str | None) -> None:
+    """Set or remove the deadline of one task, or of all. Lateness follows the rules, so an extension clears it."""
+    with site.change(slug, "rules") as change:
+        viewer.require_organiser(change.before.id)
+        rules = change.before.rules
+        moved = [rules.task(task)] if task else rules.tasks
+        time = values.moment(closes, rules.timezone) if closes else None
+        if time and (early := [each for each in moved if each.opens and time <= each.opens]):
+            raise Invalid(f"{early[0].slug} would close before it opens")
+        tasks = tuple(each.model_copy(update={"closes": time}) if each in moved else each for each in rules.tasks)
+        if tasks != rules.tasks:
+            change.event("rules", rules.model_copy(update={"tasks": tasks}).model_dump(mode="json"))
+            change.audit(viewer, "deadline", f"{task or 'every task'} closes {values.iso(time) if time else 'never'}")
+
+
+def reveal(site: Site, viewer: Viewer, slug: str, task: str | None) -> list[str]:
+    """Open blind and private scores and anonymous names, of one task or of all. It cannot be undone."""
+    with site.change(slug, "reveal") as change:
+        today = change.before
+        viewer.require_organiser(today.id)
+        tasks = [each.slug for each in ([today.rules.task(task)] if task else today.rules.tasks)]
+        for each in tasks:
+            if not today.revealed(each):
+                change.event("reveal", task=each)
+                change.audit(viewer, "reveal", each)
+    return tasks
+
+
+def team_token(site: Site, viewer: Viewer, name: str, slug: str | None, *, create: bool) -> str:
+    """Make a team, or find one, and return a new token for it. With a benchmark, the token counts only there."""
+    benchmark_id = site.today(slug).id if slug else None
+    if benchmark_id is None:
+        viewer.require_admin()
+    else:
+        viewer.require_organiser(benchmark_id)
+    with site.database.write() as connection:
+        now, team_id = site.clock(), teams.find(connection, name)
+        known = team_id and (not benchmark_id or teams.registered(connection, benchmark_id, frozenset([team_id])))
+        if create and known:
+            raise Conflict(f'there is already a team "{name}"; `team token` gives it another token')
+        if not (create or known):
+            raise NotFound(f'there is no team "{name}"' + (f" in {slug}" if slug else ""))
+        team_id = team_id or teams.create(connection, name, now)
+        if benchmark_id:
+            teams.register(connection, benchmark_id, team_id)
+        audit(connection, benchmark_id, now, viewer, "create team" if create else "team token", name)
+        return tokens.issue(connection, f"made by {viewer.name}"[:200], now, team_id=team_id, benchmark_id=benchmark_id)

@@ -1,0 +1,194 @@
+"""A benchmark as its facts make it at one revision, and optionally as of one time."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from leaderboard.benchmarks.facts import EventFact, EventKind, GoldFact, Ledger, ResultFact, SubmissionFact
+from leaderboard.benchmarks.rules import Column, Rules, Task
+from leaderboard.errors import NotFound
+
+
+@dataclass(slots=True)
+class Entry:
+    """A submission with all that has happened to it."""
+
+    fact: SubmissionFact
+    system: str
+    track: str | None
+    late: bool
+    withdrawn_at: datetime | None = None
+    disqualified: str | None = None
+    picked: bool = False
+    failure: str | None = None
+    unscored: dict[tuple[int, str], str] = field(default_factory=dict)
+    """By gold version and metric: why there will be no result."""
+
+    @property
+    def id(self) -> int:
+        return self.fact.id
+
+    @property
+    def order(self) -> tuple[datetime, int]:
+        return self.fact.submitted_at, self.fact.id
+
+    @property
+    def standing(self) -> bool:
+        """Not withdrawn, disqualified or failed."""
+        return self.withdrawn_at is None and self.disqualified is None and self.failure is None
+
+
+class Snapshot:
+    """`revision` cuts by when facts were recorded; `as_of` by when submissions were made, withdrawn and picked."""
+
+    def __init__(self, ledger: Ledger, revision: int, as_of: datetime | None = None) -> None:
+        self.ledger = ledger
+        self.id = ledger.benchmark_id
+        self.revision = revision
+        self.as_of = as_of
+        self._entries: dict[str, list[Entry]] = {}
+        self._signatures: dict[tuple[int, str], str | None] = {}
+
+    def cut(self, revision: int | None, as_of: datetime | None) -> "Snapshot":
+        if revision is None and as_of is None:
+            return self
+        if revision is not None and not 1 <= revision <= self.revision:
+            raise NotFound(f"{self.rules.slug} has no revision {revision}; its latest is {self.revision}")
+        return Snapshot(self.ledger, revision or self.revision, as_of)
+
+    def events(self, kind: EventKind, task: str | None = None) -> list[EventFact]:
+        return [event for event in self.ledger.task_events.get((kind, task), ()) if event.revision <= self.revision]
+
+    def _by_now(self, time: datetime | None) -> bool:
+        return time is None or self.as_of is None or time <= self.as_of
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules.model_validate(self.events("rules")[-1].value)
+
+    def revealed(self, task: str) -> bool:
+        return any(self._by_now(event.happened_at) for event in self.events("reveal", task))
+
+    def columns(self, task: Task) -> list[Column]:
+        """The task's metrics, then the columns that were imported."""
+        own = {column.spec for column in task.columns}
+        imported = (Column.model_validate(event.value) for event in self.events("column", task.slug))
+        return [*task.columns, *(column for column in imported if column.spec not in own)]
+
+    def filling(self, task: str) -> frozenset[str]:
+        """The keys of metrics that stay off the board until every older submission has them."""
+        events = self.events("filling", task)
+        return frozenset(events[-1].value if events else ())
+
+    def golds(self, task: str) -> list[GoldFact]:
+        """Every gold version, the one that is being switched to included."""
+        return [gold for gold in self.ledger.golds.get(task, ()) if gold.revision <= self.revision]
+
+    def activations(self, task: str) -> list[tuple[GoldFact, datetime]]:
+        times = (event.happened_at for event in self.events("gold", task))
+        return list(zip(self.golds(task), times, strict=False))
+
+    def gold_at(self, task: str, time: datetime | None) -> GoldFact:
+        """The version active at a time: the first for earlier times, the latest for none."""
+        versions = self.activations(task)
+        return next((gold for gold, since in reversed(versions) if time is None or since <= time), versions[0][0])
+
+    def gold(self, task: str) -> GoldFact:
+        return self.gold_at(task, self.as_of)
+
+    def coming_gold(self, task: str) -> GoldFact | None:
+        return next(iter(self.golds(task)[len(self.events("gold", task)) :]), None)
+
+    def golds_since(self, task: str, time: datetime) -> list[GoldFact]:
+        """The versions that a submission is scored on: that of its date, and every later one."""
+        return self.golds(task)[self.gold_at(task, time).version - 1 :]
+
+    def lacking(self, entry: Entry, gold: GoldFact, task: Task) -> list[Column]:
+        """The metrics that a submission is still owed on a gold version."""
+        if entry.fact.upload_id is None or entry.failure is not None:
+            return []
+        return [
+            column
+            for column in task.columns
+            if (gold.id, column.key) not in entry.unscored
+            and not any(result.source is None for result in self.results(entry.id, gold.id, column.key))
+        ]
+
+    def entries(self, task: Task) -> list[Entry]:
+        """The task's submissions, oldest first."""
+        if task.slug not in self._entries:
+            facts = (fact for fact in self.ledger.by_task.get(task.slug, ()) if self._made(fact))
+            resolved = (self._resolve(fact, task) for fact in facts)
+            self._entries[task.slug] = sorted(resolved, key=lambda entry: entry.order)
+        return self._entries[task.slug]
+
+    def team_entries(self, task: Task, team_id: int) -> list[Entry]:
+        facts = (fact for fact in self.ledger.by_task.get(task.slug, ()) if fact.team_id == team_id)
+        return sorted((self._resolve(fact, task) for fact in facts if self._made(fact)), key=lambda entry: entry.order)
+
+    def entry(self, submission_id: int) -> Entry:
+        fact = self.ledger.submissions.get(submission_id)
+        if fact is None or not self._made(fact):
+            raise NotFound(f"there is no submission {submission_id}")
+        return self._resolve(fact, self.rules.task(fact.task))
+
+    def _made(self, fact: SubmissionFact) -> bool:
+        return fact.revision <= self.revision and self._by_now(fact.submitted_at)
+
+    def _resolve(self, fact: SubmissionFact, task: Task) -> Entry:
+        late = task.is_late(fact.submitted_at) and not fact.baseline
+        entry = Entry(fact, fact.system, fact.track, late)
+        for event in self.ledger.submission_events.get(fact.id, ()):
+            # Corrections (track, name, failure) hold for all times; decisions only from when they were made.
+            decision = event.kind in ("withdraw", "disqualify", "pick")
+            if event.revision <= self.revision and (not decision or self._by_now(event.happened_at)):
+                _apply(entry, event)
+        return entry
+
+    def signature(self, gold_id: int, key: str) -> str | None:
+        """The one signature that a board ranks: that of most results, and the newer on a tie."""
+        if (gold_id, key) not in self._signatures:
+            known = list(self.ledger.signatures.get((gold_id, key), {}).items())
+            counted = [(bisect_right(revisions, self.revision), revisions[0], name) for name, revisions in known]
+            count, _, signature = max(counted, default=(0, 0, ""))
+            self._signatures[gold_id, key] = signature if count else None
+        return self._signatures[gold_id, key]
+
+    def results(self, submission_id: int, gold_id: int, key: str) -> list[ResultFact]:
+        found = self.ledger.results.get((submission_id, gold_id, key), ())
+        return [result for result in found if result.revision <= self.revision]
+
+    def result(self, submission_id: int, gold_id: int, key: str, split: str = "public") -> ResultFact | None:
+        """The result that counts: the computed one, or else the number last reported for this split."""
+        reported = None
+        for result in self.ledger.results.get((submission_id, gold_id, key), ()):
+            if result.revision > self.revision or result.value(split) is None:
+                continue
+            if result.source is None and result.signature == self.signature(gold_id, key):
+                return result
+            if result.source is not None and self._by_now(result.reported_at):
+                reported = result
+        return reported
+
+
+def _apply(entry: Entry, event: EventFact) -> None:
+    value: Any = event.value
+    match event.kind:
+        case "withdraw":
+            entry.withdrawn_at = event.happened_at
+        case "disqualify":
+            entry.disqualified = value
+        case "pick":
+            entry.picked = value
+        case "track":
+            entry.track = value
+        case "rename":
+            entry.system = value
+        case "fail":
+            entry.failure = value
+            if value is None:
+                entry.unscored.clear()
+        case "unscored":
+            entry.unscored.update({(value["gold"], key): value["reason"] for key in value["metrics"]})

@@ -1,0 +1,1 @@
+"""Accept, check, withdraw and list submissions. Scoring is asked for by writing a job row."""

@@ -1,0 +1,159 @@
+"""Accept an upload: all of it in one transaction, or none."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, insert, select
+
+from leaderboard.accounts import teams
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.snapshot import Entry, Snapshot
+from leaderboard.db.models import Receipt
+from leaderboard.errors import Forbidden, Invalid
+from leaderboard.submissions import quotas, reading, storage
+from leaderboard.submissions.reading import Request
+from leaderboard.submissions.storage import Draft
+
+
+@dataclass(frozen=True)
+class Accepted:
+    id: int
+    new: bool
+    """False when an identical upload is already stored under this id."""
+
+
+def check(site: Site, viewer: Viewer, slug: str, request: Request) -> list[Draft]:
+    """Read a file exactly as `accept` would, and store nothing."""
+    today = site.today(slug)
+    _require_sender(viewer, today, request)
+    return reading.drafts(site, viewer, today, request, site.clock())
+
+
+def accept(site: Site, viewer: Viewer, slug: str, request: Request, idempotency_key: str = "") -> list[Accepted]:
+    # Taken first: reading the file and waiting for the write lock must not make an upload late.
+    arrived = site.clock()
+    today = site.today(slug)
+    _require_sender(viewer, today, request)
+    drafts = reading.drafts(site, viewer, today, request, arrived)
+    receipt = _receipt(viewer, today, request, idempotency_key) if idempotency_key else None
+    with site.change(slug, "submission") as change:
+        if receipt and (earlier := _replay(change.connection, receipt)):
+            return earlier
+        if viewer.organises(today.id):
+            accepted = [_for_organiser(change, viewer, draft, request, arrived) for draft in drafts]
+        else:
+            accepted = _for_team(change, _sending_team(change, viewer, request.team), drafts, arrived)
+        if receipt:
+            ids = json.dumps([each.id for each in accepted])
+            change.connection.execute(insert(Receipt).values(submissions=ids, **receipt))
+    return accepted
+
+
+def _require_sender(viewer: Viewer, today: Snapshot, request: Request) -> None:
+    if not viewer.organises(today.id):
+        elsewhere = "this token was made for another benchmark" if viewer.only_in else "create or join a team first"
+        viewer.require(bool(viewer.teams_in(today.id)), elsewhere)
+        viewer.require(not (request.submitted_at or request.baseline), "only organisers may backdate or add baselines")
+
+
+def _receipt(viewer: Viewer, today: Snapshot, request: Request, key: str) -> dict[str, str]:
+    def digest(*parts: object) -> str:
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+    content = hashlib.sha256(request.upload.data).hexdigest()
+    fields = (request.task, request.system, request.track, request.team, request.submitted_at, request.baseline)
+    return {"key": digest(today.id, viewer.user_id, viewer.name, key), "fingerprint": digest(content, *fields)}
+
+
+def _replay(connection: Connection, receipt: dict[str, str]) -> list[Accepted] | None:
+    stored = connection.execute(select(Receipt).where(Receipt.key == receipt["key"])).first()
+    if stored is None:
+        return None
+    if stored.fingerprint != receipt["fingerprint"]:
+        raise Invalid("this Idempotency-Key was already used for a different upload; choose a new one")
+    return [Accepted(submission_id, new=False) for submission_id in json.loads(stored.submissions)]
+
+
+def _sending_team(change: Change, viewer: Viewer, named: str | None) -> int:
+    """The viewer's team in this benchmark. Where registration is open, the first upload registers it."""
+    own = viewer.teams_in(change.before.id)
+    if named:
+        own &= {teams.find(change.connection, named)}
+        viewer.require(bool(own), "only organisers may submit for another team")
+    if (team_id := teams.registered(change.connection, change.before.id, own)) is not None:
+        return team_id
+    if change.before.rules.registration == "invite":
+        raise Forbidden("this benchmark is invite-only, and your team is not registered; ask its organisers")
+    if len(own) > 1:
+        raise Invalid("you are in several teams; name the one that takes part in this benchmark")
+    teams.register(change.connection, change.before.id, min(own))
+    return min(own)
+
+
+def _versions(change: Change, team_id: int, draft: Draft) -> list[Entry]:
+    """The system's submissions so far to this task and track, but for those that failed."""
+    entries = change.before.team_entries(change.before.rules.task(draft.task), team_id)
+    return [each for each in entries if (each.system, each.track, each.failure) == (draft.system, draft.track, None)]
+
+
+def _same(entry: Entry, draft: Draft) -> bool:
+    return draft.predictions is not None and entry.fact.digest == draft.predictions.digest
+
+
+def _unchanged(versions: list[Entry], draft: Draft) -> Entry | None:
+    """The system's current submission, if storing this draft would add nothing to it."""
+    current = next((entry for entry in reversed(versions) if entry.withdrawn_at is None), None)
+    if current is None or not _same(current, draft) or current.fact.baseline != draft.baseline:
+        return None
+    described = all(value in ("", getattr(current.fact, key)) for key, value in vars(draft.about).items())
+    return current if described else None
+
+
+def _for_team(change: Change, team_id: int, drafts: list[Draft], arrived: datetime) -> list[Accepted]:
+    accepted = []
+    charged: Counter[str] = Counter()
+    for draft in drafts:
+        versions = _versions(change, team_id, draft)
+        if current := _unchanged(versions, draft):
+            accepted.append(Accepted(current.id, new=False))
+            continue
+        if any(_same(entry, draft) for entry in versions):
+            charge = "free"
+            draft = replace(draft, notes=[*draft.notes, "you sent these predictions before, so they cost no quota"])
+        else:
+            task = change.before.rules.task(draft.task)
+            allowance = quotas.quota(change.before, task, team_id, draft.track, arrived)
+            charge = quotas.charge(allowance, task, charged[task.slug])
+            charged[task.slug] += 1
+        accepted.append(Accepted(storage.store(change, draft, team_id, charge), new=True))
+    return accepted
+
+
+def team_for(change: Change, name: str) -> int:
+    """The team that an organiser submits for, made and registered if need be."""
+    team_id = teams.find_or_create(change.connection, name, change.now)
+    teams.register(change.connection, change.before.id, team_id)
+    return team_id
+
+
+def _already_stored(change: Change, team_id: int, draft: Draft, *, dated: bool) -> Entry | None:
+    """The submission that an organiser's upload would repeat."""
+    versions = _versions(change, team_id, draft)
+    if not dated:
+        return _unchanged(versions, draft)
+    return next((each for each in versions if _same(each, draft) and each.order[0] == draft.submitted_at), None)
+
+
+def _for_organiser(change: Change, viewer: Viewer, draft: Draft, request: Request, arrived: datetime) -> Accepted:
+    team = request.team or draft.system
+    team_id = team_for(change, team)
+    if earlier := _already_stored(change, team_id, draft, dated=draft.submitted_at != arrived):
+        return Accepted(earlier.id, new=False)
+    submission_id = storage.store(change, draft, team_id, "free")
+    dated = f", dated {request.submitted_at}" if request.submitted_at else ""
+    change.audit(viewer, "baseline" if draft.baseline else "submit", f"submission {submission_id} for {team}{dated}")
+    return Accepted(submission_id, new=True)

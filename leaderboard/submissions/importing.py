@@ -1,0 +1,147 @@
+"""Bring in an old campaign from a table: files with their real dates, and numbers reported elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from leaderboard import files, values
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.errors import Invalid
+from leaderboard.files import Upload
+from leaderboard.submissions import accept, reading, storage
+from leaderboard.submissions.reported import Number, Reports, read_number
+from leaderboard.submissions.storage import About, Draft
+
+COLUMNS = (
+    *("task", "team", "system", "track", "date", "file", "metric", "value", "source"),
+    *("scale", "direction", "split", "gold_version", "baseline", "description", "paper_url", "code_url"),
+)
+_ALIASES = {"score": "value", "submitted_at": "date"}
+_FLAGS = {"": False, "false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
+
+
+class Imported(BaseModel):
+    submissions: list[int] = []
+    files: int = 0
+    reported: int = 0
+    already_there: int = 0
+    notes: list[str] = []
+
+
+def read_rows(table: Upload, limits: files.Limits) -> tuple[list[tuple[int, dict[str, str]]], list[str]]:
+    """Each row with its line, and the names of the columns that are not used."""
+    read = files.read_table(table, limits)
+    lowered = [name.strip().lower() for name in read.columns]
+    names = [name if _ALIASES.get(name) in lowered else _ALIASES.get(name, name) for name in lowered]
+    if "file" not in names and not {"metric", "value"} <= set(names):
+        raise Invalid(f"{table.name} needs a column `file`, or the columns `metric`, `value` and `source`")
+    blank = dict.fromkeys(COLUMNS, "")
+    rows = [blank | dict(zip(names, map(str.strip, row), strict=True)) for row in read.rows]
+    return list(zip(read.lines, rows, strict=True)), [name for name in names if name and name not in COLUMNS]
+
+
+def named_files(rows: list[tuple[int, dict[str, str]]]) -> list[str]:
+    return list(dict.fromkeys(row["file"] for _, row in rows if row["file"]))
+
+
+def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents: Sequence[bytes]) -> Imported:
+    """All rows or none; one that is already stored adds nothing. `contents` are those of the `named_files`."""
+    now, today = site.clock(), site.today(slug)
+    viewer.require_organiser(today.id)
+    rows, unused = read_rows(table, site.limits)
+    if len(named := named_files(rows)) != len(contents):
+        raise Invalid(f"{table.name} names {len(named)} files, and {len(contents)} came with it")
+    attached = dict(zip(named, contents, strict=True))
+    work: list[tuple[str, Draft, Number | None]] = []
+    problems = []
+    declared: dict[tuple[str, str], Number] = {}
+    for line, row in rows:
+        try:
+            request = _request(row, attached)
+            drafts = reading.drafts(site, viewer, today, request, now) if row["file"] else []
+            work += [(row["team"], draft, None) for draft in drafts]
+            if row["metric"] or row["value"] or not row["file"]:
+                draft = replace(drafts[0], file=None, predictions=None) if drafts else _fileless(today, request, now)
+                work.append((row["team"], draft, read_number(today, draft, row, declared)))
+        except ValueError as error:
+            problems.append(f"{table.name}, line {line}: {error}")
+    if problems:
+        more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
+        raise Invalid("\n".join(["nothing was imported", *problems[:20], *more]))
+    outcome = Imported(notes=[f"columns not used: {', '.join(unused)}"] if unused else [])
+    with site.change(slug, "import") as change:
+        reports = Reports(change)
+        stored: set[tuple[object, ...]] = set()
+        team_ids: dict[str, int] = {}
+        # Files go first, so that a number can join the submission that it is about.
+        for team, draft, number in sorted(work, key=lambda each: each[2] is not None):
+            team = team or _owner(change, draft.system)
+            team_id = team_ids.get(team) or team_ids.setdefault(team, accept.team_for(change, team))
+            dated = draft.submitted_at != now
+            if number:
+                added = reports.add(team_id, draft, number, dated=dated)
+                outcome.reported += added
+            elif added := _is_new(change, team_id, draft, stored, dated=dated):
+                outcome.submissions.append(storage.store(change, draft, team_id, "free"))
+                reports.meet(outcome.submissions[-1], team_id, draft)
+                outcome.files += 1
+            outcome.already_there += not added
+        outcome.submissions += reports.created
+        outcome.notes += reports.notes
+        if outcome.files or outcome.reported:
+            change.audit(viewer, "import", f"{table.name}: {outcome.files} files, {outcome.reported} reported numbers")
+    return outcome
+
+
+def _is_new(change: Change, team_id: int, draft: Draft, stored: set[tuple[object, ...]], *, dated: bool) -> bool:
+    assert draft.predictions
+    digest = draft.predictions.digest
+    key = (team_id, draft.task, draft.track, draft.system, draft.submitted_at, digest)
+    earlier = change.before.team_entries(change.before.rules.task(draft.task), team_id)
+    # By the name and track that it was stored under: a later correction must not make a row look new.
+    repeated = key in stored or any(
+        (each.fact.system, each.fact.track, each.fact.digest) == (draft.system, draft.track, digest)
+        and (not dated or each.fact.submitted_at == draft.submitted_at)
+        for each in earlier
+    )
+    stored.add(key)
+    return not repeated
+
+
+def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> reading.Request:
+    if row["baseline"].lower() not in _FLAGS:
+        raise Invalid(f'baseline is "{row["baseline"]}"; write true or false')
+    if row["team"]:
+        values.name(row["team"], "the team's name")
+    return reading.Request(
+        Upload(row["file"], attached.get(row["file"], b"")),
+        task=row["task"] or None,
+        system=row["system"] or None,
+        track=row["track"] or None,
+        about=About(row["description"], row["paper_url"], row["code_url"]),
+        submitted_at=row["date"] or None,
+        baseline=_FLAGS[row["baseline"].lower()],
+    )
+
+
+def _fileless(today: Snapshot, request: reading.Request, now: datetime) -> Draft:
+    rules = today.rules
+    return Draft(
+        task=rules.task(request.task).slug,
+        track=rules.track(request.track),
+        system=values.name(request.system or "", "the system's name"),
+        submitted_at=reading.past_time(request.submitted_at, rules.timezone, now) if request.submitted_at else now,
+        baseline=request.baseline,
+        about=reading.checked(request.about),
+    )
+
+
+def _owner(change: Change, system: str) -> str:
+    """For a row with no team: the one team that has a system of this name, or else a team named like it."""
+    today = change.before
+    owners = {each.fact.team for task in today.rules.tasks for each in today.entries(task) if each.system == system}
+    return owners.pop() if len(owners) == 1 else system

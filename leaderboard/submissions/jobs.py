@@ -1,0 +1,110 @@
+"""Write the job rows for scoring that is owed."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import UTC
+from typing import NamedTuple
+
+from sqlalchemy import Connection, case, func, insert, select
+from sqlalchemy import Sequence as Counter
+
+from leaderboard.benchmarks.rules import Column, Task
+from leaderboard.benchmarks.site import Change
+from leaderboard.benchmarks.snapshot import Entry
+from leaderboard.db.models import Job
+
+QUEUES = ("fast", "slow")
+SERVING_ORDER = (Job.rescoring, Job.turn, Job.id)
+"""New uploads before rescoring, and within each, teams in turn."""
+
+
+class Owed(NamedTuple):
+    submission_id: int
+    team_id: int
+    gold_id: int
+    columns: Sequence[Column]
+
+
+def _rows(change: Change, work: Iterable[Owed], *, rescoring: bool) -> list[dict[str, object]]:
+    """Model-based metrics get a job of their own, so that they never hold up the rest."""
+    rows: list[dict[str, object]] = []
+    for owed in work:
+        for queue in QUEUES:
+            if keys := [column.key for column in owed.columns if column.slow == (queue == "slow")]:
+                change.queues.add(queue)
+                rows.append(
+                    {
+                        "benchmark_id": change.before.id,
+                        "submission_id": owed.submission_id,
+                        "gold_id": owed.gold_id,
+                        "team_id": owed.team_id,
+                        "metrics": json.dumps(keys),
+                        "queue": queue,
+                        "rescoring": rescoring,
+                        "turn": 0,
+                        "created_at": change.now,
+                        "leases": 0,
+                        "crashes": 0,
+                    }
+                )
+    return rows
+
+
+def enqueue(change: Change, owed: Owed, *, rescoring: bool = False) -> None:
+    """A team's job goes one turn after its own last, or into the current turn, so a flood delays only its sender."""
+    for row in _rows(change, [owed], rescoring=rescoring):
+        current, own = change.connection.execute(
+            select(func.min(Job.turn), func.max(case((Job.team_id == owed.team_id, Job.turn)))).where(
+                Job.queue == row["queue"], Job.rescoring == rescoring
+            )
+        ).one()
+        change.connection.execute(insert(Job).values(row | {"turn": current or 0 if own is None else own + 1}))
+
+
+def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
+    """Enqueue what no waiting job covers already, and return how many submissions that concerns."""
+    waiting = change.connection.execute(
+        select(Job.submission_id, Job.gold_id, Job.metrics).where(Job.benchmark_id == change.before.id)
+    )
+    covered = {(job.submission_id, job.gold_id, key) for job in waiting for key in json.loads(job.metrics)}
+    uncovered = (
+        owed._replace(columns=[each for each in owed.columns if (owed[0], owed.gold_id, each.key) not in covered])
+        for owed in work
+    )
+    if rows := _rows(change, uncovered, rescoring=True):
+        numbering = select(Counter("jobs_id_seq").next_value()).select_from(func.generate_series(1, len(rows)))
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        columns["id"] = list(change.connection.scalars(numbering))
+        columns["created_at"] = [change.now.astimezone(UTC).replace(tzinfo=None)] * len(rows)
+        change.site.database.bulk_insert(change.connection, Job, columns)
+    return len({row["submission_id"] for row in rows})
+
+
+def missing_work(change: Change, task: Task, entries: Iterable[Entry]) -> list[Owed]:
+    """Every result that these submissions lack under this task's rules."""
+    return [
+        Owed(entry.id, entry.fact.team_id, gold.id, columns)
+        for entry in entries
+        for gold in change.before.golds_since(task.slug, entry.fact.submitted_at)
+        if (columns := change.before.lacking(entry, gold, task))
+    ]
+
+
+class Place(NamedTuple):
+    position: int
+    """1 is next in line; 0 is being scored."""
+    progress: float | None
+
+
+def places(connection: Connection) -> dict[int, Place]:
+    """Where each waiting submission stands in its queue."""
+    found: dict[int, Place] = {}
+    ahead = dict.fromkeys(QUEUES, 0)
+    for job in connection.execute(
+        select(Job.submission_id, Job.queue, Job.lease, Job.progress).order_by(*SERVING_ORDER)
+    ):
+        ahead[job.queue] += job.lease is None
+        place = Place(0 if job.lease else ahead[job.queue], job.progress)
+        if job.submission_id not in found or place.position < found[job.submission_id].position:
+            found[job.submission_id] = place
+    return found

@@ -1,0 +1,148 @@
+"""Submissions as one viewer may see them."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.visibility import Sight, What
+from leaderboard.submissions import jobs
+from leaderboard.submissions.names import Names
+from leaderboard.submissions.storage import Draft
+
+Status = Literal["queued", "scoring", "scored", "failed", "checked"]
+
+
+class Submission(BaseModel):
+    id: int | None = Field(description="Null for a file that was only checked.")
+    benchmark: str
+    task: str
+    track: str | None
+    team: str | None
+    system: str
+    submitted_at: datetime
+    late: bool
+    status: Status
+    error: str | None = None
+    scores: dict[str, float | None] = Field(default={}, description="The public split's, where visible.")
+    notes: list[str] = []
+    private_scores: dict[str, float | None] = Field(default={}, description="Where there are any, and visible.")
+    signatures: dict[str, str] = {}
+    reported: dict[str, str] = Field(default={}, description="Each score that was imported, to its source.")
+    baseline: bool = False
+    withdrawn_at: datetime | None = None
+    disqualified: str | None = None
+    picked: bool | None = Field(default=None, description="For the owning team and the organisers.")
+    description: str = ""
+    paper_url: str = ""
+    code_url: str = ""
+    queue_position: int | None = None
+    progress: float | None = Field(default=None, description="From 0 to 1, while a slow metric runs.")
+
+
+def pending(today: Snapshot, task: Task, entry: Entry) -> bool:
+    """Whether results are still owed. Those on a gold version that is not yet active do not count."""
+    coming = today.coming_gold(task.slug)
+    golds = (gold for gold in today.golds_since(task.slug, entry.fact.submitted_at) if gold != coming)
+    return any(today.lacking(entry, gold, task) for gold in golds)
+
+
+def describe(site: Site, viewer: Viewer, today: Snapshot, entries: Iterable[Entry]) -> list[Submission]:
+    seen: dict[str, tuple[Sight, Names]] = {}
+    places: dict[int, jobs.Place] | None = None
+    described = []
+    for entry in entries:
+        task = today.rules.task(entry.fact.task)
+        if task.slug not in seen:
+            sight = site.sight(viewer, today, task.slug)
+            seen[task.slug] = sight, Names(today, task.slug, sight)
+        submission = _describe(today, task, entry, *seen[task.slug])
+        if pending(today, task, entry):
+            if places is None:
+                with site.database.read() as connection:
+                    places = jobs.places(connection)
+            place = places.get(entry.id, jobs.Place(0, None))
+            begun = not place.position or entry.id in today.ledger.submission_results
+            submission.status = "scoring" if begun else "queued"
+            submission.queue_position, submission.progress = place.position or None, place.progress
+        described.append(submission)
+    return described
+
+
+def _describe(today: Snapshot, task: Task, entry: Entry, sight: Sight, names: Names) -> Submission:
+    fact, credit, gold = entry.fact, names.of(entry), today.gold(task.slug)
+    own = sight.sees(What.FILE, fact.team_id)
+    submission = Submission(
+        id=fact.id,
+        benchmark=today.rules.slug,
+        task=task.slug,
+        track=entry.track,
+        team=credit.team,
+        system=credit.system,
+        submitted_at=fact.submitted_at,
+        late=entry.late,
+        status="scored" if entry.failure is None else "failed",
+        baseline=fact.baseline,
+        withdrawn_at=entry.withdrawn_at,
+        disqualified=entry.disqualified and (entry.disqualified if own else "by the organisers"),
+        description=credit.description,
+        paper_url=credit.paper_url,
+        code_url=credit.code_url,
+    )
+    if own:
+        submission.error, submission.picked = entry.failure, entry.picked
+        unscored = (reason for (gold_id, _), reason in entry.unscored.items() if gold_id == gold.id)
+        submission.notes = [*json.loads(fact.notes), *dict.fromkeys(unscored)]
+    if entry.failure is not None or not sight.sees(What.PUBLIC_SCORES):
+        return submission
+    for column in today.columns(task):
+        result = today.result(fact.id, gold.id, column.key)
+        if result or not column.reported:
+            submission.scores[column.spec] = result and result.public
+        if result and result.source is None:
+            submission.signatures[column.spec] = result.signature
+        elif result:
+            submission.reported[column.spec] = str(result.source) if credit.named else "reported"
+        if gold.private_items and sight.sees(What.PRIVATE_SCORES):
+            private = today.result(fact.id, gold.id, column.key, "private")
+            submission.private_scores[column.spec] = private and private.private
+    return submission
+
+
+def checked(today: Snapshot, drafts: Iterable[Draft]) -> list[Submission]:
+    """What an upload would become."""
+    return [
+        Submission(
+            id=None,
+            benchmark=today.rules.slug,
+            task=draft.task,
+            track=draft.track,
+            team=None,
+            system=draft.system,
+            submitted_at=draft.submitted_at,
+            late=today.rules.task(draft.task).is_late(draft.submitted_at) and not draft.baseline,
+            status="checked",
+            notes=list(draft.notes),
+        )
+        for draft in drafts
+    ]
+
+
+def get(site: Site, viewer: Viewer, submission_id: int) -> Submission:
+    today = site.today(site.benchmark_of(submission_id))
+    return describe(site, viewer, today, [today.entry(submission_id)])[0]
+
+
+def select(today: Snapshot, task: str | None = None, teams: frozenset[int] | None = None) -> list[Entry]:
+    """A benchmark's submissions in the order in which they were stored, perhaps of one task or of some teams."""
+    tasks = [today.rules.task(task)] if task else today.rules.tasks
+    entries = (entry for each in tasks for entry in today.entries(each))
+    return sorted(
+        (entry for entry in entries if teams is None or entry.fact.team_id in teams), key=lambda each: each.id
+    )

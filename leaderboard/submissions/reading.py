@@ -1,0 +1,111 @@
+"""From an upload to drafts of submissions, outside any transaction."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import scoring
+from leaderboard import files, values
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.facts import GoldFact
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.benchmarks.visibility import What
+from leaderboard.errors import Forbidden, Invalid
+from leaderboard.files import Target, Upload
+from leaderboard.submissions.storage import About, Draft, File, Packed
+
+
+@dataclass(frozen=True)
+class Request:
+    upload: Upload
+    task: str | None = None
+    system: str | None = None
+    default_system: str | None = None
+    """The name to use when neither `system` nor the file's content gives one."""
+    track: str | None = None
+    about: About = field(default_factory=About)
+    team: str | None = None
+    submitted_at: str | None = None
+    baseline: bool = False
+
+
+class _Targets(Mapping[str, Target]):
+    """Loads a task's items only if the file turns out to be for that task."""
+
+    def __init__(self, site: Site, viewer: Viewer, today: Snapshot, time: datetime | None) -> None:
+        self.site, self.viewer, self.today, self.time = site, viewer, today, time
+
+    def gold(self, slug: str) -> GoldFact:
+        return self.today.gold_at(slug, self.time)
+
+    def __getitem__(self, slug: str) -> Target:
+        task = self.today.rules.task(slug)
+        if task.opens and not self.site.sight(self.viewer, self.today, slug).sees(What.MATERIALS):
+            raise Forbidden(f"{slug} opens at {values.iso(task.opens)}")
+        return self.site.target(task, self.gold(slug))
+
+    def __contains__(self, slug: object) -> bool:
+        return slug in list(self)
+
+    def __iter__(self) -> Iterator[str]:
+        return (task.slug for task in self.today.rules.tasks)
+
+    def __len__(self) -> int:
+        return len(self.today.rules.tasks)
+
+
+def past_time(written: str, timezone: str, now: datetime) -> datetime:
+    """A backdated submission's time. Today's date alone means now."""
+    if values.moment(written, timezone, end_of_day=False) > now:
+        raise Invalid(f"{written} is in the future")
+    return min(values.moment(written, timezone), now)
+
+
+def checked(about: About) -> About:
+    return About(
+        values.text(about.description, "the description"),
+        values.link(about.paper_url, "the paper's link"),
+        values.link(about.code_url, "the code's link"),
+    )
+
+
+def drafts(site: Site, viewer: Viewer, today: Snapshot, request: Request, arrived: datetime) -> list[Draft]:
+    rules = today.rules
+    task = request.task and rules.task(request.task).slug
+    track, about = rules.track(request.track), checked(request.about)
+    time = past_time(request.submitted_at, rules.timezone, arrived) if request.submitted_at else arrived
+    upload = Upload(values.text(request.upload.name, "the file's name", 1000) or "upload", request.upload.data)
+    targets = _Targets(site, viewer, today, time if request.submitted_at else None)
+    try:
+        entries = files.read_submission(upload, targets, task or None, site.limits)
+    except files.Refused:
+        if not request.submitted_at:
+            raise
+        # A backdated file that does not fit the gold of its date may have been brought up to today's.
+        targets = _Targets(site, viewer, today, None)
+        entries = files.read_submission(upload, targets, task or None, site.limits)
+    if request.system and len({entry.system for entry in entries}) > 1:
+        names = ", ".join(dict.fromkeys(str(entry.system) for entry in entries))
+        if not (entries := [entry for entry in entries if entry.system == request.system]):
+            raise Invalid(f"{upload.name} holds several systems ({names}); name one of them, or none to send them all")
+    file = File.of(upload)
+    fallback = request.default_system or files.system_names([Path(upload.name)])[0]
+    made = []
+    for entry in entries:
+        is_text = rules.task(entry.task).type == "generation"
+        made.append(
+            Draft(
+                task=entry.task,
+                track=track,
+                system=values.name(request.system or entry.system or fallback, "the system's name"),
+                submitted_at=time,
+                baseline=request.baseline,
+                about=about,
+                notes=[*entry.notes, *(scoring.text_warnings(entry.predictions) if is_text else ())],
+                file=file,
+                predictions=Packed.of(entry.predictions, targets.gold(entry.task).id),
+            )
+        )
+    return made

@@ -1,0 +1,121 @@
+"""A submission's rows: the uploaded bytes, the parsed predictions, and the jobs that score them."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import insert, select
+
+from leaderboard.benchmarks.facts import GoldFact
+from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.db import models
+from leaderboard.files import Upload
+from leaderboard.submissions import jobs
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Predictions, compressed before the write lock is taken."""
+
+    gold_id: int
+    digest: str
+    content: bytes
+
+    @classmethod
+    def of(cls, predictions: Sequence[Any], gold_id: int) -> "Packed":
+        text = json.dumps(list(predictions), ensure_ascii=False).encode()
+        return cls(gold_id, hashlib.sha256(text).hexdigest(), zlib.compress(text, 1))
+
+
+@dataclass
+class File:
+    """An upload, stored once however many submissions it holds."""
+
+    name: str
+    content: bytes
+    id: int | None = None
+
+    @classmethod
+    def of(cls, upload: Upload) -> "File":
+        return cls(upload.name, zlib.compress(upload.data, 1))
+
+
+@dataclass(frozen=True)
+class About:
+    description: str = ""
+    paper_url: str = ""
+    code_url: str = ""
+
+
+@dataclass(frozen=True)
+class Draft:
+    task: str
+    track: str | None
+    system: str
+    submitted_at: datetime
+    baseline: bool = False
+    about: About = field(default_factory=About)
+    notes: Sequence[str] = ()
+    file: File | None = None
+    predictions: Packed | None = None
+
+
+def store(change: Change, draft: Draft, team_id: int, charge: str) -> int:
+    """Insert a submission together with its jobs, so that none is ever stored and then forgotten."""
+    write = change.connection.execute
+    if draft.file and draft.file.id is None:
+        upload = insert(models.Upload).values(name=draft.file.name, content=draft.file.content)
+        draft.file.id = write(upload.returning(models.Upload.id)).scalar_one()
+    row = insert(models.Submission).values(
+        task=draft.task,
+        track=draft.track,
+        team_id=team_id,
+        system=draft.system,
+        baseline=draft.baseline,
+        submitted_at=draft.submitted_at,
+        charge=charge,
+        upload_id=draft.file and draft.file.id,
+        digest=draft.predictions.digest if draft.predictions else "",
+        notes=json.dumps(list(draft.notes)),
+        **vars(draft.about),
+        **change.stamp,
+    )
+    submission_id = write(row.returning(models.Submission.id)).scalar_one()
+    if packed := draft.predictions:
+        write(
+            insert(models.Prediction).values(
+                submission_id=submission_id, gold_id=packed.gold_id, content=packed.content
+            )
+        )
+        active = change.before.gold(draft.task)
+        columns = change.before.rules.task(draft.task).columns
+        for gold in change.before.golds_since(draft.task, draft.submitted_at):
+            jobs.enqueue(change, jobs.Owed(submission_id, team_id, gold.id, columns), rescoring=gold != active)
+    return submission_id
+
+
+def uploaded(site: Site, upload_id: int) -> Upload:
+    with site.database.read() as connection:
+        row = connection.execute(select(models.Upload).where(models.Upload.id == upload_id)).one()
+    return Upload(row.name, zlib.decompress(row.content))
+
+
+def stored_predictions(site: Site, today: Snapshot, task: Task, submission_id: int) -> tuple[GoldFact, list[Any]]:
+    """The predictions, with the gold version whose items they follow."""
+    with site.database.read() as connection:
+        query = select(models.Prediction).where(models.Prediction.submission_id == submission_id)
+        row = connection.execute(query).one()
+    gold = next(gold for gold in today.golds(task.slug) if gold.id == row.gold_id)
+    return gold, json.loads(zlib.decompress(row.content))
+
+
+def predictions(site: Site, today: Snapshot, task: Task, submission_id: int, gold: GoldFact) -> Sequence[Any] | None:
+    """A submission's predictions for a gold version's items, or None if it lacks some of them."""
+    made_for, stored = stored_predictions(site, today, task, submission_id)
+    return site.items(task, gold).align(stored, site.items(task, made_for))

@@ -1,0 +1,1 @@
+"""Lease jobs, score them in separate processes, and record the outcomes."""

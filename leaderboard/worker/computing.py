@@ -1,0 +1,127 @@
+"""The work of a scoring process, which never opens the database."""
+
+import math
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, BinaryIO, NamedTuple
+
+from cachetools import LRUCache
+
+import scoring
+from scoring import bootstrap
+
+
+class Wanted(NamedTuple):
+    key: str
+    spec: str
+    language: str | None
+
+
+class Split(NamedTuple):
+    name: str
+    seed: int
+    predictions: Sequence[Any]
+
+
+class Work(NamedTuple):
+    gold: str
+    """Names the references in caches."""
+    metrics: Sequence[Wanted]
+    splits: Sequence[Split]
+
+
+class SplitScore(NamedTuple):
+    value: float
+    samples: bytes
+    statistics: bytes
+
+
+class Computed(NamedTuple):
+    key: str
+    signature: str
+    splits: dict[str, SplitScore]
+
+
+class MetricFailed(Exception):
+    """A metric raised an error. Trying again would not help."""
+
+
+class Computer:
+    """Scores work, keeping the references of recent gold versions prepared."""
+
+    def __init__(self, scorers_kept: int) -> None:
+        self._scorers: LRUCache[tuple[str, str, str], scoring.Scorer] = LRUCache(scorers_kept)
+
+    def compute(
+        self, work: Work, references: Callable[[str], Sequence[Any]], progress: Callable[[float], None]
+    ) -> list[Computed]:
+        computed = []
+        for wanted in work.metrics:
+            try:
+                computed.append(self._metric(work, wanted, references, progress))
+            except MemoryError:
+                raise MetricFailed(f"{wanted.spec} ran out of memory") from None
+            except Exception as error:
+                cause = str(error) if isinstance(error, scoring.ScoringError) else f"{type(error).__name__}: {error}"
+                raise MetricFailed(f"{wanted.spec} failed: {cause}") from error
+        return computed
+
+    def _metric(
+        self, work: Work, wanted: Wanted, references: Callable[[str], Sequence[Any]], progress: Callable[[float], None]
+    ) -> Computed:
+        metric = scoring.metric(wanted.spec, language=wanted.language, gold_labels=True)
+        scores, signatures = {}, []
+        for split in work.splits:
+            if (scorer := self._scorers.get(key := (work.gold, wanted.key, split.name))) is None:
+                scorer = self._scorers[key] = metric.prepare(references(split.name))
+            statistics = scorer.statistics(split.predictions, lambda done, total: progress(done / max(total, 1)))
+            if not math.isfinite(value := metric.reduce(statistics)):
+                raise scoring.ScoringError(f"its score is {value}")
+            samples = bootstrap.samples(metric, statistics, bootstrap.resamples(len(statistics), split.seed))
+            scores[split.name] = SplitScore(value, samples.astype("<f4").tobytes(), statistics.to_bytes())
+            signatures.append(scorer.signature)
+        return Computed(wanted.key, signatures[0], scores)
+
+
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def serve(requests: BinaryIO, replies: BinaryIO, scorers_kept: int) -> None:
+    """Both pipes lead to the parent alone, which is why pickle is safe on them."""
+
+    def say(kind: str, value: object = None) -> None:
+        pickle.dump((kind, value), replies)
+        replies.flush()
+
+    def references(split: str) -> Any:
+        say("references", split)
+        return pickle.load(requests)
+
+    computer = Computer(scorers_kept)
+    say("ready")
+    while True:
+        try:
+            work = pickle.load(requests)
+        except EOFError:
+            return
+        try:
+            say("done", computer.compute(work, references, lambda share: say("progress", share)))
+        except MetricFailed as failure:
+            say("failed", str(failure))
+
+
+def main() -> None:
+    # Ctrl-C reaches the whole process group; the parent decides when this process ends.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a plug-in prints must not land among the replies
+    serve(sys.stdin.buffer, replies, int(sys.argv[1]))

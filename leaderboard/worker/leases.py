@@ -1,0 +1,82 @@
+"""The job row is the truth: a worker holds it on a lease, and a lease that is not renewed ends."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, or_, select, update
+
+from leaderboard.benchmarks.site import Site
+from leaderboard.db.models import Job
+from leaderboard.submissions.jobs import SERVING_ORDER
+
+LEASE = timedelta(seconds=30)
+
+
+@dataclass(frozen=True)
+class Lease:
+    job_id: int
+    secret: str
+    benchmark_id: int
+    submission_id: int
+    gold_id: int
+    metrics: list[str]
+    rescoring: bool
+    leases: int
+    """How often the job was taken before."""
+    crashes: int
+
+    @property
+    def held(self) -> ColumnElement[bool]:
+        return (Job.id == self.job_id) & (Job.lease == self.secret)
+
+
+def _free(queue: str, now: datetime) -> ColumnElement[bool]:
+    return (Job.queue == queue) & or_(Job.lease.is_(None), Job.leased_until < now)
+
+
+def waiting(site: Site, queue: str) -> bool:
+    with site.database.read() as connection:
+        return connection.scalar(select(Job.id).where(_free(queue, site.clock())).limit(1)) is not None
+
+
+def take(site: Site, queue: str) -> Lease | None:
+    with site.database.write() as connection:
+        now, secret = site.clock(), secrets.token_hex(8)
+        job = connection.execute(select(Job).where(_free(queue, now)).order_by(*SERVING_ORDER).limit(1)).first()
+        if job is None:
+            return None
+        connection.execute(
+            update(Job).where(Job.id == job.id).values(lease=secret, leased_until=now + LEASE, leases=job.leases + 1)
+        )
+    metrics = json.loads(job.metrics)
+    return Lease(
+        job.id,
+        secret,
+        job.benchmark_id,
+        job.submission_id,
+        job.gold_id,
+        metrics,
+        job.rescoring,
+        job.leases,
+        job.crashes,
+    )
+
+
+def renew(site: Site, lease: Lease, progress: float | None) -> None:
+    with site.database.write() as connection:
+        connection.execute(update(Job).where(lease.held).values(leased_until=site.clock() + LEASE, progress=progress))
+
+
+def release(site: Site, lease: Lease, *, crashed: bool) -> None:
+    """Put a job back. One that crashed goes behind the next turn, so that it does not hold up the others."""
+    counts = {"crashes": Job.crashes + 1, "turn": Job.turn + 2} if crashed else {"leases": Job.leases - 1}
+    with site.database.write() as connection:
+        connection.execute(update(Job).where(lease.held).values(lease=None, leased_until=None, progress=None, **counts))
+
+
+def release_all(site: Site) -> None:
+    """For the process that owns a DuckDB file, on starting: whoever held a lease is gone."""
+    with site.database.write() as connection:
+        connection.execute(update(Job).where(Job.lease.is_not(None)).values(lease=None, leased_until=None))

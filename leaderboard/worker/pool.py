@@ -1,0 +1,65 @@
+"""The local pool: a thread for each scoring process, woken by uploads."""
+
+import logging
+import os
+import threading
+from collections.abc import Mapping
+
+from leaderboard.benchmarks.site import Site
+from leaderboard.values import setting
+from leaderboard.worker.process import ScoringProcess
+from leaderboard.worker.running import run_next
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 5
+"""An idle thread looks this often for jobs that nobody announced: ended leases, or work from another process."""
+
+
+def default_sizes() -> dict[str, int]:
+    return {"fast": setting("WORKERS", min(os.cpu_count() or 1, 4)), "slow": 1}
+
+
+class Pool:
+    def __init__(self, site: Site, sizes: Mapping[str, int] | None = None) -> None:
+        self._site = site
+        self._stopping = threading.Event()
+        self._slots = [
+            (ScoringProcess(queue), threading.Event())
+            for queue, size in (default_sizes() if sizes is None else sizes).items()
+            for _ in range(size)
+        ]
+        self._threads = [threading.Thread(target=self._run, args=slot, daemon=True) for slot in self._slots]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def wake(self, queue: str) -> None:
+        for process, woken in self._slots:
+            if process.queue_name == queue:
+                woken.set()
+
+    def _run(self, process: ScoringProcess, woken: threading.Event) -> None:
+        try:
+            while not self._stopping.is_set():
+                woken.clear()
+                try:
+                    busy = run_next(self._site, process, self._stopping)
+                except Exception:
+                    # The database is away or the disk is full. The lease ends by itself, and the job comes back.
+                    log.exception("a job could not be run")
+                    busy = False
+                if not busy and not self._stopping.is_set():
+                    woken.wait(SWEEP_SECONDS)
+        finally:
+            process.stop()
+
+    def stop(self) -> None:
+        """Put unfinished jobs back and end the processes."""
+        self._stopping.set()
+        for _, woken in self._slots:
+            woken.set()
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join()

@@ -1,0 +1,132 @@
+"""A scoring process as its parent sees it: started on need, watched, and killed at a limit."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+import psutil
+
+from leaderboard.values import setting
+from leaderboard.worker.computing import Computed, MetricFailed, Work
+
+_WATCH_SECONDS = 0.2
+_START = "from leaderboard.worker.computing import main; main()"
+
+
+class Crashed(Exception):
+    """The process died. The job may be innocent, so it is tried again."""
+
+
+class PastLimit(MetricFailed):
+    pass
+
+
+@dataclass(frozen=True)
+class JobLimits:
+    seconds: int
+    megabytes: int
+
+    @classmethod
+    def from_env(cls, queue_name: str) -> "JobLimits":
+        prefix, seconds, megabytes = ("SLOW_JOB", 7200, 16384) if queue_name == "slow" else ("JOB", 600, 4096)
+        return cls(setting(f"{prefix}_SECONDS", seconds), setting(f"{prefix}_MEMORY_MB", megabytes))
+
+
+class ScoringProcess:
+    def __init__(self, queue_name: str, limits: JobLimits | None = None) -> None:
+        self.queue_name = queue_name
+        self.limits = limits or JobLimits.from_env(queue_name)
+        self._child: subprocess.Popen[bytes] | None = None
+        self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+
+    def start(self) -> None:
+        """Have a live process ready, so that no job is blamed for one that died while idle."""
+        if self._child and self._child.poll() is None:
+            return
+        self.stop()
+        fast = self.queue_name == "fast"
+        # Fast jobs run side by side, one to a core; a model gets all the cores.
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") if fast else {}
+        command = [sys.executable, "-P", "-c", _START, "24" if fast else "4"]
+        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | threads)
+        self._replies = queue.SimpleQueue()
+        threading.Thread(target=_relay, args=(self._child.stdout, self._replies), daemon=True).start()
+        if self._replies.get()[0] != "ready":
+            raise Crashed("the scoring process could not start")
+
+    def compute(
+        self, work: Work, references: Callable[[str], Sequence[Any]], waiting: Callable[[float | None], None]
+    ) -> list[Computed]:
+        """Score the work. `waiting` is called several times a second meanwhile, with the progress if there is any."""
+        try:
+            self.start()
+            return self._converse(work, references, waiting)
+        except BaseException as error:
+            if type(error) is not MetricFailed:
+                self.stop()
+            raise
+
+    def _converse(
+        self, work: Work, references: Callable[[str], Sequence[Any]], waiting: Callable[[float | None], None]
+    ) -> list[Computed]:
+        child = self._child
+        assert child
+        _send(child, work)
+        began, progress = time.monotonic(), None
+        while True:
+            try:
+                kind, value = self._replies.get(timeout=_WATCH_SECONDS)
+            except queue.Empty:
+                kind, value = "progress", progress
+            match kind:
+                case "done":
+                    return list(value)
+                case "failed":
+                    raise MetricFailed(value)
+                case "ended":
+                    raise Crashed(f"the scoring process died (exit status {child.wait()})")
+                case "references":
+                    _send(child, references(value))
+                case "progress":
+                    progress = value
+                    self._enforce_limits(child.pid, time.monotonic() - began)
+            waiting(progress)
+
+    def _enforce_limits(self, pid: int, seconds: float) -> None:
+        if seconds > self.limits.seconds:
+            raise PastLimit(f"scoring was stopped at the time limit of {self.limits.seconds} seconds")
+        with suppress(psutil.Error):
+            if psutil.Process(pid).memory_info().rss > self.limits.megabytes * 2**20:
+                raise PastLimit(f"scoring was stopped at the memory limit of {self.limits.megabytes} MB")
+
+    def stop(self) -> None:
+        child, self._child = self._child, None
+        if child and child.stdin:
+            child.kill()
+            child.wait()
+            with suppress(OSError):
+                child.stdin.close()
+
+
+def _send(child: subprocess.Popen[bytes], message: object) -> None:
+    assert child.stdin
+    with suppress(OSError):  # if it has died, the relay says so
+        pickle.dump(message, child.stdin)
+        child.stdin.flush()
+
+
+def _relay(pipe: IO[bytes], replies: queue.SimpleQueue[tuple[str, Any]]) -> None:
+    try:
+        with pipe, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                replies.put(pickle.load(pipe))
+    finally:
+        replies.put(("ended", None))

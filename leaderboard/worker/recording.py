@@ -1,0 +1,96 @@
+"""Record a job's outcome exactly once, and switch a board when the rescoring that it waits for is done."""
+
+import json
+from collections.abc import Sequence
+
+from sqlalchemy import delete, insert, select
+
+from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.site import Change, Site
+from leaderboard.db.models import Evidence, Job, Result
+from leaderboard.submissions import jobs
+from leaderboard.tables import printable
+from leaderboard.worker.computing import Computed
+from leaderboard.worker.leases import Lease
+
+
+def _finish(change: Change, lease: Lease) -> Task | None:
+    """Delete the job and return its task, unless the lease ended and another worker now has it."""
+    if change.connection.execute(delete(Job).where(lease.held).returning(Job.id)).first() is None:
+        return None
+    return change.before.rules.task(change.before.ledger.submissions[lease.submission_id].task)
+
+
+def record_results(site: Site, lease: Lease, results: Sequence[Computed]) -> None:
+    with site.change(lease.benchmark_id, "result") as change:
+        if not (task := _finish(change, lease)):
+            return
+        for computed in results:
+            earlier = change.before.results(lease.submission_id, lease.gold_id, computed.key)
+            if all(result.signature != computed.signature for result in earlier):
+                _insert(change, lease, computed)
+                _follow_signature(change, task, lease, computed)
+        switch_when_ready(change, task.slug)
+
+
+def _insert(change: Change, lease: Lease, computed: Computed) -> None:
+    result = insert(Result).values(
+        submission_id=lease.submission_id,
+        gold_id=lease.gold_id,
+        metric=computed.key,
+        signature=computed.signature,
+        **{split: score.value for split, score in computed.splits.items()},
+        **change.stamp,
+    )
+    result_id = change.connection.execute(result.returning(Result.id)).scalar_one()
+    for split, score in computed.splits.items():
+        change.connection.execute(
+            insert(Evidence).values(
+                result_id=result_id, split=split, samples=score.samples, statistics=score.statistics
+            )
+        )
+
+
+def _follow_signature(change: Change, task: Task, lease: Lease, computed: Computed) -> None:
+    """A signature not seen before (a model was updated) cannot be ranked with the old: score the others again."""
+    today = change.before
+    known = today.ledger.signatures.get((lease.gold_id, computed.key))
+    if known and computed.signature not in known:
+        columns = [column for column in task.columns if column.key == computed.key]
+        others = [
+            jobs.Owed(entry.id, entry.fact.team_id, lease.gold_id, columns)
+            for entry in today.entries(task)
+            if entry.id != lease.submission_id
+            and any(result.source is None for result in today.results(entry.id, lease.gold_id, computed.key))
+        ]
+        jobs.enqueue_rescoring(change, others)
+
+
+def record_failure(site: Site, lease: Lease, cause: str, *, fatal: bool = True) -> None:
+    """A failed upload leaves the board and costs no quota. Failed rescoring leaves the submission's other results."""
+    cause = printable(cause.encode(errors="replace").decode())[:2000]
+    with site.change(lease.benchmark_id, "failure") as change:
+        if not (task := _finish(change, lease)):
+            return
+        # A submission that was tried again after failing has rescoring jobs, and perhaps no result at all.
+        never_scored = lease.submission_id not in change.before.ledger.submission_results
+        if fatal and (not lease.rescoring or (never_scored and lease.gold_id == change.before.gold(task.slug).id)):
+            change.event("fail", cause, of=lease.submission_id)
+        else:
+            unscored = {"gold": lease.gold_id, "metrics": lease.metrics, "reason": cause}
+            change.event("unscored", unscored, of=lease.submission_id)
+        switch_when_ready(change, task.slug)
+
+
+def switch_when_ready(change: Change, task: str) -> None:
+    """Activate the coming gold version, or show the added metrics, if no job for it is left."""
+    today = change.before
+    coming, filling = today.coming_gold(task), today.filling(task)
+    if coming and change.connection.scalar(select(Job.id).where(Job.gold_id == coming.id).limit(1)) is None:
+        change.rename("gold")
+        change.event("gold", coming.id, task=task)
+    if filling:
+        golds = [gold.id for gold in today.golds(task)]
+        owed = change.connection.scalars(select(Job.metrics).where(Job.rescoring, Job.gold_id.in_(golds)).distinct())
+        if (left := filling & {key for metrics in owed for key in json.loads(metrics)}) != filling:
+            change.event("filling", sorted(left), task=task)

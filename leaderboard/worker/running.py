@@ -1,0 +1,95 @@
+"""Run one job from lease to record. The local pool and Celery both call this."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.rules import Column
+from leaderboard.benchmarks.site import Site
+from leaderboard.submissions import storage
+from leaderboard.worker import leases, recording
+from leaderboard.worker.computing import MetricFailed, Split, Wanted, Work
+from leaderboard.worker.leases import Lease
+from leaderboard.worker.process import Crashed, ScoringProcess
+
+log = logging.getLogger(__name__)
+
+TRIES = 3
+MOST_LEASES = 20
+"""A lease also ends when a worker dies for reasons of its own, so far more of them are allowed than crashes."""
+RENEW_SECONDS = 3
+
+
+class _Stopping(Exception):
+    pass
+
+
+def work_for(
+    name: str, items: Items, predictions: Sequence[Any], columns: Sequence[Column], seed: Callable[[str], int]
+) -> Work:
+    splits = [
+        Split(split, seed(split), [predictions[at] for at in places]) for split, places in items.positions.items()
+    ]
+    return Work(name, [Wanted(column.key, column.spec, column.language) for column in columns], splits)
+
+
+def references_of(items: Items) -> Callable[[str], Sequence[Any]]:
+    return lambda split: [items.references[at] for at in items.positions[split]]
+
+
+def run_next(site: Site, process: ScoringProcess, stopping: threading.Event) -> bool:
+    """Run the next job of the process's queue. False if there is none."""
+    if not leases.waiting(site, process.queue_name):
+        return False
+    process.start()
+    if not (lease := leases.take(site, process.queue_name)):
+        return False
+    began = time.monotonic()
+    try:
+        outcome = _score(site, lease, process, stopping)
+    except _Stopping:
+        leases.release(site, lease, crashed=False)
+        return False
+    except MetricFailed as failure:
+        outcome = "failed"
+        recording.record_failure(site, lease, str(failure))
+    except Crashed as crash:
+        outcome = "crashed"
+        if lease.crashes + 1 < TRIES:
+            leases.release(site, lease, crashed=True)
+        else:
+            recording.record_failure(site, lease, f"{crash} on each of {TRIES} tries")
+    details = {"submission": lease.submission_id, "outcome": outcome, "seconds": round(time.monotonic() - began, 3)}
+    log.info("job finished", extra={"fields": {"queue": process.queue_name, **details}})
+    return True
+
+
+def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threading.Event) -> str:
+    if lease.leases >= MOST_LEASES:
+        raise MetricFailed(f"scoring was begun {MOST_LEASES} times and never finished; see the worker's log")
+    today = site.today(lease.benchmark_id)
+    task = today.rules.task(today.ledger.submissions[lease.submission_id].task)
+    gold = next(gold for gold in today.golds(task.slug) if gold.id == lease.gold_id)
+    predictions = storage.predictions(site, today, task, lease.submission_id, gold)
+    if predictions is None:
+        cause = f"not comparable: gold version {gold.version} has items that this file lacks"
+        recording.record_failure(site, lease, cause, fatal=False)
+        return "not comparable"
+    renewed = time.monotonic()
+
+    def waiting(progress: float | None) -> None:
+        nonlocal renewed
+        if stopping.is_set():
+            raise _Stopping
+        if time.monotonic() - renewed > RENEW_SECONDS:
+            leases.renew(site, lease, progress)
+            renewed = time.monotonic()
+
+    columns = [column for column in task.columns if column.key in lease.metrics]
+    items = site.items(task, gold)
+    work = work_for(f"{site.instance}/{gold.id}", items, predictions, columns, gold.seed_for)
+    recording.record_results(site, lease, process.compute(work, references_of(items), waiting))
+    return "scored"
