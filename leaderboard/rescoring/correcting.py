@@ -1,0 +1,85 @@
+"""From the current items and an organiser's corrections to the next version's items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from leaderboard import files
+from leaderboard.benchmarks import assembly
+from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.rules import Task
+from leaderboard.errors import Invalid, suggestion
+from leaderboard.files import Limits, Upload
+
+
+@dataclass(frozen=True)
+class Correction:
+    items: Items
+    changed: list[tuple[str, Any, Any]]
+    """Id, before, after."""
+    added: list[str]
+    removed: list[str]
+    notes: list[str]
+
+
+def _all_ids(items: Items) -> list[str]:
+    """The ids in their first order, with the removed ones put back."""
+    removed = {place: item for item, place in items.dropped.items()}
+    kept = iter(items.ids)
+    return [removed[place] if place in removed else next(kept) for place in range(len(items.ids) + len(removed))]
+
+
+def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
+    if gold.has_ids:
+        if not set(gold.ids) & set(old.ids):
+            raise Invalid(f'none of this file\'s ids, such as "{gold.ids[0]}", is in the gold; is it for another task?')
+        return list(gold.ids)
+    for ids in (old.ids, every):
+        if len(ids) == len(gold.ids):
+            return list(ids)
+    raise Invalid(
+        f"this gold has {len(gold.ids)} lines and no ids, and the task has {len(old.ids)} items; "
+        "keep every line, and remove items with --drop ID"
+    )
+
+
+def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[str], limits: Limits) -> Correction:
+    """An item keeps its id, split, tags and source. One that was removed stays removed."""
+    every = _all_ids(old)
+    before = dict(zip(old.ids, old.references, strict=True))
+    gold = files.read_gold(uploads, task.type, limits) if uploads else None
+    given = dict(zip(_ids_of(gold, old, every), gold.references, strict=True)) if gold else before
+    if unknown := [item for item in drop if item not in before]:
+        raise Invalid(f'there is no item "{unknown[0]}" to drop; {suggestion(unknown[0], old.ids[:10_000])}')
+    gone = {*drop, *(item for item in old.ids if item not in given)}
+    kept = [at for at, item in enumerate(old.ids) if item not in gone]
+    new = [at for at, item in enumerate(given) if item not in before and item not in old.dropped]
+    given_ids = list(given)
+    added = [given_ids[at] for at in new]
+    ids = [old.ids[at] for at in kept] + added
+    if not ids:
+        raise Invalid("this would leave the task with no items")
+
+    columns = {name: [column[at] for at in new] for name, column in gold.columns.items()} if gold else {}
+    references = [given[item] for item in added]
+    splits = assembly.take_splits(columns) or assembly.draw_splits(
+        added, references, task.private, stratified=task.type != "generation"
+    )
+    sources = [gold.sources[at] for at in new] if gold and gold.sources else [""] * len(new)
+    items = Items(
+        type=task.type,
+        has_ids=old.has_ids or bool(added),
+        ids=ids,
+        references=[given[item] for item in ids],
+        splits=[old.splits[at] for at in kept] + splits,
+        tags={name: [tag[at] for at in kept] + columns.get(name, [""] * len(new)) for name, tag in old.tags.items()},
+        sources=old.sources and [old.sources[at] for at in kept] + sources,
+        dropped={item: place for place, item in enumerate(every) if item in gone or item in old.dropped},
+    )
+    notes = list(gold.notes) if gold else []
+    if gold and (again := [item for item in given if item in old.dropped]):
+        notes.append(f"{len(again)} of the file's items were removed earlier, and stay removed")
+    if unseen := sorted(set(items.labels) - set(old.labels)):
+        notes.append(f"labels that the gold did not have before: {', '.join(unseen[:20])}")
+    changed = [(item, before[item], given[item]) for item in ids if item in before and before[item] != given[item]]
+    return Correction(items, changed, added, [item for item in old.ids if item in gone], notes)

@@ -1,0 +1,106 @@
+"""Change a benchmark's rules. An added metric is filled in for the submissions already there."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from leaderboard import values
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import assembly, creating
+from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.rules import Column, Rules, Task
+from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.errors import Conflict, Invalid
+from leaderboard.submissions import jobs
+
+
+def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
+    """Returns what changed, and notes on the files. A task's gold is never changed here."""
+    today = site.today(slug)
+    viewer.require_organiser(today.id)
+    rules = bundle.definition.rules()
+    if rules.slug != slug:
+        raise Invalid(f'this benchmark.toml is of "{rules.slug}", not of "{slug}"')
+    _check_nothing_is_lost(today, rules)
+    known = {task.slug for task in today.rules.tasks}
+    added = {task.slug: creating.read_task(site, bundle, task) for task in rules.tasks if task.slug not in known}
+    notes = [note for task in rules.tasks if task.slug in known for note in _check_task(site, today, bundle, task)]
+    with site.change(slug, "rules") as change:
+        if change.before.rules != today.rules:
+            raise Conflict("someone else changed the rules just now; look at them and try again")
+        _check_nothing_is_lost(change.before, rules)
+        if rules == today.rules:
+            return [*notes, "the rules are unchanged"]
+        change.event("rules", rules.model_dump(mode="json"))
+        changes = _differences(today.rules, rules, "")
+        for task in rules.tasks:
+            if task.slug in added:
+                creating.add_task(change, task.slug, added[task.slug][0])
+                changes.append(f"added the task {task.slug}")
+                notes += added[task.slug][1]
+            else:
+                changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ")
+                notes += _fill_in(change, task)
+        change.audit(viewer, "update", "; ".join(changes))
+    return changes + notes
+
+
+def _check_nothing_is_lost(today: Snapshot, rules: Rules) -> None:
+    tasks = {task.slug: task for task in rules.tasks}
+    for old in today.rules.tasks:
+        if old.slug not in tasks:
+            raise Invalid(f"the task {old.slug} is missing; a task cannot be removed, but it can be closed")
+        if (tasks[old.slug].type, tasks[old.slug].private) != (old.type, old.private):
+            raise Invalid(f"the type and the private share of {old.slug} cannot change; add a new task instead")
+        if gone := {entry.track for entry in today.entries(old) if entry.track} - set(rules.tracks):
+            raise Invalid(f'the track "{min(gone)}" has submissions, so it cannot be removed')
+
+
+def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list[str]:
+    stored = site.items(task, today.golds(task.slug)[-1])
+    try:
+        notes = assembly.check(task, stored)
+    except ValueError as error:
+        raise Invalid(f"task {task.slug}: {error}") from None
+    definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
+    try:
+        on_file, _ = assembly.assemble(definition, bundle, site.limits)
+        same = dict(zip(on_file.ids, on_file.references, strict=True)) == dict(
+            zip(stored.ids, stored.references, strict=True)
+        )
+    except ValueError:
+        same = False
+    if not same:
+        notes.append("its gold files differ from the stored gold, which was kept; `gold revise` changes gold")
+    return [f"{task.slug}: {note}" for note in notes]
+
+
+def _fill_in(change: Change, task: Task) -> list[str]:
+    today = change.before
+    old = today.rules.task(task.slug)
+    added = {column.key for column in task.columns} - {column.key for column in old.columns}
+    work = jobs.missing_work(change, task, today.entries(old)) if added else []
+    if not (count := jobs.enqueue_rescoring(change, work)):
+        return []
+    owed = added & {column.key for each in work for column in each.columns}
+    change.event("filling", sorted(today.filling(task.slug) | owed), task=task.slug)
+    return [f"{task.slug}: scoring {count} submissions on the added metrics"]
+
+
+def _differences(old: BaseModel, new: BaseModel, prefix: str) -> list[str]:
+    return [
+        f"{prefix}{'metrics' if key == 'columns' else key} changed"
+        + ("" if key in ("description", "labels") else f" from {_shown(getattr(old, key))} to {_shown(value)}")
+        for key, value in new
+        if key != "tasks" and getattr(old, key) != value
+    ]
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_shown, value))}]"
+    if isinstance(value, Column):
+        return value.spec
+    return values.iso(value) if isinstance(value, datetime) else "none" if value is None else str(value)

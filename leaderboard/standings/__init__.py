@@ -1,0 +1,1 @@
+"""Boards, ranks, comparisons, history and exports: all read from the facts, none writes."""

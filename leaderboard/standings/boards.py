@@ -1,0 +1,96 @@
+"""A board is a pure function of the facts, the view and what the viewer may see. Those three are its cache key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.snapshot import Entry
+from leaderboard.benchmarks.visibility import What
+from leaderboard.errors import Forbidden
+from leaderboard.standings import choosing, ranking
+from leaderboard.standings.overall import Mix
+from leaderboard.standings.ranking import Row
+from leaderboard.standings.view import Scope, View, is_overall, scopes
+from leaderboard.submissions.names import Credit
+
+
+@dataclass(frozen=True)
+class Standings:
+    """One viewer's board, with all its rows."""
+
+    view: View
+    scopes: Sequence[Scope]
+    mix: Mix | None
+    """None on a task's board."""
+
+    @property
+    def first(self) -> Scope:
+        return self.scopes[0]
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.mix.higher_is_better if self.mix else self.first.column.higher_is_better
+
+    @property
+    def metric(self) -> str:
+        return self.mix.average if self.mix else self.first.column.spec
+
+    @property
+    def scale(self) -> tuple[float, float] | None:
+        return self.mix.scale if self.mix else self.first.column.scale
+
+    @property
+    def split(self) -> str:
+        return "private" if any(scope.split == "private" for scope in self.scopes) else "public"
+
+    @property
+    def hidden(self) -> bool:
+        return any(scope.hidden for scope in self.scopes)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        facts = self.first.facts
+        return facts.id, facts.revision, self.view, tuple(scope.sight.of_all for scope in self.scopes)
+
+    def rows(self) -> list[Row]:
+        return self.first.site.views.get(("board", *self.key), self._rank)
+
+    def _rank(self) -> list[Row]:
+        rows = self.scored([choosing.rows(scope, self.view) for scope in self.scopes])
+        # A submission that is only waiting for its first score is not yet a row.
+        shown = [
+            row for row in rows if row.note != ranking.PENDING or any(each is not None for each in row.scores.values())
+        ]
+        return ranking.rank(shown, higher_is_better=self.higher_is_better)
+
+    def scored(self, entries: Sequence[Sequence[Entry]], *, by_system: bool = False) -> list[Row]:
+        """Rows for each scope's submissions, with scores and without ranks."""
+        if not self.mix:
+            return ranking.task_rows(self.first, entries[0])
+        tasks = [ranking.task_rows(*each, every_column=False) for each in zip(self.scopes, entries, strict=True)]
+        return self.mix.join(tasks, choosing.system_of if by_system else lambda each: choosing.row_of(self.first, each))
+
+    def credit(self, row: Row) -> Credit:
+        credits = [
+            scope.names.of(row.entries[scope.task.slug]) for scope in self.scopes if scope.task.slug in row.entries
+        ]
+        if credits[0].named:
+            return credits[0]._replace(system=" / ".join(dict.fromkeys(credit.system for credit in credits)))
+        return credits[0]
+
+
+def standings(site: Site, viewer: Viewer, slug: str, view: View) -> Standings:
+    view = view.but()
+    found = scopes(site, viewer, site.today(slug), view)
+    if not is_overall(found[0].facts, view):
+        return Standings(view, found, None)
+    if len({scope.sight.sees(What.NAMES) for scope in found}) > 1:
+        # A row would tie a name from a revealed task to an anonymous team's scores in another.
+        raise Forbidden("the overall board is hidden until all its tasks are revealed; each task's own board is open")
+    return Standings(view, found, Mix(found, view))
+
+
+def visible_splits(board: Standings) -> list[str]:
+    split = [scope for scope in board.scopes if scope.gold.private_items]
+    return ["public", *["private"] * (bool(split) and all(scope.sight.sees(What.PRIVATE_SCORES) for scope in split))]

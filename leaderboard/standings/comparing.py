@@ -1,0 +1,200 @@
+"""Two systems side by side, and every pair among the top ones."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from leaderboard.benchmarks.visibility import What, scores_of
+from leaderboard.errors import Invalid, NotFound, suggestion
+from leaderboard.standings import choosing, evidence
+from leaderboard.standings.boards import Standings
+from leaderboard.standings.ranking import Row
+from leaderboard.standings.shapes import BoardRow, board_row
+from leaderboard.standings.view import Scope
+from leaderboard.submissions import storage
+from scoring import bootstrap
+
+_MOST_WORDS_MARKED = 400
+# A word, or one Chinese or Japanese character, or one mark, with the space after it.
+_WORD = re.compile(r"[^\W\u3040-\u9fff]+\s*|\S\s*|\s+")
+
+
+class Output(BaseModel):
+    text: str
+    score: float
+    spans: list[tuple[str, bool]] = Field(description="The text in pieces; true where it follows a reference.")
+
+
+class Item(BaseModel):
+    id: str
+    source: str | None
+    references: list[str]
+    first: Output
+    second: Output
+
+
+class Difference(BaseModel):
+    difference: float = Field(description="The first system's score minus the second's.")
+    interval: tuple[float, float]
+    p_value: float
+    significant: bool
+
+
+class Comparison(Difference):
+    metric: str
+    scale: tuple[float, float] | None
+    higher_is_better: bool
+    first: BoardRow
+    second: BoardRow
+    wins: int = Field(description="Items on which the first system does better.")
+    ties: int
+    losses: int
+    differing: int | None = Field(description="Items with unlike outputs. Null where the gold is hidden from you.")
+    items: list[Item] = Field(description="Those that differ most. Empty where the gold is hidden from you.")
+
+
+class Pairwise(BaseModel):
+    metric: str
+    scale: tuple[float, float] | None
+    higher_is_better: bool
+    systems: list[BoardRow]
+    cells: list[list[Difference | None]] = Field(description="The row's system against the column's.")
+
+
+def _difference(first: Row, second: Row) -> Difference:
+    assert first.value is not None and second.value is not None
+    a, b = np.asarray(first.samples, np.float64), np.asarray(second.samples, np.float64)
+    p_value = bootstrap.p_value(a, b)
+    return Difference(
+        difference=first.value - second.value,
+        interval=bootstrap.interval(a - b),
+        p_value=p_value,
+        significant=p_value < bootstrap.SIGNIFICANCE and first.value != second.value,
+    )
+
+
+def pairwise(standings: Standings, top: int) -> Pairwise:
+    rows = [row for row in standings.rows() if row.samples is not None][:top]
+    return Pairwise(
+        metric=standings.metric,
+        scale=standings.scale,
+        higher_is_better=standings.higher_is_better,
+        systems=[board_row(standings, row) for row in rows],
+        cells=[[None if row is other else _difference(row, other) for other in rows] for row in rows],
+    )
+
+
+def find(standings: Standings, name: str) -> Row:
+    """The row of SYSTEM, TEAM/SYSTEM or #SUBMISSION, by the names that the viewer sees."""
+    for scope in standings.scopes:
+        scope.sight.require(scores_of(scope.split))
+
+    def named(rows: list[Row]) -> list[Row]:
+        return [row for row in rows if name in _names(standings, row)]
+
+    found = named(standings.rows())
+    if not found:
+        systems = [choosing.latest_of_each_system(scope, standings.view) for scope in standings.scopes]
+        found = named(standings.scored(systems, by_system=True))
+    if not found and not standings.mix:
+        entries = standings.first.facts.entries(standings.first.task)
+        found = standings.scored([[entry for entry in entries if name == f"#{entry.id}" and entry.failure is None]])
+    if not found:
+        known = (standings.credit(row).system for row in standings.rows())
+        raise NotFound(f'this board has no system "{name}"; {suggestion(name, known)}')
+    if len(found) > 1:
+        raise Invalid(
+            f'several systems are named "{name}"; write {" or ".join(_names(standings, r)[1] for r in found)}'
+        )
+    if found[0].samples is None:
+        reason = found[0].note or "its score is reported, not computed"
+        raise Invalid(f"{name} cannot be compared: {reason}")
+    return found[0]
+
+
+def _names(standings: Standings, row: Row) -> tuple[str, str, str]:
+    credit = standings.credit(row)
+    return credit.system, f"{credit.team}/{credit.system}", f"#{row.entry.id}"
+
+
+def compare(standings: Standings, first_name: str, second_name: str, limit: int, offset: int = 0) -> Comparison:
+    pair = find(standings, first_name), find(standings, second_name)
+    wins = losses = 0
+    differing = None
+    items: list[Item] = []
+    for scope in standings.scopes:
+        a, b = (_item_scores(scope, row) for row in pair)
+        gain = np.where(np.isclose(a, b, rtol=0, atol=1e-12), 0, a - b) * (1 if scope.column.higher_is_better else -1)
+        wins, losses = wins + int(np.count_nonzero(gain > 0)), losses + int(np.count_nonzero(gain < 0))
+        if not standings.mix and scope.sight.sees(What.GOLD):
+            differing, items = _items(scope, pair, (a, b), slice(offset, offset + limit))
+    return Comparison(
+        **dict(_difference(*pair)),
+        metric=standings.metric,
+        scale=standings.scale,
+        higher_is_better=standings.higher_is_better,
+        first=board_row(standings, pair[0]),
+        second=board_row(standings, pair[1]),
+        wins=wins,
+        ties=sum(scope.items for scope in standings.scopes) - wins - losses,
+        losses=losses,
+        differing=differing,
+        items=items,
+    )
+
+
+def _item_scores(scope: Scope, row: Row) -> NDArray[np.float64]:
+    result = scope.result(row.entries[scope.task.slug], scope.column)
+    assert result
+    return np.asarray(scope.column.metric().item_scores(evidence.statistics(scope, result)), np.float64)
+
+
+def _items(
+    scope: Scope, pair: tuple[Row, Row], scores: tuple[NDArray[np.float64], ...], page: slice
+) -> tuple[int, list[Item]]:
+    gold = scope.site.items(scope.task, scope.gold)
+    places = np.array(gold.positions[scope.split])
+    places = places if scope.members is None else places[scope.members]
+    first, second = (storage.predictions(scope.site, scope.today, scope.task, row.entry.id, scope.gold) for row in pair)
+    assert first is not None and second is not None
+    by_gap = np.argsort(-np.abs(scores[0] - scores[1]), kind="stable")
+    differing = [
+        (at, place) for at, place in zip(by_gap, places[by_gap].tolist(), strict=True) if first[place] != second[place]
+    ]
+    items = []
+    for at, place in differing[page]:
+        is_text = scope.task.type == "generation"
+        references = list(gold.references[place]) if is_text else [_label(gold.references[place])]
+        outputs = [
+            Output(text=_label(output[place]), score=each[at], spans=_spans(_label(output[place]), references, is_text))
+            for output, each in zip((first, second), scores, strict=True)
+        ]
+        source = gold.sources[place] if gold.sources else None
+        items.append(
+            Item(id=gold.ids[place], source=source, references=references, first=outputs[0], second=outputs[1])
+        )
+    return len(differing), items
+
+
+def _label(value: Any) -> str:
+    return value if isinstance(value, str) else ", ".join(value)
+
+
+def _spans(text: str, references: list[str], is_text: bool) -> list[tuple[str, bool]]:
+    """Mark the words that line up with any one reference."""
+    if not is_text:
+        return [(text, text in references)]
+    words = _WORD.findall(text)
+    keys = [word.strip().casefold() for word in words[:_MOST_WORDS_MARKED]]
+    matched: set[int] = set()
+    for reference in references:
+        theirs = [word.strip().casefold() for word in _WORD.findall(reference)[:_MOST_WORDS_MARKED]]
+        for block in SequenceMatcher(None, keys, theirs, autojunk=False).get_matching_blocks():
+            matched.update(range(block.a, block.a + block.size))
+    runs = groupby(enumerate(words), key=lambda pair: pair[0] in matched)
+    return [("".join(word for _, word in run), follows) for follows, run in runs]

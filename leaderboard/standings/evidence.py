@@ -1,0 +1,75 @@
+"""Values, bootstrap samples and statistics of stored results. Slices are reduced from them, never scored again."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import InstrumentedAttribute
+
+import scoring
+from leaderboard.benchmarks.facts import ResultFact
+from leaderboard.benchmarks.rules import Column
+from leaderboard.db.models import Evidence
+from leaderboard.standings.view import Scope
+from scoring import bootstrap
+
+Samples = NDArray[np.floating[Any]]
+_ROWS_AT_ONCE = 250
+
+
+def _read(scope: Scope, field: InstrumentedAttribute[bytes], ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+    ids = sorted(ids)
+    for start in range(0, len(ids), _ROWS_AT_ONCE):
+        some = ids[start : start + _ROWS_AT_ONCE]
+        # The range lets DuckDB skip whole blocks of the table.
+        wanted = Evidence.result_id.between(some[0], some[-1]) & Evidence.result_id.in_(some)
+        with scope.site.database.read() as connection:
+            rows = connection.execute(select(Evidence.result_id, field).where(wanted, Evidence.split == scope.split))
+            found = rows.tuples().all()
+        yield from found
+
+
+def _statistics(scope: Scope, ids: Sequence[int]) -> Iterator[tuple[int, scoring.Statistics]]:
+    for result_id, stored in _read(scope, Evidence.statistics, ids):
+        whole = scoring.Statistics.from_bytes(stored)
+        yield result_id, whole if scope.members is None else whole.take(scope.members)
+
+
+def statistics(scope: Scope, result: ResultFact) -> scoring.Statistics:
+    """The per-item statistics of the scope's items."""
+    return next(_statistics(scope, [result.id]))[1]
+
+
+def values(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[int, float | None]:
+    """Each result's score on the scope's items, by id."""
+    if scope.members is None or not results:
+        return {result.id: result.value(scope.split) for result in results}
+
+    def reduce(keys: list[tuple[int, str, str | None]]) -> dict[tuple[int, str, str | None], bytes]:
+        metric = column.metric()
+        found = _statistics(scope, [key[0] for key in keys])
+        return {(at, *keys[0][1:]): np.float64(metric.reduce(stats)).tobytes() for at, stats in found}
+
+    held = scope.site.evidence.get_many(
+        [(result.id, f"{scope.split} value", scope.slice) for result in results], reduce
+    )
+    return {key[0]: float(np.frombuffer(value)[0]) for key, value in held.items()}
+
+
+def samples(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[int, Samples]:
+    """Each computed result's scores on the shared resamples, by id."""
+
+    def load(keys: list[tuple[int, str, str | None]]) -> dict[tuple[int, str, str | None], bytes]:
+        ids = [key[0] for key in keys]
+        if scope.members is None:
+            return {(at, *keys[0][1:]): stored for at, stored in _read(scope, Evidence.samples, ids)}
+        metric, resamples = column.metric(), bootstrap.resamples(scope.items, scope.seed)
+        return {
+            (at, *keys[0][1:]): bootstrap.samples(metric, stats, resamples).astype("<f4").tobytes()
+            for at, stats in _statistics(scope, ids)
+        }
+
+    keys = [(result.id, scope.split, scope.slice) for result in results if result.source is None]
+    return {key[0]: np.frombuffer(held, "<f4") for key, held in scope.site.evidence.get_many(keys, load).items()}

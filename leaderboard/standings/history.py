@@ -1,0 +1,181 @@
+"""How a board came to be: its records, each row's progress, and what changed between two times."""
+
+from collections.abc import Hashable
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.site import Site
+from leaderboard.errors import Invalid
+from leaderboard.standings import choosing, evidence
+from leaderboard.standings.boards import Standings, standings
+from leaderboard.standings.ranking import Row
+from leaderboard.standings.view import View
+
+
+class Point(BaseModel):
+    submitted_at: datetime
+    system: str
+    team: str
+    score: float
+    submission: int
+    reported: bool
+
+
+class History(BaseModel):
+    benchmark: str
+    task: str | None
+    metric: str
+    split: str
+    scale: tuple[float, float] | None
+    records: list[Point] = Field(description="Each submission that beat all before it, oldest first.")
+    progress: list[Point] = Field(description="Every submission of the team or system that was asked for.")
+
+
+class Move(BaseModel):
+    system: str
+    team: str
+    rank_before: int | None
+    rank_after: int | None
+    score_before: float | None
+    score_after: float | None
+    reported_before: bool
+    reported_after: bool
+
+
+class Diff(BaseModel):
+    benchmark: str
+    task: str | None
+    metric: str
+    scale: tuple[float, float] | None
+    start: datetime
+    end: datetime
+    entered: list[Move] = []
+    left: list[Move] = []
+    rose: list[Move] = []
+    fell: list[Move] = []
+    rescored: list[Move] = Field(default=[], description="The same rank with another score.")
+    notes: list[str] = []
+
+
+def _timeline(board: Standings) -> list[Row]:
+    """A row for each standing submission, oldest first, all on the board's one gold version.
+
+    On the overall board a row is the system's average once that submission was in.
+    """
+    steps = []
+    for scope in board.scopes:
+        entries = [entry for entry in choosing.eligible(scope, board.view) if not entry.fact.baseline]
+        results = [(entry, result) for entry in entries if (result := scope.result(entry, scope.column))]
+        values = evidence.values(scope, scope.column, [result for _, result in results])
+        computed: set[Hashable] = set()
+        for entry, result in results:
+            if result.source is None:
+                computed.add(choosing.system_of(entry))
+            if result.source is None or choosing.system_of(entry) not in computed:
+                steps.append((entry, scope, values[result.id], result.source))
+    keeps_best = board.mix and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
+    current: dict[Hashable, Row] = {}
+    timeline = []
+    for entry, scope, value, source in sorted(steps, key=lambda step: step[0].order):
+        slug, held = scope.task.slug, current.setdefault(choosing.row_of(scope, entry), Row({}))
+        before = held.scores.get(slug)
+        if keeps_best and before is not None and not _better(value or 0, before, scope.column.higher_is_better):
+            continue
+        held.entries[slug], held.scores[slug] = entry, value
+        held.reported = {key: each for key, each in (held.reported | {slug: source or ""}).items() if each}
+        if len(held.scores) == len(board.scopes):
+            total = board.mix.mean([held.scores[each.task.slug] for each in board.scopes]) if board.mix else value
+            timeline.append(Row(dict(held.entries), total, reported=held.reported))
+    return timeline
+
+
+def _better(value: float, than: float, higher_is_better: bool) -> bool:
+    return (value - than) * (1 if higher_is_better else -1) > 1e-12
+
+
+def history(board: Standings, team: str | None = None, system: str | None = None) -> History:
+    timeline = board.first.site.views.get(("timeline", *board.key), lambda: _timeline(board))
+
+    def point(row: Row) -> Point:
+        credit, entry = board.credit(row), row.entry
+        return Point(
+            submitted_at=entry.fact.submitted_at,
+            system=credit.system,
+            team=credit.team,
+            score=row.value or 0,
+            submission=entry.id,
+            reported=bool(row.reported),
+        )
+
+    records: list[Point] = []
+    for row in timeline:
+        if not records or _better(row.value or 0, records[-1].score, board.higher_is_better):
+            records.append(point(row))
+    points = map(point, timeline if team or system else [])
+    return History(
+        benchmark=board.first.facts.rules.slug,
+        task=None if board.mix else board.first.task.slug,
+        metric=board.metric,
+        split=board.split,
+        scale=board.scale,
+        records=records,
+        progress=[each for each in points if team in (None, each.team) and system in (None, each.system)],
+    )
+
+
+def _is_reported(board: Standings, row: Row) -> bool:
+    return bool(row.reported) if board.mix else board.metric in row.reported
+
+
+def moves(before: Standings, old: list[Row], after: Standings, new: list[Row]) -> list[Move]:
+    """Each row that is ranked on either of two boards, in the later one's order."""
+    was, now = ({choosing.row_of(after.first, row.entry): row for row in rows if row.rank} for rows in (old, new))
+    found = []
+    for key in now | was:
+        credit = after.credit(now[key]) if key in now else before.credit(was[key])
+        earlier, later = was.get(key, Row({})), now.get(key, Row({}))
+        found.append(
+            Move(
+                system=credit.system,
+                team=credit.team,
+                rank_before=earlier.rank,
+                rank_after=later.rank,
+                score_before=earlier.value,
+                score_after=later.value,
+                reported_before=_is_reported(before, earlier),
+                reported_after=_is_reported(after, later),
+            )
+        )
+    return found
+
+
+def diff(site: Site, viewer: Viewer, slug: str, view: View, start: str, end: str) -> Diff:
+    before, after = (standings(site, viewer, slug, view.but(as_of=time)) for time in (start, end))
+    since, until = before.first.facts.as_of, after.first.facts.as_of
+    if not (since and until and since <= until):
+        raise Invalid("give two times, the earlier first")
+    changes = Diff(
+        benchmark=slug,
+        task=None if after.mix else after.first.task.slug,
+        metric=after.metric,
+        scale=after.scale,
+        start=since,
+        end=until,
+    )
+    for move in moves(before, before.rows(), after, after.rows()):
+        if move.rank_before is None or move.rank_after is None:
+            (changes.left if move.rank_before else changes.entered).append(move)
+        elif move.rank_before != move.rank_after:
+            (changes.rose if move.rank_after < move.rank_before else changes.fell).append(move)
+        elif move.score_before != move.score_after:
+            changes.rescored.append(move)
+    for old, new in zip(before.scopes, after.scopes, strict=True):
+        if old.gold != new.gold:
+            changes.notes.append(
+                f"The gold of {new.task.slug} went from version {old.gold.version} to {new.gold.version}."
+            )
+    if before.split != after.split:
+        changes.notes.append("The private split was revealed in between, and ranks the later board.")
+    return changes

@@ -1,0 +1,214 @@
+"""A board as it is served: named, searched, sorted and paged."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from leaderboard.benchmarks.rules import Column
+from leaderboard.errors import Invalid, suggestion
+from leaderboard.standings.boards import Standings
+from leaderboard.standings.ranking import Row
+from leaderboard.standings.view import View
+from scoring import bootstrap
+
+
+class Listing(View):
+    """A view, and which of its rows to show. None of these changes a rank."""
+
+    q: str | None = Field(default=None, description="Only rows whose system or team holds this text.")
+    sort: str | None = Field(default=None, description="`system`, `team`, `date` or a score's key; `-` first reverses.")
+    limit: int | None = Field(default=None, ge=0)
+    offset: int = Field(default=0, ge=0)
+
+
+class BoardColumn(BaseModel):
+    key: str = Field(description="Its key in each row's `scores`: a spec or, on the overall board, a task.")
+    title: str
+    metric: str
+    scale: tuple[float, float] | None
+    higher_is_better: bool
+    signature: str | None
+    reported: bool
+    best: float | None = Field(description="The best score among all the board's ranked rows.")
+
+
+class BoardRow(BaseModel):
+    rank: int | None
+    rank_range: tuple[int, int] | None
+    system: str
+    team: str
+    score: float | None
+    interval: tuple[float, float] | None
+    scores: dict[str, float | None]
+    submission: int
+    submitted_at: datetime
+    micro: float | None = Field(description="On the overall board.")
+    macro: float | None = Field(description="On the overall board.")
+    cluster: int | None
+    track: str | None
+    baseline: bool
+    late: bool
+    reported: dict[str, str] = Field(description="Each score that was imported, to its source.")
+    note: str | None = Field(description="Why the row has no score.")
+    submissions: dict[str, int] = Field(description="By task.")
+    paper_url: str
+    code_url: str
+
+
+class Board(BaseModel):
+    benchmark: str
+    task: str | None
+    metric: str = Field(description="The spec that ranks or, on the overall board, the average.")
+    split: str
+    revision: int
+    total: int
+    rows: list[BoardRow]
+    columns: list[BoardColumn]
+    scale: tuple[float, float] | None
+    higher_is_better: bool
+    as_of: datetime | None
+    track: str | None
+    slice: str | None
+    gold_versions: dict[str, int]
+    items: int
+    hidden: bool = Field(description="Whether a blind task's scores are withheld.")
+    notes: list[str]
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The span of these rows' scores and intervals."""
+        ends = [end for row in self.rows if row.score is not None for end in (row.score, *(row.interval or ()))]
+        return min(ends, default=0), max(ends, default=0)
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for row in self.rows for source in row.reported.values()))
+
+
+def board(standings: Standings, listing: Listing) -> Board:
+    first, rows = standings.first, _arranged(standings, listing)
+    end = None if listing.limit is None else listing.offset + listing.limit
+    return Board(
+        benchmark=first.facts.rules.slug,
+        task=None if standings.mix else first.task.slug,
+        metric=standings.metric,
+        split=standings.split,
+        revision=first.facts.revision,
+        total=len(rows),
+        rows=[board_row(standings, row) for row in rows[listing.offset : end]],
+        columns=first.site.views.get(("columns", *standings.key), lambda: _columns(standings)),
+        scale=standings.scale,
+        higher_is_better=standings.higher_is_better,
+        as_of=first.facts.as_of,
+        track=listing.track,
+        slice=listing.slice,
+        gold_versions={scope.task.slug: scope.gold.version for scope in standings.scopes},
+        items=sum(scope.items for scope in standings.scopes),
+        hidden=standings.hidden,
+        notes=_notes(standings),
+    )
+
+
+def board_row(standings: Standings, row: Row) -> BoardRow:
+    credit, entry = standings.credit(row), row.entry
+    return BoardRow(
+        rank=row.rank,
+        rank_range=row.rank_range,
+        system=credit.system,
+        team=credit.team,
+        score=row.value,
+        interval=None if row.samples is None else bootstrap.interval(row.samples),
+        scores=row.scores,
+        submission=entry.id,
+        submitted_at=entry.fact.submitted_at,
+        micro=row.averages.get("micro"),
+        macro=row.averages.get("macro"),
+        cluster=row.cluster,
+        track=entry.track,
+        baseline=entry.fact.baseline,
+        late=any(each.late for each in row.entries.values()),
+        # A source, such as a paper's title, would name an anonymous team.
+        reported=row.reported if credit.named else dict.fromkeys(row.reported, "reported"),
+        note=row.note,
+        submissions={task: each.id for task, each in row.entries.items()},
+        paper_url=credit.paper_url,
+        code_url=credit.code_url,
+    )
+
+
+def _keyed_columns(standings: Standings) -> dict[str, tuple[str, Column, int]]:
+    """Each key of a row's scores, to its title, its column and its gold version's id."""
+    if standings.mix:
+        return {scope.task.slug: (scope.task.title, scope.column, scope.gold.id) for scope in standings.scopes}
+    columns = standings.first.columns
+    titles = [column.title for column in columns]
+    return {
+        column.spec: (column.title if titles.count(column.title) == 1 else column.spec, column, standings.first.gold.id)
+        for column in columns
+    }
+
+
+def _columns(standings: Standings) -> list[BoardColumn]:
+    ranked = [row for row in standings.rows() if row.rank]
+    return [
+        BoardColumn(
+            key=key,
+            title=title,
+            metric=column.spec,
+            scale=column.scale,
+            higher_is_better=column.higher_is_better,
+            signature=standings.first.facts.signature(gold_id, column.key),
+            reported=column.reported,
+            best=(max if column.higher_is_better else min)(
+                (score for row in ranked if (score := row.scores[key]) is not None), default=None
+            ),
+        )
+        for key, (title, column, gold_id) in _keyed_columns(standings).items()
+    ]
+
+
+def _arranged(standings: Standings, listing: Listing) -> list[Row]:
+    """Search and sort go by the names that the viewer sees, never by hidden ones."""
+    rows = standings.rows()
+    if listing.q:
+        wanted = listing.q.casefold()
+        rows = [row for row in rows if any(wanted in name.casefold() for name in standings.credit(row)[:2])]
+    if not listing.sort:
+        return rows
+    key = listing.sort.removeprefix("-")
+    columns = _keyed_columns(standings)
+    known = ["rank", "system", "team", "date", *columns]
+    if key not in known:
+        raise Invalid(f'cannot sort by "{key}"; {suggestion(key, known)}')
+
+    def place(row: Row) -> Any:
+        if key in columns:
+            score = row.scores[key]
+            return score and score * (-1 if columns[key][1].higher_is_better else 1)
+        if key in ("system", "team"):
+            return getattr(standings.credit(row), key).casefold()
+        return row.rank if key == "rank" else row.entry.order
+
+    placed = sorted((row for row in rows if place(row) is not None), key=place, reverse=key != listing.sort)
+    return placed + [row for row in rows if place(row) is None]
+
+
+def _notes(standings: Standings) -> list[str]:
+    notes = []
+    if standings.hidden:
+        notes.append("Scores are hidden until the organisers reveal them.")
+    if standings.mix and standings.mix.rescaled:
+        notes.append(
+            "The tasks' scales or directions differ, so each is put on 0-100, higher better, before averaging."
+        )
+    if standings.split == "private":
+        notes.append("The private split ranks each team's finals: its picks, or else its choice by the public split.")
+    first = standings.first
+    micro = [column for column in first.columns if "_micro" in column.spec and "labels=" not in column.spec]
+    if not standings.mix and first.task.type == "classification" and micro:
+        notes.append("With one label an item, micro precision, recall and F all equal accuracy.")
+    for scope in standings.scopes:
+        if filling := [each.spec for each in scope.columns if each.key in scope.facts.filling(scope.task.slug)]:
+            notes.append(f"{', '.join(filling)} will appear once every submission to {scope.task.slug} has it.")
+    return notes

@@ -1,0 +1,84 @@
+"""Users' SQL, run in a process of its own on a copy of what they may see."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from typing import Any
+
+from pydantic import BaseModel
+
+from leaderboard import values
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.site import Site
+from leaderboard.errors import Invalid, Unavailable
+
+_SANDBOX = os.path.join(os.path.dirname(__file__), "sql_sandbox.py")
+_RUNNING = threading.BoundedSemaphore(2)
+
+EXAMPLES = {
+    "The best score on each task and metric": """\
+SELECT benchmark, task, metric, arg_max(system, value) AS system, max(value) AS best
+FROM scores WHERE split = 'public'
+GROUP BY ALL ORDER BY ALL""",
+    "The best score so far, month by month": """\
+SELECT benchmark, task, metric, date_trunc('month', submitted_at)::DATE AS month,
+       max(max(value)) OVER (PARTITION BY benchmark, task, metric ORDER BY month) AS best_so_far
+FROM scores WHERE split = 'public'
+GROUP BY benchmark, task, metric, month ORDER BY ALL""",
+    "What each gold correction did to the scores": """\
+SELECT benchmark, task, metric, new.gold_version, avg(new.value - old.value) AS mean_change
+FROM score_history AS old JOIN score_history AS new USING (benchmark, task, submission, metric, split)
+WHERE new.gold_version = old.gold_version + 1
+GROUP BY ALL ORDER BY ALL""",
+    "The busiest teams": """\
+SELECT team, count(*) AS submissions, count(withdrawn_at) AS withdrawn
+FROM submissions GROUP BY team ORDER BY submissions DESC, team LIMIT 10""",
+}
+
+
+class Answer(BaseModel):
+    columns: list[str]
+    rows: list[list[Any]]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+def run(site: Site, viewer: Viewer, query: str) -> Answer:
+    """DuckDB cannot guard itself: `DROP` runs with all else locked, and `range()` heeds no limit or interrupt."""
+    from leaderboard.standings import sql_tables  # Arrow is slow to import, and most commands never need it
+
+    viewer.require_signed_in()
+    query = values.text(query, "the query", 20_000)
+    seconds, megabytes, rows = (
+        values.setting(f"SQL_{name}", default)
+        for name, default in (("SECONDS", 10), ("MEMORY_MB", 512), ("ROWS", 100_000))
+    )
+    if not _RUNNING.acquire(timeout=seconds):
+        raise Unavailable("other queries are running; try again shortly")
+    try:
+        finished = subprocess.run(
+            [sys.executable, "-P", _SANDBOX],
+            input=pickle.dumps((sql_tables.tables(site, viewer, site.slugs()), query, megabytes, rows)),
+            capture_output=True,
+            timeout=seconds,
+            # The site's secrets are in the environment, and stay behind.
+            env={
+                name: os.environ[name] for name in ("PYTHONPATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ
+            }
+            | {"OPENBLAS_NUM_THREADS": "1"},
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise Invalid(f"the query was stopped at the time limit of {seconds} seconds") from None
+    finally:
+        _RUNNING.release()
+    reply = json.loads(finished.stdout) if finished.returncode == 0 else {"memory": True}
+    if "memory" in reply:
+        raise Invalid(f"the query was stopped at the memory limit of {megabytes} MB")
+    if "error" in reply:
+        raise Invalid(reply["error"])
+    return Answer.model_validate(reply)

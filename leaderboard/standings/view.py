@@ -1,0 +1,180 @@
+"""A board's options, and what they come to for one task."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from leaderboard import values
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.facts import GoldFact, ResultFact
+from leaderboard.benchmarks.rules import Column, Task
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.visibility import SMALLEST_PUBLIC_SLICE, Sight, What, scores_of
+from leaderboard.errors import Forbidden, Invalid, NotFound, suggestion
+from leaderboard.submissions.names import Names
+
+
+class View(BaseModel):
+    """Everything that decides a board's rows and ranks, besides the facts and the viewer."""
+
+    model_config = ConfigDict(frozen=True)
+
+    task: str | None = Field(default=None, description="Without it: the only task, or else the overall board.")
+    metric: str | None = Field(default=None, description="The spec to rank by. By default the task's first.")
+    average: Literal["micro", "macro"] | None = None
+    split: Literal["public", "private"] | None = Field(default=None, description="By default private, once revealed.")
+    track: str | None = None
+    slice: str | None = Field(default=None, description="COLUMN=VALUE")
+    as_of: str | None = Field(default=None, description="A time, or a date for the end of that day.")
+    revision: int | None = Field(default=None, description="The board as it was recorded then; it never changes.")
+    gold: str | None = Field(default=None, description="A gold version's number, or `latest`.")
+    late: bool = Field(default=False, description="Include late submissions.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, given: dict[str, object]) -> dict[str, object]:
+        """A form sends its empty fields too."""
+        return {name: value for name, value in given.items() if value != ""}
+
+    def but(self, **changes: object) -> "View":
+        """These options alone, with some replaced."""
+        return View.model_validate({name: getattr(self, name) for name in View.model_fields} | changes)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """One task under a view: the facts that count, the gold, the items and the metric that ranks."""
+
+    site: Site
+    today: Snapshot
+    facts: Snapshot
+    task: Task
+    gold: GoldFact
+    split: str
+    columns: list[Column]
+    column: Column
+    slice: str | None
+    members: NDArray[np.intp] | None
+    """The slice's places within the split."""
+    sight: Sight
+    names: Names
+
+    @property
+    def hidden(self) -> bool:
+        return not self.sight.sees(scores_of(self.split))
+
+    @property
+    def items(self) -> int:
+        return self.gold.items(self.split) if self.members is None else len(self.members)
+
+    @property
+    def seed(self) -> int:
+        return self.gold.seed_for(self.split) + zlib.crc32((self.slice or "").encode(errors="replace"))
+
+    def result(self, entry: Entry, column: Column, split: str | None = None) -> ResultFact | None:
+        """The one way in which a board reads a score, so that a hidden one cannot even decide an order."""
+        split = split or self.split
+        if not self.sight.sees(scores_of(split)) or column.key in self.facts.filling(self.task.slug):
+            return None
+        result = self.facts.result(entry.id, self.gold.id, column.key, split)
+        return None if result and result.source is not None and self.slice else result
+
+
+def cut(today: Snapshot, view: View) -> Snapshot:
+    timezone = today.cut(view.revision, None).rules.timezone
+    return today.cut(view.revision, values.moment(view.as_of, timezone) if view.as_of else None)
+
+
+def is_overall(facts: Snapshot, view: View) -> bool:
+    return view.task is None and len(facts.rules.tasks) > 1
+
+
+def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scope]:
+    """The view's task, or each task of its overall board."""
+    facts = cut(today, view)
+    if view.track:
+        facts.rules.track(view.track)
+    if not is_overall(facts, view):
+        return [_scope(site, viewer, today, facts, facts.rules.task(view.task), view)]
+    tasks = [task for task in facts.rules.tasks if task.overall]
+    if not tasks:
+        slugs = ", ".join(task.slug for task in facts.rules.tasks)
+        raise Invalid(f"{facts.rules.slug} has no overall board; name one of its tasks: {slugs}")
+    split_tasks = [task for task in tasks if facts.gold(task.slug).private_items]
+    if view.split == "private" and not split_tasks:
+        raise Invalid(f"{facts.rules.slug} has no private split")
+    revealed = all(facts.revealed(task.slug) for task in split_tasks)
+    split = view.split or ("private" if revealed else "public")
+    metric = None if view.metric in ("micro", "macro") else view.metric
+    each = view.but(metric=metric, average=None)
+    return [
+        _scope(site, viewer, today, facts, task, each.but(split=split if task in split_tasks else "public"))
+        for task in tasks
+    ]
+
+
+def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: Task, view: View) -> Scope:
+    sight = site.sight(viewer, today, task.slug)
+    gold = _gold(facts, task, view.gold)
+    split = view.split or ("private" if gold.private_items and facts.revealed(task.slug) else "public")
+    if split == "private":
+        if not gold.private_items:
+            raise Invalid(f"{task.slug} has no private split")
+        sight.require(What.PRIVATE_SCORES)
+    members = None
+    if view.slice:
+        if not (visible := slices(site, sight, today, gold, split)) and today.rules.task(task.slug).slices:
+            raise Forbidden(f"no slice of {task.slug} can be shown to you")
+        if (members := visible.get(view.slice)) is None:
+            raise NotFound(f'{task.slug} has no slice "{view.slice}" to show; {suggestion(view.slice, visible)}')
+    columns = facts.columns(task)
+    column = _column(columns, facts.filling(task.slug), task, view)
+    names = Names(today, task.slug, sight)
+    return Scope(site, today, facts, task, gold, split, columns, column, view.slice, members, sight, names)
+
+
+def slices(site: Site, sight: Sight, today: Snapshot, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
+    """The slices that this viewer may see, as COLUMN=VALUE. A small one's score would tell of single items."""
+    task = today.rules.task(gold.task)
+    if not (task.slices and sight.sees(scores_of(split)) and sight.sees(What.MATERIALS)):
+        return {}
+    items = site.items(task, gold)
+    return {
+        f"{column}={value}": members
+        for column in task.slices
+        for value, members in items.slices(split, column).items()
+        if len(members) >= SMALLEST_PUBLIC_SLICE or sight.sees(What.GOLD)
+    }
+
+
+def _gold(facts: Snapshot, task: Task, wanted: str | None) -> GoldFact:
+    if wanted is None:
+        return facts.gold(task.slug)
+    versions = {str(gold.version): gold for gold, _ in facts.activations(task.slug)}
+    versions["latest"] = facts.gold_at(task.slug, None)
+    if wanted not in versions:
+        raise NotFound(f'{task.slug} has no gold version "{wanted}"; choose from {", ".join(versions)}')
+    return versions[wanted]
+
+
+def _column(columns: list[Column], filling: frozenset[str], task: Task, view: View) -> Column:
+    by_spec = {column.spec: column for column in columns}
+    if view.metric is None:
+        column = next((column for column in columns if column.key not in filling), columns[0])
+    elif view.metric in by_spec:
+        column = by_spec[view.metric]
+    elif len(named := [each for each in columns if each.spec.partition(":")[0] == view.metric]) == 1:
+        column = named[0]
+    else:
+        raise Invalid(f'{task.slug} has no metric "{view.metric}"; {suggestion(view.metric, by_spec)}')
+    if view.average and not view.metric:
+        # On a task's board the average is across classes: the ranking metric's twin, or the first of that kind.
+        averaged = [each for each in columns if f"_{view.average}" in each.spec]
+        twins = [each for each in averaged if each.spec.split("_")[0] == column.spec.split("_")[0]]
+        return next(iter(twins + averaged), column)
+    return column
