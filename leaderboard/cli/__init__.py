@@ -14,9 +14,10 @@ _MODULES = {
     "serving": ["demo", "serve"],
     "score": ["score"],
     "catalogue": ["metrics"],
-    "organising": ["benchmark", "team", "gold", "import"],
+    "organising": ["benchmark", "gold", "import"],
+    "access": ["team", "token"],
     "submitting": ["submit", "submissions", "withdraw", "pick", "unpick"],
-    "viewing": ["board", "compare", "history", "diff", "sql", "export"],
+    "viewing": ["board", "compare", "history", "diff", "system", "sql", "export"],
 }
 
 

@@ -1,0 +1,103 @@
+"""Commands that teams use: submit, submissions, withdraw, pick and unpick."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leaderboard import files
+from leaderboard.cli import waiting
+from leaderboard.cli.client import Refusal, connect, given, split_target
+from leaderboard.cli.options import Options
+from leaderboard.cli.output import emit, format_option, note
+from leaderboard.standings import tabular
+
+
+@click.command()
+@click.argument("target", metavar="BENCH[/TASK]")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--system", help="The system's name. By default the one in the file, or else the file's.")
+@click.option("--track", help="By default the benchmark's first.")
+@click.option("--description", help="A few words on the system.")
+@click.option("--paper-url", help="A link to its paper.")
+@click.option("--code-url", help="A link to its code.")
+@click.option("--check", is_flag=True, help="Only check the files: store and score nothing.")
+@click.option("--no-wait", is_flag=True, help="Return once the files are stored.")
+@click.option("--team", help="Submit for this team (organisers). By default one named like the system.")
+@click.option("--submitted-at", metavar="TIME", help="Give it an earlier date (organisers).")
+@click.option("--baseline", is_flag=True, help="Show it on the board without a rank (organisers).")
+@format_option
+@click.pass_obj
+def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: bool, fmt: str, **fields: Any) -> None:
+    """Upload system outputs and wait for their scores.
+
+    A refused file does not stop the others; the exit status is then 1.
+
+    \b
+    leaderboard submit wmt22/de-en runs/*.txt
+    leaderboard --url https://example.org --token TOKEN submit glue all-tasks.zip --system big-model
+    """
+    benchmark, task = split_target(target)
+    replies: list[dict[str, Any]] = []
+    refusals = []
+    waits = not (no_wait or fields["check"])
+    with connect(options, scores=waits) as client:
+        with waiting.bar(len(paths), "checking" if fields["check"] else "uploading") as progress:
+            for path, name in zip(paths, files.system_names(paths), strict=True):
+                data = given({"task": task, "default_system": name, **fields})
+                try:
+                    sent = {"file": (path.name, path.read_bytes())}
+                    replies += client.call("POST", "benchmarks", benchmark, "submissions", data=data, files=sent)
+                except (Refusal, OSError) as refusal:
+                    refusals.append(str(refusal) if path.name in str(refusal) else f"{path}: {refusal}")
+                progress.update()
+        for message in refusals:
+            note(f"error: {message}")
+        if waits:
+            finished = waiting.for_submissions(client, [reply["id"] for reply in replies])
+            for at, reply in enumerate(replies):
+                notes = list(dict.fromkeys(reply["notes"] + finished[reply["id"]]["notes"]))
+                replies[at] = finished[reply["id"]] | {"notes": notes}
+    for reply in replies:
+        for text in reply["notes"]:
+            note(f"note: {reply['system']}: {text}")
+        if reply["error"]:
+            note(f"error: {reply['system']}: {reply['error']}")
+    if replies or fmt == "json":
+        emit(fmt, replies, tabular.submissions(replies))
+    if refusals or any(reply["status"] == "failed" for reply in replies):
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("target", metavar="BENCH[/TASK]")
+@click.option("--mine", is_flag=True, help="Only your team's.")
+@format_option
+@click.pass_obj
+def submissions(options: Options, target: str, mine: bool, fmt: str) -> None:
+    """List a benchmark's submissions, with their status and scores."""
+    benchmark, task = split_target(target)
+    with connect(options) as client:
+        replies = client.call("GET", "benchmarks", benchmark, "submissions", params={"task": task, "mine": mine})
+    for reply in replies:
+        if reply["error"]:
+            note(f"submission {reply['id']} failed: {reply['error']}")
+    emit(fmt, replies, tabular.submissions(replies))
+
+
+def _decision(name: str, summary: str, method: str, *path: str) -> click.Command:
+    @click.command(name, help=summary)
+    @click.argument("submission", metavar="ID", type=click.IntRange(min=0))
+    @format_option
+    @click.pass_obj
+    def command(options: Options, submission: int, fmt: str) -> None:
+        with connect(options) as client:
+            reply = client.call(method, "submissions", submission, *path)
+        emit(fmt, reply, tabular.submissions([reply]))
+
+    return command
+
+
+withdraw = _decision("withdraw", "Take a submission off today's board. Past boards keep it.", "DELETE")
+pick = _decision("pick", "Make a submission one of its team's finals.", "PUT", "pick")
+unpick = _decision("unpick", "Undo a pick.", "DELETE", "pick")

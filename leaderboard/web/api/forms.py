@@ -1,0 +1,39 @@
+"""Multipart bodies and lists: reading them, and describing them in OpenAPI."""
+
+from types import GenericAlias
+from typing import Annotated, Any
+
+from flask import request
+from pydantic import BaseModel, WithJsonSchema, model_validator
+
+from leaderboard.errors import Invalid
+from leaderboard.files import Upload
+
+_BINARY = {"type": "string", "format": "binary"}
+# Fields of these types only describe the body. `uploads` reads the files.
+File = Annotated[Any, WithJsonSchema(_BINARY)]
+Files = Annotated[Any, WithJsonSchema({"type": "array", "items": _BINARY})]
+
+
+class Form(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, given: Any) -> Any:
+        return {name: value for name, value in given.items() if value != ""} if isinstance(given, dict) else given
+
+
+def many(model: type[BaseModel]) -> Any:
+    """A list of these, for `output`, which takes one although its annotation does not say so."""
+    return GenericAlias(list, model)
+
+
+def uploads(field: str = "file") -> list[Upload]:
+    """A browser sends a nameless, empty file for a field in which none was chosen."""
+    sent = [Upload(file.filename or "", file.read()) for file in request.files.getlist(field)]
+    return [file for file in sent if file.name or file.data]
+
+
+def one_upload(field: str = "file") -> Upload:
+    if len(sent := uploads(field)) != 1:
+        raise Invalid(f"send one file in the multipart field `{field}`; this request has {len(sent)}")
+    return sent[0]

@@ -1,0 +1,113 @@
+"""Boards, comparisons, history, SQL and exports."""
+
+from apiflask import APIBlueprint
+from flask import Response
+from pydantic import Field
+
+from leaderboard.accounts.viewer import STRANGER
+from leaderboard.files import Upload
+from leaderboard.standings import comparing, history, shapes, sql, systems, tabular
+from leaderboard.standings.view import View
+from leaderboard.web import queries
+from leaderboard.web.api.forms import Form, many
+from leaderboard.web.context import site, viewer
+from leaderboard.web.pages import archive
+from leaderboard.web.replies import Formatted, download, formatted
+
+routes = APIBlueprint("standings_api", __name__, tag="Standings")
+
+
+class ReportQuery(Formatted, Form):
+    split: str | None = Field(default=None, pattern="^(public|private)$")
+    gold: str | None = None
+
+
+class SystemQuery(Formatted, Form):
+    system: str
+    team: str | None = None
+
+
+class Query(Formatted):
+    query: str
+
+
+class ExportQuery(Form):
+    public: bool = Field(default=False, description="Only what a stranger may see.")
+
+
+@routes.get("/benchmarks/<benchmark>/board")
+@routes.input(queries.BoardQuery, location="query", arg_name="query")
+@routes.output(shapes.Board)
+def board(benchmark: str, query: queries.BoardQuery) -> Response:
+    """A task's board or the overall one, today or in the past."""
+    return query.export(benchmark)
+
+
+@routes.get("/benchmarks/<benchmark>/compare")
+@routes.input(queries.CompareQuery, location="query", arg_name="query")
+@routes.output(comparing.Comparison)
+def compare(benchmark: str, query: queries.CompareQuery) -> Response:
+    """A paired test of two systems."""
+    return query.export(benchmark)
+
+
+@routes.get("/benchmarks/<benchmark>/pairwise")
+@routes.input(queries.PairwiseQuery, location="query", arg_name="query")
+@routes.output(comparing.Pairwise)
+def pairwise(benchmark: str, query: queries.PairwiseQuery) -> Response:
+    """Paired tests among the top systems."""
+    return query.export(benchmark)
+
+
+@routes.get("/benchmarks/<benchmark>/history")
+@routes.input(queries.HistoryQuery, location="query", arg_name="query")
+@routes.output(history.History)
+def get_history(benchmark: str, query: queries.HistoryQuery) -> Response:
+    """The record holders over time, and one team's or system's progress."""
+    return query.export(benchmark)
+
+
+@routes.get("/benchmarks/<benchmark>/diff")
+@routes.input(queries.DiffQuery, location="query", arg_name="query")
+@routes.output(history.Diff)
+def diff(benchmark: str, query: queries.DiffQuery) -> Response:
+    """Who entered, left, rose and fell between two times."""
+    return query.export(benchmark)
+
+
+@routes.get("/submissions/<int:submission_id>/report")
+@routes.input(ReportQuery, location="query", arg_name="query")
+@routes.output(systems.Report)
+def report(submission_id: int, query: ReportQuery) -> Response:
+    """A submission's scores in detail: intervals, signatures, slices and classes."""
+    view = View.model_validate({"split": query.split, "gold": query.gold})
+    found = systems.report(site(), viewer(), submission_id, view)
+    return formatted(found, query.format, tabular.report, f"submission-{submission_id}")
+
+
+@routes.get("/systems")
+@routes.input(SystemQuery, location="query", arg_name="query")
+@routes.output(many(systems.Appearance))
+def system(query: SystemQuery) -> Response:
+    """One system on every benchmark of the site."""
+    found = systems.appearances(site(), viewer(), query.system, query.team)
+    return formatted(found, query.format, tabular.appearances, "system")
+
+
+@routes.post("/sql")
+@routes.input(Query, arg_name="body")
+@routes.output(sql.Answer)
+@routes.doc(security="token")
+def run_sql(body: Query) -> Response:
+    """Run one SELECT over what you may see."""
+    return formatted(sql.run(site(), viewer(), body.query), body.format, tabular.answer, "query")
+
+
+@routes.get("/benchmarks/<benchmark>/export")
+@routes.input(ExportQuery, location="query", arg_name="query")
+@routes.doc(security="token")
+def export(benchmark: str, query: ExportQuery) -> Response:
+    """A zip of the SQL views as Parquet, and the boards as static pages."""
+    viewer().require_signed_in()
+    content = archive.build(site(), STRANGER if query.public else viewer(), benchmark)
+    return download(Upload(f"{benchmark}.zip", content), "application/zip")

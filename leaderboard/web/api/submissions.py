@@ -1,0 +1,180 @@
+"""Upload, list, withdraw and pick submissions."""
+
+from apiflask import APIBlueprint
+from flask import Response, request
+from pydantic import BaseModel, Field
+
+from leaderboard.benchmarks.visibility import What
+from leaderboard.errors import Invalid, NotFound
+from leaderboard.standings import tabular
+from leaderboard.submissions import accept, decisions, listing, storage
+from leaderboard.submissions.listing import Submission
+from leaderboard.submissions.reading import Request
+from leaderboard.web.api.forms import File, Form, many, one_upload
+from leaderboard.web.context import site, viewer
+from leaderboard.web.replies import Formatted, download, formatted
+
+routes = APIBlueprint("submissions_api", __name__, tag="Submissions")
+
+
+class Sent(Form):
+    file: File = None
+    task: str | None = Field(default=None, description="Not needed for the only task, or a zip with a file per task.")
+    system: str | None = Field(default=None, description="By default the name in the file, or else of the file.")
+    default_system: str | None = Field(default=None, description="Stands in for the name of the file.")
+    track: str | None = Field(default=None, description="By default the benchmark's first.")
+    check: bool = Field(default=False, description="Only check the file: store nothing, and reply 200.")
+    description: str = ""
+    paper_url: str = ""
+    code_url: str = ""
+    team: str | None = Field(default=None, description="For organisers; by default a team named like the system.")
+    submitted_at: str | None = Field(default=None, description="For organisers.")
+    baseline: bool = Field(default=False, description="For organisers.")
+
+    def request(self) -> Request:
+        about = storage.About(self.description, self.paper_url, self.code_url)
+        same = ("task", "system", "default_system", "track", "team", "submitted_at", "baseline")
+        return Request(one_upload(), about=about, **{name: getattr(self, name) for name in same})
+
+
+class Filter(Formatted, Form):
+    task: str | None = None
+    mine: bool = Field(default=False, description="Only your team's.")
+    after: int = Field(default=0, description="Only those with a higher id.")
+    limit: int | None = Field(default=None, ge=0)
+
+
+class Correction(BaseModel):
+    system: str | None = Field(default=None, description="Renames the system throughout the benchmark.")
+    track: str | None = Field(default=None, description="For organisers.")
+
+
+class Disqualification(BaseModel):
+    reason: str
+
+
+def _current(submission_id: int) -> Submission:
+    return listing.get(site(), viewer(), submission_id)
+
+
+@routes.post("/benchmarks/<benchmark>/submissions")
+@routes.input(Sent, location="files", arg_name="sent")
+@routes.output(many(Submission), status_code=202)
+@routes.doc(security="token")
+def submit(benchmark: str, sent: Sent) -> tuple[list[Submission], int]:
+    """Upload a system's output.
+
+    One file may hold several systems or tasks; all are stored, or none. The reply comes after the commit.
+    A repeat with the same Idempotency-Key header gets the same submissions.
+    """
+    # Only checking is never taken for a real upload, wherever the flag was put.
+    if sent.check or request.args.get("check", "false").lower() not in ("false", "0"):
+        return listing.checked(site().today(benchmark), accept.check(site(), viewer(), benchmark, sent.request())), 200
+    accepted = accept.accept(site(), viewer(), benchmark, sent.request(), request.headers.get("Idempotency-Key", ""))
+    today = site().today(benchmark)
+    replies = listing.describe(site(), viewer(), today, [today.entry(each.id) for each in accepted])
+    for reply, each in zip(replies, accepted, strict=True):
+        if not each.new:
+            reply.notes.append(f"this was already stored as submission {each.id}, so nothing was added or charged")
+    return replies, 202
+
+
+@routes.get("/benchmarks/<benchmark>/submissions")
+@routes.input(Filter, location="query", arg_name="wanted")
+@routes.output(many(Submission))
+def list_submissions(benchmark: str, wanted: Filter) -> Response:
+    """A benchmark's submissions, in the order in which they were stored."""
+    today = site().today(benchmark)
+    entries = listing.select(today, wanted.task, viewer().teams_in(today.id) if wanted.mine else None)
+    entries = [entry for entry in entries if entry.id > wanted.after][: wanted.limit]
+    replies = listing.describe(site(), viewer(), today, entries)
+    return formatted(replies, wanted.format, tabular.submissions, f"{benchmark}-submissions")
+
+
+@routes.get("/submissions/<int:submission_id>")
+@routes.output(Submission)
+def get_submission(submission_id: int) -> Submission:
+    """One submission, with its status and scores."""
+    return _current(submission_id)
+
+
+@routes.get("/submissions/<int:submission_id>/file")
+@routes.doc(security="token")
+def get_file(submission_id: int) -> Response:
+    """The file as it was uploaded (its team and the organisers)."""
+    today = site().today(site().benchmark_of(submission_id))
+    fact = today.entry(submission_id).fact
+    site().sight(viewer(), today, fact.task).require(What.FILE, fact.team_id)
+    if fact.upload_id is None:
+        raise NotFound(f"submission {submission_id} holds reported numbers, and has no file")
+    return download(storage.uploaded(site(), fact.upload_id))
+
+
+@routes.delete("/submissions/<int:submission_id>")
+@routes.output(Submission)
+@routes.doc(security="token")
+def withdraw(submission_id: int) -> Submission:
+    """Take a submission off today's board. Past boards keep it."""
+    decisions.withdraw(site(), viewer(), submission_id)
+    return _current(submission_id)
+
+
+@routes.patch("/submissions/<int:submission_id>")
+@routes.input(Correction, arg_name="correction")
+@routes.output(Submission)
+@routes.doc(security="token")
+def correct(submission_id: int, correction: Correction) -> Submission:
+    """Rename a submission's system, or correct its track."""
+    if correction.system is not None and correction.track is None:
+        decisions.rename(site(), viewer(), submission_id, correction.system)
+    elif correction.track is not None and correction.system is None:
+        decisions.correct_track(site(), viewer(), submission_id, correction.track)
+    else:
+        raise Invalid("give either `system` or `track`")
+    return _current(submission_id)
+
+
+@routes.put("/submissions/<int:submission_id>/pick")
+@routes.output(Submission)
+@routes.doc(security="token")
+def pick(submission_id: int) -> Submission:
+    """Pick a submission as one of its team's finals."""
+    decisions.pick(site(), viewer(), submission_id, picked=True)
+    return _current(submission_id)
+
+
+@routes.delete("/submissions/<int:submission_id>/pick")
+@routes.output(Submission)
+@routes.doc(security="token")
+def unpick(submission_id: int) -> Submission:
+    """Undo a pick."""
+    decisions.pick(site(), viewer(), submission_id, picked=False)
+    return _current(submission_id)
+
+
+@routes.put("/submissions/<int:submission_id>/disqualification")
+@routes.input(Disqualification, arg_name="disqualification")
+@routes.output(Submission)
+@routes.doc(security="token")
+def disqualify(submission_id: int, disqualification: Disqualification) -> Submission:
+    """Disqualify a submission (organisers)."""
+    decisions.disqualify(site(), viewer(), submission_id, disqualification.reason)
+    return _current(submission_id)
+
+
+@routes.delete("/submissions/<int:submission_id>/disqualification")
+@routes.output(Submission)
+@routes.doc(security="token")
+def reinstate(submission_id: int) -> Submission:
+    """Undo a disqualification (organisers)."""
+    decisions.reinstate(site(), viewer(), submission_id)
+    return _current(submission_id)
+
+
+@routes.post("/submissions/<int:submission_id>/retry")
+@routes.output(Submission, status_code=202)
+@routes.doc(security="token")
+def retry(submission_id: int) -> Submission:
+    """Score a failed submission again (organisers)."""
+    decisions.retry(site(), viewer(), submission_id)
+    return _current(submission_id)

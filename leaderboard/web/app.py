@@ -1,0 +1,61 @@
+"""The app factory."""
+
+import os
+from importlib.metadata import version
+from typing import Any
+
+from apiflask import APIFlask
+from flask import Response, request
+
+from leaderboard.benchmarks.site import Site
+from leaderboard.web import api, pages, problems
+from leaderboard.web.context import viewer
+
+_FORM_ALLOWANCE = 2**20
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+        "frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
+    """`owner_token` acts as an admin for as long as this app runs; the command line on the same machine uses it."""
+    app = APIFlask(__name__, title="Evaluation leaderboard", version=version("eval-leaderboard"), docs_path=None)
+    app.extensions["site"] = site
+    app.config.update(
+        OWNER_TOKEN=owner_token,
+        SECRET_KEY=os.environ.get("LEADERBOARD_SECRET_KEY") or site.secret_key(),
+        MAX_CONTENT_LENGTH=site.limits.upload_bytes + _FORM_ALLOWANCE,
+        MAX_FORM_PARTS=20_000,
+        OPENAPI_VERSION="3.1.0",
+        HTTP_ERROR_SCHEMA=problems.SCHEMA,
+        VALIDATION_ERROR_SCHEMA=problems.SCHEMA,
+        SECURITY_SCHEMES={"token": {"type": "http", "scheme": "bearer"}},
+    )
+    provider: Any = app.json
+    provider.sort_keys = False  # the first of a submission's scores is the one that ranks
+    problems.install(app)
+    api.install(app)
+    pages.install(app)
+    app.before_request(_identify)
+    app.after_request(_add_headers)
+    return app
+
+
+def _identify() -> None:
+    """A wrong token is refused on every route, rather than quietly shown less."""
+    if request.endpoint != "static":
+        viewer()
+
+
+def _add_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "private, no-store" if viewer().signed_in else "no-cache"
+        response.vary.update(("Authorization", "Cookie"))
+    return response

@@ -1,0 +1,53 @@
+"""A benchmark's record as a zip that needs no server: the SQL views as Parquet, and its boards as pages."""
+
+import io
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from flask import render_template
+
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import describing
+from leaderboard.benchmarks.site import Site
+from leaderboard.errors import Forbidden, Invalid
+from leaderboard.standings import boards, shapes, tabular
+
+_STATIC = Path(__file__).resolve().parent.parent / "static"
+
+
+def _listings(site: Site, viewer: Viewer, slug: str) -> dict[str, tuple[str, shapes.Listing]]:
+    """Each page's file name, to its title and its view: every board, on each split that may be seen."""
+    rules = site.today(slug).rules
+    titles: dict[str | None, str] = {None: "Overall"} if len(rules.tasks) > 1 else {}
+    found: dict[str, tuple[str, shapes.Listing]] = {}
+    for task, title in (titles | {task.slug: task.title for task in rules.tasks}).items():
+        with suppress(Invalid, Forbidden):  # there is no overall board, or not yet
+            board = boards.standings(site, viewer, slug, shapes.Listing(task=task))
+            splits = boards.visible_splits(board)
+            for split in sorted(splits, key=lambda split: split != board.split):
+                name = "index" if not found else f"{split}-task-{task}" if task else f"{split}-overall"
+                listing = shapes.Listing.model_validate({"task": task, "split": split})
+                found[f"{name}.html"] = title + f" ({split})" * (len(splits) > 1), listing
+    return found
+
+
+def build(site: Site, viewer: Viewer, slug: str) -> bytes:
+    import pyarrow.parquet
+
+    from leaderboard.standings import sql_tables
+
+    info = describing.describe(site, viewer, site.today(slug), labels=False)
+    pages = _listings(site, viewer, slug)
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, table in sql_tables.tables(site, viewer, [slug]).items():
+            pyarrow.parquet.write_table(table, parquet := io.BytesIO())
+            archive.writestr(f"{name}.parquet", parquet.getvalue())
+        for name, (_, listing) in pages.items():
+            board = shapes.board(boards.standings(site, viewer, slug, listing), listing)
+            context = {"info": info, "board": board, "pages": pages, "current": name, "method": tabular.METHOD}
+            archive.writestr(name, render_template("archived.html", archived=True, **context))
+        for name in ("site.css", "standings.css", "icon.svg"):
+            archive.write(_STATIC / name, name)
+    return out.getvalue()

@@ -1,0 +1,112 @@
+"""A benchmark's submissions, one submission in detail, and one system across the site."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from flask import Blueprint, Response, render_template
+from pydantic import Field
+
+from leaderboard.benchmarks.visibility import What
+from leaderboard.standings import boards, systems, tabular
+from leaderboard.standings.view import View
+from leaderboard.submissions import listing
+from leaderboard.web.context import site, viewer
+from leaderboard.web.pages.benchmarks import info_of
+from leaderboard.web.pages.parameters import parsed
+from leaderboard.web.replies import Formatted, formatted
+
+routes = Blueprint("submissions", __name__)
+
+MATRIX_CLASSES = 24
+CLASSES_SHOWN = 100
+
+
+class Paged(Formatted):
+    task: str | None = None
+    limit: int = Field(default=50, ge=1, le=1000)
+    offset: int = Field(default=0, ge=0)
+
+
+class Detail(View, Formatted):
+    label: str | None = None
+    offset: int = Field(default=0, ge=0)
+
+
+class Named(Formatted):
+    system: str = ""
+    team: str | None = None
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """A grid of at most MATRIX_CLASSES a side: with more, those most often confused, or confused with one class."""
+
+    labels: list[str]
+    counts: dict[tuple[str, str], int]
+    support: dict[str, int]
+    mistakes: list[tuple[str, str, int]]
+    partial: bool
+
+    @classmethod
+    def of(cls, report: systems.Report, focus: str | None) -> "Confusion | None":
+        if not (report.classes and report.confusion):
+            return None
+        mistakes = [cell for cell in report.confusion if cell[0] != cell[1] and (focus is None or focus in cell[:2])]
+        mistakes.sort(key=lambda cell: -cell[2])
+        labels = [each.label for each in report.classes]
+        if partial := len(labels) > MATRIX_CLASSES:
+            involved = dict.fromkeys([label for cell in mistakes for label in cell[:2]] + labels)
+            kept = set(list(involved)[:MATRIX_CLASSES])
+            labels = [label for label in labels if label in kept]
+        counts = Counter({(gold, predicted): count for gold, predicted, count in report.confusion})
+        return cls(labels, counts, {each.label: each.support for each in report.classes}, mistakes[:12], partial)
+
+
+@routes.get("/benchmarks/<benchmark>/submissions")
+def listed(benchmark: str) -> Response | str:
+    query, today = parsed(Paged), site().today(benchmark)
+    entries = listing.select(today, query.task)[::-1]
+    page = entries if query.format else entries[query.offset : query.offset + query.limit]
+    shown = listing.describe(site(), viewer(), today, page)
+    if query.format:
+        return formatted(shown, query.format, tabular.submissions, f"{benchmark}-submissions")
+    context = {"submissions": shown, "total": len(entries), "query": query}
+    return render_template("submissions.html", info=info_of(benchmark), section="submissions", **context)
+
+
+@routes.get("/submissions/<int:submission_id>")
+def detail(submission_id: int) -> Response | str:
+    query = parsed(Detail)
+    report = systems.report(site(), viewer(), submission_id, query)
+    if query.format:
+        return formatted(report, query.format, tabular.report, f"submission-{submission_id}")
+    today = site().today(site().benchmark_of(submission_id))
+    entry, slug = today.entry(submission_id), today.rules.slug
+    board = boards.standings(site(), viewer(), slug, View(task=entry.fact.task, split=query.split, gold=query.gold))
+    scope = board.first
+    versions = [each for each in today.team_entries(scope.task, entry.fact.team_id) if each.system == entry.system]
+    return render_template(
+        "submission.html",
+        info=info_of(slug),
+        submission=listing.describe(site(), viewer(), today, [entry])[0],
+        versions=listing.describe(site(), viewer(), today, versions[::-1][:50]),
+        named=scope.names.of(entry).named,
+        own=scope.sight.sees(What.FILE, entry.fact.team_id),
+        has_file=entry.fact.upload_id is not None,
+        row=next((row for row in board.rows() if row.entry.id == submission_id), None),
+        task=scope.task,
+        splits=boards.visible_splits(board),
+        report=report,
+        confusion=Confusion.of(report, query.label),
+        query=query,
+        classes_shown=CLASSES_SHOWN,
+    )
+
+
+@routes.get("/systems")
+def system() -> Response | str:
+    query = parsed(Named)
+    found = systems.appearances(site(), viewer(), query.system, query.team)
+    if query.format:
+        return formatted(found, query.format, tabular.appearances, "system")
+    return render_template("system.html", appearances=found, query=query)

@@ -1,0 +1,92 @@
+"""Every error as an RFC 9457 problem document or, outside the API, as a page."""
+
+import logging
+import math
+from typing import Any
+
+from apiflask import APIFlask, HTTPError
+from flask import Response, jsonify, make_response, render_template, request
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from werkzeug.http import HTTP_STATUS_CODES
+
+from leaderboard import values
+from leaderboard.errors import LeaderboardError, OverQuota
+from leaderboard.files import Refused
+from leaderboard.web.context import site
+from scoring import ScoringError
+
+log = logging.getLogger(__name__)
+
+_LINES = {
+    "type": "array",
+    "description": "For a refused file, its first 20 problems.",
+    "items": {"type": "object", "properties": {"line": {"type": ["integer", "null"]}, "message": {"type": "string"}}},
+}
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "type": {"type": "string"},
+        "title": {"type": "string"},
+        "status": {"type": "integer"},
+        "detail": {"type": "string"},
+        "errors": _LINES,
+        "resets_at": {"type": ["string", "null"], "description": "With 429, when the quota resets."},
+    },
+}
+
+
+def problem(status: int, detail: str, **extra: Any) -> Response:
+    document = {"type": "about:blank", "title": HTTP_STATUS_CODES[status], "status": status, "detail": detail, **extra}
+    if request.path.startswith("/api/") or request.path == "/healthz" or request.args.get("format") == "json":
+        response = jsonify(document)
+        response.content_type = "application/problem+json"
+    else:
+        response = make_response(render_template("problem.html", problem=document))
+    response.status_code = status
+    if status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _refusal(error: LeaderboardError) -> Response:
+    if not isinstance(error, OverQuota):
+        return problem(error.status, str(error))
+    response = problem(error.status, str(error), resets_at=error.resets_at and values.iso(error.resets_at))
+    if error.resets_at:
+        response.headers["Retry-After"] = str(max(1, math.ceil((error.resets_at - site().clock()).total_seconds())))
+    return response
+
+
+def _refused_file(error: Refused) -> Response:
+    errors = [{"line": each.line, "message": each.message} for each in error.problems]
+    return problem(422, str(error), errors=errors, total=error.total)
+
+
+def _bad_parameters(error: HTTPError) -> Response:
+    located = error.detail.values() if isinstance(error.detail, dict) else ()
+    causes = [f"{name}: {'; '.join(messages)}" for fields in located for name, messages in fields.items()]
+    errors = [{"line": None, "message": cause} for cause in causes]
+    return problem(error.status_code, "\n".join(causes) or str(error.message), errors=errors)
+
+
+def _http(error: HTTPException) -> Response:
+    if isinstance(error, RequestEntityTooLarge):
+        limit = f"{site().limits.upload_bytes:,} bytes for files"
+        return problem(413, f"this is over the limit of {limit}; compress it, or ask an organiser to raise the limit")
+    response = problem(error.code or 500, error.description or "")
+    response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
+    return response
+
+
+def _unexpected(error: Exception) -> Response:
+    log.exception("a request failed")
+    return problem(500, "the server met an error of its own; its log has the details")
+
+
+def install(app: APIFlask) -> None:
+    app.register_error_handler(LeaderboardError, _refusal)
+    app.register_error_handler(Refused, _refused_file)
+    app.register_error_handler(ScoringError, lambda error: problem(422, str(error)))
+    app.register_error_handler(HTTPError, _bad_parameters)
+    app.register_error_handler(HTTPException, _http)
+    app.register_error_handler(Exception, _unexpected)

@@ -1,0 +1,68 @@
+"""The parameters of each view of the standings, and its answer. A page and its JSON twin share both."""
+
+from flask import Response
+from pydantic import Field
+
+from leaderboard.standings import boards, comparing, history, shapes, tabular
+from leaderboard.standings.view import View
+from leaderboard.web.context import site, viewer
+from leaderboard.web.replies import Formatted, formatted
+
+
+class BoardQuery(shapes.Listing, Formatted):
+    def answer(self, benchmark: str) -> shapes.Board:
+        return shapes.board(boards.standings(site(), viewer(), benchmark, self), self)
+
+    def export(self, benchmark: str) -> Response:
+        return formatted(self.answer(benchmark), self.format, tabular.board, f"{benchmark}-{self.task or 'board'}")
+
+
+class CompareQuery(View, Formatted):
+    first: str = Field(description="SYSTEM, TEAM/SYSTEM or #SUBMISSION.")
+    second: str
+    limit: int = Field(default=20, ge=0, le=200, description="How many differing items to list.")
+    offset: int = Field(default=0, ge=0)
+
+    def answer(self, benchmark: str) -> comparing.Comparison:
+        board = boards.standings(site(), viewer(), benchmark, self)
+        return comparing.compare(board, self.first, self.second, self.limit, self.offset)
+
+    def export(self, benchmark: str) -> Response:
+        return formatted(self.answer(benchmark), self.format, tabular.comparison, f"{benchmark}-comparison")
+
+
+class PairwiseQuery(View, Formatted):
+    top: int = Field(default=10, ge=2, le=40)
+
+    def answer(self, benchmark: str) -> comparing.Pairwise:
+        return comparing.pairwise(boards.standings(site(), viewer(), benchmark, self), self.top)
+
+    def export(self, benchmark: str) -> Response:
+        return formatted(self.answer(benchmark), self.format, tabular.pairwise, f"{benchmark}-pairwise")
+
+
+class HistoryQuery(View, Formatted):
+    team: str | None = Field(default=None, description="Also list this team's submissions.")
+    system: str | None = Field(default=None, description="Also list this system's submissions.")
+
+    def answer(self, benchmark: str) -> history.History:
+        # Progress is what teams saw as they went, so it stays on the public split after a reveal.
+        board = boards.standings(site(), viewer(), benchmark, self.but(split=self.split or "public"))
+        return history.history(board, self.team, self.system)
+
+    def export(self, benchmark: str) -> Response:
+        points = "progress" if self.team or self.system else "records"
+        return formatted(
+            self.answer(benchmark), self.format, lambda r: tabular.history(r, points), f"{benchmark}-history"
+        )
+
+
+class DiffQuery(View, Formatted):
+    start: str = Field(description="A time, or a date for the end of that day.")
+    end: str
+
+    def answer(self, benchmark: str) -> history.Diff:
+        return history.diff(site(), viewer(), benchmark, self, self.start, self.end)
+
+    def export(self, benchmark: str) -> Response:
+        return formatted(self.answer(benchmark), self.format, tabular.diff, f"{benchmark}-diff")

@@ -1,0 +1,2 @@
+const domNode = document.getElementById("api");
+SwaggerUIBundle({ domNode, url: domNode.dataset.spec, validatorUrl: null });
