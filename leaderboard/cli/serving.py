@@ -21,14 +21,14 @@ from leaderboard.web import create_app
 _THREADS = 80
 
 
-def _address_options(command: Callable[..., None]) -> Callable[..., None]:
+def address_options(command: Callable[..., None]) -> Callable[..., None]:
     host = click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 serves other machines too.")
     port = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any.")
     return host(port(command))
 
 
 @contextmanager
-def _owning(folder: Path) -> Iterator[None]:
+def owning(folder: Path) -> Iterator[None]:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ownership.own(folder) as running:
         if running:
@@ -36,14 +36,14 @@ def _owning(folder: Path) -> Iterator[None]:
         yield
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise OSError(f"cannot listen on {host} port {port} ({error.strerror}); try another --port") from None
 
 
-def _serve(folder: Path, database: Path | str, listener: socket.socket) -> None:
+def run_server(folder: Path, database: Path | str, listener: socket.socket) -> None:
     with listener, local.open_site(database) as site, local.scoring(site):
         token = new_secret()
         app = create_app(site, owner_token=token)
@@ -61,9 +61,9 @@ def _serve(folder: Path, database: Path | str, listener: socket.socket) -> None:
 
 
 @click.command()
-@_address_options
+@address_options
 @click.pass_obj
 def serve(options: Options, host: str, port: int) -> None:
     """Serve the site and score its uploads, until Ctrl-C."""
-    with _owning(options.folder):
-        _serve(options.folder, local.location(options.folder), _listen(host, port))
+    with owning(options.folder):
+        run_server(options.folder, local.location(options.folder), listen(host, port))
