@@ -198,7 +198,7 @@ def _wrong_count(sheet: Sheet, target: Target) -> str:
     empty = sum(not cell.strip() for cell in cells)
     if len(sheet) < size and target.type != "classification":
         advice += ", with an empty line for an empty prediction"
-    elif len(sheet) == size + 1 and (cells[0] == "0" or role(cells[0]) is not Role.UNKNOWN):
+    elif len(sheet) == size + 1 and (cells[0] == "0" or role(cells[0]) not in (Role.UNKNOWN, Role.UNNAMED)):
         advice += ", and remove the first line if it is a header"
     elif len(sheet) > size and empty:
         advice += f"; {count(empty, 'line')} of the file {'is' if empty == 1 else 'are'} empty, and each counts"

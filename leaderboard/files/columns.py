@@ -72,7 +72,7 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
             if group is indexes and not target.has_ids and counts_rows(sheet.columns[matching[0]]):
                 return None
             return _best_match(sheet, matching, target)
-    if keys or named == [0] == [at for at in named if len(roles) == 2]:
+    if keys or (named and len(roles) == 2):
         return next((at for at in keys if names[at] == "id"), (keys or named)[0])
     for at in indexes + unnamed:
         if not counts_rows(sheet.columns[at]) or (at in indexes and target.has_ids):
@@ -81,7 +81,9 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
     for at in others:
         is_label = known.is_label is not None and mostly(list(map(known.is_label, samples[at])))
         is_key = looks_like_ids(samples[at], digits=not target.has_ids) or (spaced and mostly_distinct(samples[at]))
-        if is_key and not is_label and roles[at] is Role.UNKNOWN and len(sheet) > 1:
+        if roles[at] is not Role.UNKNOWN:
+            is_key = target.has_ids and len(others) + len(unnamed) < len(roles) and looks_like_ids(samples[at])
+        if is_key and not is_label and len(sheet) > 1:
             return at
     return None
 

@@ -9,9 +9,9 @@ from typing import Any, get_args
 from leaderboard.files import decoding
 from leaderboard.files.archives import unpack
 from leaderboard.files.columns import marked_labels, names_of, with_segment_ids
-from leaderboard.files.formats import one_sheet, read_sheets
+from leaderboard.files.formats import is_named_as_table, one_sheet, read_sheets
 from leaderboard.files.formats.text import header_row
-from leaderboard.files.gold_columns import gold_id_column, gold_value_columns, infer_type
+from leaderboard.files.gold_columns import check_first_row, gold_id_column, gold_value_columns, infer_type
 from leaderboard.files.headers import Known, Role, header_strength, is_total
 from leaderboard.files.ids import are_distinct
 from leaderboard.files.labels import LabelSet
@@ -22,6 +22,8 @@ from leaderboard.files.refusal import Problem, Problems, about, count, listing, 
 from leaderboard.files.sheet import Cell, Sheet, Unusable, as_text, has_text, texts
 from leaderboard.files.spelling import fold, is_fraction, number, trim, unambiguous
 from leaderboard.files.values import LabelReader, Place, check_lengths
+
+_EMPTY = "the file is empty of items; check that it was written and saved in full"
 
 
 def read_gold(
@@ -69,7 +71,7 @@ def _read_one(
         name = as_text(sheet.columns[0][named]).strip()
         sheet = replace(sheet.take(range(named + 1, len(sheet)), f"read {quote(name)} as a header"), header=[name])
     if not any(map(has_text, sheet.columns)):
-        raise refusal("the file is empty of items; check that it was written and saved in full")
+        raise refusal(_EMPTY)
     sheet = with_segment_ids(sheet)
     ids = gold_id_column(sheet)
     if ids is not None:
@@ -82,6 +84,8 @@ def _read_one(
             read_sheets(unpacked.only(), "ref", known, decoding.never, limits, [])
     elif len(sheet.columns) == 1:
         sheet = _without_padding(sheet, task_type)
+    if not sheet.header and (len(sheet.columns) > 1 or is_named_as_table(unpacked.only())):
+        check_first_row(sheet, ids, values[0], task_type)
     return _items(sheet, ids, values, task_type, limits, labels)
 
 
@@ -108,6 +112,8 @@ def _without_asides(sheet: Sheet, ids: int) -> Sheet:
 
 def _without_padding(sheet: Sheet, task_type: TaskType) -> Sheet:
     cells = texts(sheet.columns[0])
+    if sheet.bare and (start := next((row for row, cell in enumerate(cells) if not cell.startswith("# ")), 0)):
+        sheet, cells = sheet.take(range(start, len(cells)), f"ignored {count(start, 'comment line')}"), cells[start:]
     end = len(cells)
     while end and not cells[end - 1].strip():
         end -= 1
@@ -122,6 +128,8 @@ def _without_padding(sheet: Sheet, task_type: TaskType) -> Sheet:
 def _items(
     sheet: Sheet, at: int | None, values: list[int], task_type: TaskType, limits: Limits, labels: Sequence[str] | None
 ) -> tuple[Gold, Sheet]:
+    if not len(sheet):
+        raise refusal(_EMPTY)
     problems = Problems()
     ids = None if at is None else _ids(sheet, at, limits, problems)
     place = Place(sheet, ids)

@@ -1,6 +1,7 @@
 """What a gold file's columns are, and what kind of task it is for. There is no task yet to check a guess against."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from leaderboard.files.columns import coco_id, names_of
@@ -75,15 +76,39 @@ def gold_value_columns(sheet: Sheet, ids: int | None, task_type: TaskType | None
     if task_type == "multilabel" and sheet.header and len(marks) > 1:
         return marks
     if task_type != "generation" and found is unknown:
-        repeating = [at for at in found if not mostly_distinct(sheet.sample(at))]
-        prose = [at for at in found if mostly([" " in value.strip() for value in sheet.sample(at)])]
-        if len(repeating) == 1 and sorted(repeating + prose) == sorted(found):
-            return repeating
+        # Beside the sentences that were labelled, the labels are the one column whose values repeat.
+        prose = [at for at in found if roles[at] is Role.TEXT or _is_prose(sheet.sample(at))]
+        rest = [at for at in found if at not in prose]
+        if len(rest) == 1 and not mostly_distinct(sheet.sample(rest[0])):
+            return rest
     raise refusal(
         f"the gold could be in any of {listing([sheet.name(at) for at in found])}; in a header, name one column "
         '"label" or "reference" ("reference1", "reference2" for several), or for columns of 0 and 1 use the type '
         "multilabel"
     )
+
+
+def check_first_row(sheet: Sheet, ids: int | None, column: int, task_type: TaskType) -> None:
+    """Refuse a table without a known header whose first row is unlike the rest: it may be a header all the same."""
+    cells = texts(sheet.columns[column])
+    if len(cells) < 5 or (ids is not None and any(map(str.isdigit, as_text(sheet.columns[ids][0])))):
+        return
+    if task_type == "generation":
+        is_odd = cells[0].isidentifier() and mostly([len(text.split()) > 2 for text in cells[1:SAMPLE]], 0.9)
+    else:
+        once = [label for label, times in Counter(cells).items() if times == 1]
+        is_odd = cells[0] in once and any(map(str.isalpha, cells[0])) and len(once) <= max(1, len(set(cells)) / 10)
+        is_odd = is_odd and "," not in cells[0]
+    if is_odd:
+        name = "reference" if task_type == "generation" else "label"
+        raise refusal(
+            f'{quote(cells[0])} could be a header or an item; start the file with a header that names it "{name}"',
+            sheet.line(0),
+        )
+
+
+def _is_prose(values: Sequence[str]) -> bool:
+    return mostly_distinct(values) and mostly([" " in value.strip() or _is_unspaced(value) for value in values])
 
 
 def _is_mark(value: str) -> bool:
@@ -94,20 +119,9 @@ def infer_type(sheet: Sheet, values: Sequence[int], among: Collection[TaskType])
     """`among` holds the types that the caller could use, and settles only what the file leaves open."""
     name = names_of(sheet)[values[0]]
     cells = sheet.columns[values[0]]
-    named_labels = bool(_LABELS.search(name))
-    if not named_labels:
-        if len(values) > 1 or set(among) == {"generation"}:
-            return "generation"
-        sample = [cell for cell in cells[:: len(cells) // (5 * SAMPLE) + 1] if as_text(cell).strip()]
-        if "generation" in among:
-            parts = [part for cell in sample for part in (cell if isinstance(cell, tuple) else [as_text(cell)])]
-            pieces = [piece for cell in sample for piece in _pieces(cell)]
-            wordy = mostly([len(part.split()) > 3 or (len(part) > 8 and _is_unspaced(part)) for part in parts])
-            if (wordy and mostly_distinct(pieces)) or (_TEXTS.search(name) and (wordy or mostly_distinct(parts))):
-                return "generation"
-            words = all(len(piece.split()) == 1 and not _is_unspaced(piece) for piece in pieces)
-            if _TEXTS.search(name) or (mostly_distinct(pieces) and (len(pieces) > 20 or not words)) or wordy:
-                raise refusal(f"the gold could be labels or short texts; say which with {_TYPES}")
+    may_be_text = "generation" in among and not _LABELS.search(name)
+    if may_be_text and (len(values) > 1 or len(set(among)) == 1 or _holds_texts(cells, name)):
+        return "generation"
     distinct = dict.fromkeys(cells)
     if any(isinstance(cell, tuple) or re.match(r"""\s*\[(?:["'\d].*)?\]\s*$""", as_text(cell)) for cell in distinct):
         return "multilabel"
@@ -119,6 +133,23 @@ def infer_type(sheet: Sheet, values: Sequence[int], among: Collection[TaskType])
                 sheet.line(cells.index(cell)),
             )
     return "classification"
+
+
+def _holds_texts(cells: Sequence[Cell], name: str) -> bool:
+    """True for texts and False for labels; refuses what could be either."""
+    sample = [cell for cell in cells[:: len(cells) // (5 * SAMPLE) + 1] if as_text(cell).strip()]
+    parts = [part for cell in sample for part in (set(cell) if isinstance(cell, tuple) else [as_text(cell)])]
+    pieces = [piece for cell in sample for piece in set(_pieces(cell))]
+    wordy = mostly([len(part.split()) > 3 or (len(part) > 8 and _is_unspaced(part)) for part in parts])
+    # "reference" is also what some call a column of gold labels.
+    named = bool(_TEXTS.search(name))
+    is_sure = not name.startswith("ref") or wordy or mostly_distinct(parts) or isinstance(cells[0], tuple)
+    if (named and is_sure) or (wordy and mostly_distinct(pieces)):
+        return True
+    words = all(len(piece.split()) == 1 and not _is_unspaced(piece) for piece in pieces)
+    if named or wordy or (mostly_distinct(pieces) and (len(pieces) > 20 or not words)):
+        raise refusal(f"the gold could be labels or short texts; say which with {_TYPES}")
+    return False
 
 
 def _pieces(cell: Cell) -> Sequence[str]:

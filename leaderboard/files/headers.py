@@ -122,69 +122,65 @@ class Known:
 
 def find_start(rows: Sequence[Sequence[str]], known: Known) -> tuple[int | None, int]:
     """The header's index, if there is one, and the first data row's, in the top rows of two columns or more."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = sorted(filter(None, filled[-20:]))
-    width = max(2, usual[len(usual) // 2]) if usual else 2
+    filled = [_filled(row) for row in rows]
     strengths = [header_strength(row) if len(row) > 1 else 0 for row in rows[:PREAMBLE]]
-
-    def is_title(at: int) -> bool:
-        row = rows[at]
-        if filled[at] < 2 and known.is_data(row):
-            # ",0" is the header that pandas gives a Series.
-            return list(row) == ["", "0"]
-        return filled[at] < 2 or (row[0].lstrip().startswith(("# ", "//")) and not known.is_data(row[1:]))
-
-    first = next((at for at in range(len(rows)) if not is_title(at)), len(rows))
     if 2 in strengths and not known.has_header:
         at = strengths.index(2)
         if not any(known.is_id and known.is_id(row[0]) for row in rows[:at] if row):
             return at, at + 1
+    usual = sorted(filter(None, filled[-20:]))
+    width = max(2, usual[len(usual) // 2]) if usual else 2
+    first = next((at for at, row in enumerate(rows) if not _is_title(row, known)), len(rows))
     # Export details are set off from the table by an empty row.
-    gaps = [at + 1 for at in range(first, min(len(rows) - 1, PREAMBLE)) if not filled[at] and filled[at + 1]]
-    if gaps and not any(map(known.is_data, rows[first : gaps[0]])) and not any(strengths[first : gaps[0]]):
-        above = rows[first : gaps[0] - 1]
-        if any(strengths[gaps[0] : gaps[0] + 1]) or max(filled[first : gaps[0]]) < width or _are_details(above):
-            first = gaps[0]
-    for at in range(min(first + 1, len(strengths))):
-        named = strengths[at] and (filled[at] > 1 or not rows[at][0].strip() or at + 1 == first)
-        if named and not is_comment(rows[at][0].replace("#", "", filled[at] > 1)) and not known.is_data(rows[at]):
-            if at == first and not known.has_header and _repeats_below(rows, at):
-                break
-            if at == first or (len(rows[at]) >= width and filled[at] >= width - 1 and not rows[at][0].strip()):
-                return at, at + 1
-            if filled[at] >= width and not any(strengths[first : first + 1]):
-                return at, at + 1
+    gap = next((at for at in range(first, min(len(rows), PREAMBLE) - 1) if not filled[at] and filled[at + 1]), None)
+    if gap is not None and not any(map(known.is_data, rows[first:gap])) and not any(strengths[first:gap]):
+        are_details = all(row and row[0].strip().endswith(":") for row in rows[first:gap])
+        if strengths[gap + 1] or max(filled[first:gap]) < width or are_details:
+            first = gap + 1
+    # pandas and R leave the first column unnamed, so a header of two cells can pass for a title.
     if first and filled[first - 1] == 1 and len(rows[first - 1]) == 2 and not rows[first - 1][0].strip():
         return first - 1, first
     if first == len(rows):
         return None, 0
     if known.has_header:
-        at = next((at for at in range(first, len(rows)) if filled[at] >= width - (not rows[at][0].strip())), first)
+        at = next(
+            (at for at in range(first, len(rows)) if filled[at] >= width - (not "".join(rows[at][:1]).strip())), first
+        )
         return at, at + 1
-    if _differs_from_data(rows[first], [row for row in rows[first + 1 :] if len(row) > 1], known):
+    below = [row for row in rows[first + 1 :] if len(row) > 1]
+    if _names_columns(rows[first], below, known) or _differs_from_data(rows[first], below, known):
         return first, first + 1
     return None, first
 
 
-def _are_details(rows: Sequence[Sequence[str]]) -> bool:
-    return all(row and row[0].strip().endswith(":") for row in rows)
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
-def _repeats_below(rows: Sequence[Sequence[str]], at: int) -> bool:
-    """Whether what looks like a name is a label, such as "text" or "summary", or stands beside a numbered id."""
-    if any(number(cell) is not None for cell in rows[at]) and not any(role(cell) is Role.ID for cell in rows[at]):
+def _is_title(row: Sequence[str], known: Known) -> bool:
+    if _filled(row) < 2:
+        # ",0" is the header that pandas gives a Series.
+        return list(row) == ["", "0"] or not known.is_data(row)
+    return row[0].lstrip().startswith(("# ", "//")) and not known.is_data(row[1:]) and not header_strength(row[1:])
+
+
+def _names_columns(top: Sequence[str], below: Sequence[Sequence[str]], known: Known) -> bool:
+    """Whether known names in the first row make it a header. "text" or "summary" can also be a label."""
+    if plain(top[0]).endswith("id") and role(top[0]) is Role.ID and not known.is_data(top[:1]):
         return True
-    named = [column for column, cell in enumerate(rows[at]) if role(cell) in VALUE_ROLES]
-    return any(row[c : c + 1] == rows[at][c : c + 1] for c in named for row in rows[at + 1 :] if row != rows[at])
+    if not header_strength(top) or known.is_data(top) or any(number(cell) is not None for cell in top):
+        return False
+    named = [column for column, cell in enumerate(top) if role(cell) in (*VALUE_ROLES, Role.ID)]
+    return not any(row[at : at + 1] == top[at : at + 1] for at in named for row in below if row != top)
 
 
 def _differs_from_data(top: Sequence[str], below: Sequence[Sequence[str]], known: Known) -> bool:
-    """Whether a first row of unknown words is a header."""
+    """Whether a first row of unknown words is a header, rather than an item with a wrong id."""
     if not below or known.is_data(top):
         return False
+    columns = [[row[at] for row in below if at < len(row)] for at in range(len(top))]
+    numbered = [any(map(str.isdigit, cell)) for cell in top]
     if any(map(known.is_data, below)):
-        return True
-    return any(
-        not any(map(str.isdigit, cell)) and looks_like_ids([row[column] for row in below if column < len(row)])
-        for column, cell in enumerate(top)
-    )
+        # Without names, pandas heads its columns 0, 1, ...
+        return counts_rows(top) or not any(numbered[at] and known.holds_ids(cells) for at, cells in enumerate(columns))
+    return any(not numbered[at] and cells and looks_like_ids(cells) for at, cells in enumerate(columns))

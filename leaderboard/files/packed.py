@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 MIN_ROWS = 20_000
 _MAX_BYTES = 48
 _BLOCK_BYTES = 2**17
+_FEW_VALUES = 1000
 _MASKS = np.array([256**size - 1 for size in range(9)], dtype="<u8")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -101,7 +102,7 @@ class Packed(Sequence[str]):
 
     def shared(self) -> list[str] | None:
         """A column of few distinct values as a list that holds one string for each."""
-        if len(set(self._keys[:2000].tolist())) > 1000:
+        if len(set(self._keys[: 2 * _FEW_VALUES].tolist())) > _FEW_VALUES:
             return None
         keys = np.sort(self._keys)
         keys = keys[np.append(True, keys[1:] != keys[:-1])]

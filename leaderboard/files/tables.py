@@ -2,13 +2,12 @@
 
 from leaderboard.files import decoding
 from leaderboard.files.archives import unpack
-from leaderboard.files.formats import one_sheet, read_sheets, suffix_of
-from leaderboard.files.formats.text import header_row
-from leaderboard.files.headers import Known, is_comment
+from leaderboard.files.formats import is_named_as_table, one_sheet, read_sheets, suffix_of
+from leaderboard.files.headers import Known, Role, is_comment, role
 from leaderboard.files.limits import Limits
 from leaderboard.files.model import Table, Upload
 from leaderboard.files.refusal import Refused, about, listing, quote, refusal
-from leaderboard.files.sheet import Sheet, from_line, texts
+from leaderboard.files.sheet import Sheet, as_text, from_line, texts
 from leaderboard.files.values import check_lengths
 
 
@@ -29,7 +28,7 @@ def read_lines(upload: Upload, limits: Limits) -> list[str]:
             text = decoding.decode(file.data, decoding.never, [])
             limits.check("items", text.count("\n"))
             sheet = Sheet(None, [decoding.split_lines(text)], from_line(1))
-        elif sheet.bare and header_row(sheet, known) == 0:
+        elif sheet.bare and is_named_as_table(file) and role(as_text(sheet.columns[0][0])) is not Role.UNKNOWN:
             sheet = sheet.take(range(1, len(sheet)))
         if len(sheet.columns) > 1:
             raise refusal("this is a table of several columns; give one text a line, or use it as the task's items")

@@ -50,11 +50,17 @@ def read_sheets(
         return read_wmt("\n" * (first - 1) + text, part, limits, notes), True
     if is_json(text, suffix, known):
         return [read_json(text, suffix, first, known, limits, notes)], False
-    return [read_text(text, suffix, first, known, limits, notes)], False
+    sheet = read_text(text, suffix, first, known, limits, notes)
+    limits.check("items", len(sheet))
+    return [sheet], False
 
 
 def suffix_of(file: Upload) -> str:
     return PurePosixPath(file.name).suffix.lower()
+
+
+def is_named_as_table(file: Upload) -> bool:
+    return suffix_of(file) in (".csv", ".tsv", ".xlsx")
 
 
 def one_sheet(sheets: list[Sheet], fitting: list[Sheet]) -> Sheet:

@@ -41,7 +41,18 @@ def quoted_rows(text: str, separator: str, first: int = 1, *, quote: str = '"', 
         raise BadQuoting(line) from None
 
 
+def strict_rows(text: str, separator: str, first: int) -> list[tuple[int, list[str]]]:
+    try:
+        return list(quoted_rows(text, separator, first, strict=True))
+    except BadQuoting:
+        # Editors and scripts leave a space at the end of lines, which strict CSV forbids after a quote.
+        return list(quoted_rows(re.sub(r'" +$', '"', text, flags=re.M), separator, first, strict=True))
+
+
 def _is_padded(text: str, separator: str) -> bool:
+    """Whether a space stands between each separator and the quote after it."""
+    if f'{separator} "' not in text:
+        return False
     after = [line.partition(separator)[2] for line in text[:20_000].split("\n")[:50]]
     return mostly([rest.startswith(" ") for rest in after if rest], 0.9)
 
@@ -93,10 +104,9 @@ def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -
             return _stripped_of_single_quotes(body, separator, width, first)
     if '"' not in body or (separator == " " and not body.startswith('"')):
         return _literal_rows(body, separator, width, first)
-    uses_quoting = _uses_quoting(body, separator, width)
+    uses_quoting = _uses_quoting(body, separator)
     try:
-        # Editors and scripts leave a space at the end of lines, which strict CSV forbids after a quote.
-        rows = list(quoted_rows(re.sub(r'" +$', '"', body, flags=re.M), separator, first, strict=True))
+        rows = strict_rows(body, separator, first)
     except BadQuoting as error:
         if uses_quoting:
             raise refusal(
@@ -105,7 +115,7 @@ def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -
                 error.line,
             ) from None
     else:
-        if uses_quoting or not _is_written_raw(body, rows, separator, width):
+        if uses_quoting or not _is_written_raw(body, rows, separator):
             return rows
     notes.append("kept quotation marks as part of the text, since the file does not use CSV quoting")
     return _literal_rows(body, separator, width, first)
@@ -130,7 +140,7 @@ def _stripped_of_single_quotes(body: str, separator: str, width: int, first: int
     return rows
 
 
-def _uses_quoting(body: str, separator: str, width: int) -> bool:
+def _uses_quoting(body: str, separator: str) -> bool:
     """Whether some field is quoted for a reason that only a CSV writer would have, or most rows have quoted fields."""
     mark = re.escape(separator)
     top = body[:200_000].split("\n")
@@ -141,7 +151,7 @@ def _uses_quoting(body: str, separator: str, width: int) -> bool:
     return any('""' in field[1] or separator in field[1] for field in whole)
 
 
-def _is_written_raw(body: str, rows: Sequence[tuple[int, list[str]]], separator: str, width: int) -> bool:
+def _is_written_raw(body: str, rows: Sequence[tuple[int, list[str]]], separator: str) -> bool:
     """Whether a file that parses as CSV was all the same written by joining its fields."""
     spans = [cell for _, row in rows for cell in row if "\n" in cell]
     if spans:

@@ -56,7 +56,7 @@ def is_json(text: str, suffix: str, known: Known) -> bool:
     if not rest.strip():
         return bool(re.match(r'[\[{]\s*["{\[]|\[\s*(?:[-\d.e]+|true|false)\s*,', line))
     if line.strip() in ("[", "{", "[{"):
-        return True
+        return bool(re.match(r"""\s*(?:[-"'\[\]{}\d]|true|false|null)""", rest[:1000]))
     try:
         value = _DECODER.decode(line[:1_000_000])
     except (ValueError, RecursionError):
@@ -69,8 +69,8 @@ def is_json(text: str, suffix: str, known: Known) -> bool:
 
 
 def read_json(text: str, suffix: str, first: int, known: Known, limits: Limits, notes: list[str]) -> Sheet:
-    # Every value but the first follows one of these, so this bounds the memory before any is spent.
-    limits.check("cells", text.count(",") + text.count("\n{") + 2 * (text.count("[") + text.count("{")) // 2)
+    # Every value in a list or an object follows one of these, so this bounds the memory before any is spent.
+    limits.check("cells", text.count(",") + text.count("[") + text.count("{"))
     values, lines = _values(text, first, limits)
     _check_nesting(values, limits)
     is_record = isinstance(values[0], dict) and header_strength(list(values[0])[:50]) == 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from leaderboard.files.decoding import split_lines
-from leaderboard.files.formats.delimited import SEPARATORS, BadQuoting, quoted_rows, split_table
+from leaderboard.files.formats.delimited import SEPARATORS, BadQuoting, quoted_rows, split_table, strict_rows
 from leaderboard.files.headers import (
     PREAMBLE,
     VALUE_ROLES,
@@ -38,6 +38,7 @@ class _Layout:
     start: int
     # Named columns count for more than ids, and those for more than an even shape.
     evidence: int
+    even: bool
 
 
 def read_text(text: str, suffix: str, first: int, known: Known, limits: Limits, notes: list[str]) -> Sheet:
@@ -47,10 +48,9 @@ def read_text(text: str, suffix: str, first: int, known: Known, limits: Limits, 
     if declared := re.match(r'"?sep=([^\w\n"\'\r])"?[,;\t]* *\n', text):
         text, first, separators, suffix = text[declared.end() :], first + 1, [declared[1]], ".csv"
         notes.append("followed the sep= line")
-    # Generated text is most often read here, on the upload's clock, so stop early for what no table looks like.
     top = "\n".join(text[:400_000].split("\n", _TOP_LINES)[:_TOP_LINES])
     layouts = [_layout(top, separator, suffix in _NAMED, known, limits) for separator in separators if separator in top]
-    layout = max(filter(None, layouts), key=lambda layout: layout.evidence, default=None)
+    layout = max(filter(None, layouts), key=lambda layout: (layout.evidence, layout.even, -layout.top), default=None)
     if layout is None:
         return _one_column(text, _NAMED.get(suffix), first, known, notes)
     if layout.top:
@@ -85,22 +85,25 @@ def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits)
             header, header_at, strength = None, None, 0
         if not (keyed or strength == 2):
             return None
-    if header and width > 1 and (strength == 2 or (strength and (even or keyed))):
+    # "Your order ID, please." names an id, too.
+    plausible = (
+        named or separator == "\t" or not known.free_text or not any(name[-1:] in ".?!" for name in header or ())
+    )
+    if header and width > 1 and (strength == 2 or (strength and (keyed or (even and plausible)))):
         evidence = 3 + strength
     elif keyed:
         evidence = 2 if known.holds_ids([row[0] for row in data]) else 1
-        if not header and (not even or separator == " " or _is_prose(data, named, separator, known)):
+        if not header and (not even or separator == " " or _is_prose(data, separator, known)):
             width = 2
     elif known.is_label and mostly(list(map(known.is_label, filled))):
         return None
-    elif width > 1 and even and (known.has_header or _is_evenly_split(data, separator, named, known)):
+    elif width > 1 and even and (known.has_header or (data and _is_evenly_split(data, separator, named, known))):
         evidence = 0
     else:
         return None
     starts = [line - 1 for line, _ in numbered] + [len(lines)]
-    return _Layout(
-        separator, header, max(width, 2), starts[header_at or 0 if header else start], starts[start], evidence
-    )
+    top_line = starts[start if header_at is None else header_at]
+    return _Layout(separator, header, max(width, 2), top_line, starts[start], evidence, even and bool(data))
 
 
 def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
@@ -111,7 +114,7 @@ def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
     if mostly([any(map(str.isdigit, head[:200])) for head in heads]) and len(set(heads)) > len(heads) / 2:
         return True
     short = (line for line in lines[:PREAMBLE] if len(line) < 60 and 0 < line.count(separator) < 5)
-    return any(header_strength(line.split(separator)) == 2 for line in short) or '"' in lines[0][:1]
+    return any(header_strength(line.split(separator)) == 2 for line in short)
 
 
 def _top_rows(top: str, separator: str) -> list[tuple[int, list[str]]]:
@@ -138,10 +141,7 @@ def _is_keyed(data: list[list[str]], separator: str, is_table: bool, known: Know
     if known.holds_ids(firsts):
         return True
     if separator == " ":
-        whole = [" ".join(row) for row in data]
-        if known.is_label:
-            return looks_like_ids(firsts) and not mostly(list(map(known.is_label, whole)))
-        return counts_rows(firsts) or (looks_like_ids(firsts) and len(set(firsts)) == len(firsts) > 5)
+        return _is_keyed_by_spaces(data, firsts, known)
     if known.is_label and mostly([known.is_label(separator.join(row)) for row in data]):
         return False
     lasts = [row[-1] for row in data]
@@ -151,7 +151,20 @@ def _is_keyed(data: list[list[str]], separator: str, is_table: bool, known: Know
     return pairs and (known.holds_ids(lasts) or (is_table and looks_like_ids(lasts)))
 
 
-def _is_prose(data: list[list[str]], named: bool, separator: str, known: Known) -> bool:
+def _is_keyed_by_spaces(data: list[list[str]], firsts: list[str], known: Known) -> bool:
+    """Spaces are everywhere, so the first words must be unmistakable ids: a count, or all cut to one pattern."""
+    if known.is_label:
+        is_keyed = looks_like_ids(firsts) or known.holds_ids([row[-1] for row in data if len(row) == 2] or [""])
+        return is_keyed and not mostly([known.is_label(" ".join(row)) for row in data])
+    if counts_rows(firsts):
+        return True
+    enough = len(firsts) > 5 or (not known.free_text and all(len(row) == 2 for row in data))
+    stems = {re.sub(r"\d.*", "", first) for first in firsts}
+    patterned = len(set(map(len, firsts))) == 1 or (len(stems) == 1 and stems != {""}) or all(len(r) == 2 for r in data)
+    return enough and patterned and len(set(firsts)) == len(firsts) and looks_like_ids(firsts)
+
+
+def _is_prose(data: list[list[str]], separator: str, known: Known) -> bool:
     """Whether the separators after the id are the text's own, each followed by a space."""
     return known.free_text and separator != "\t" and all(cell[:1] == " " for row in data for cell in row[2:])
 
@@ -164,17 +177,19 @@ def _is_evenly_split(data: list[list[str]], separator: str, named: bool, known: 
         return False
     if separator == "\t":
         return len(data) > 1
+    if known.free_text:
+        return named and len(data) > 1 and not mostly([row[1].startswith(" ") for row in data if len(row) > 1])
     # Labels between commas are one value, unless a column is as varied as only ids are.
     firsts = [row[0] for row in data]
     return named and len(data) > 2 and len(set(firsts)) == len(data) and looks_like_ids(firsts, digits=False)
 
 
 def _one_column(text: str, separator: str | None, first: int, known: Known, notes: list[str]) -> Sheet:
-    """Plain lines. Only a file that is named as a table, or starts with a column's name, can have CSV quotes."""
+    """Plain lines. Only a file that is named as a table can have CSV quotes."""
     lines = split_lines(text)
     if separator and '"' in text:
         try:
-            rows = list(quoted_rows(text, separator, first, strict=True))
+            rows = strict_rows(text, separator, first)
         except BadQuoting as error:
             if mostly([line.startswith('"') for line in lines]):
                 raise refusal("a quoted field is not closed; check that the file is not cut off", error.line) from None

@@ -15,6 +15,7 @@ from leaderboard.files.refusal import Refused, count, printable, refusal
 from leaderboard.files.sheet import Cell, Sheet, Unusable, as_text, from_line
 
 _ERRORS = frozenset(["#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"])
+_FAR_ROW = re.compile(rb'row r="(\d{7,20})')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 
 
@@ -48,6 +49,8 @@ def _repacked(data: bytes, limits: Limits) -> tuple[io.BytesIO, bool]:
     if any(b"<!ENTITY" in part.replace(b"\0", b"") for part in markup):
         raise refusal("the workbook declares XML entities, which are not expanded; save it again from a spreadsheet")
     limits.check("cells", sum(part.count(b"<") - part.count(b"</") for part in markup))
+    # openpyxl makes every empty row on the way to a far one.
+    limits.check("items", max((int(row) for part in markup for row in _FAR_ROW.findall(part)), default=0))
     stored = io.BytesIO()
     with zipfile.ZipFile(stored, "w") as archive:
         for name, part in parts.items():
@@ -59,7 +62,7 @@ def _grids(file: io.BytesIO, limits: Limits, *, values: bool) -> Iterator[tuple[
     import openpyxl
 
     workbook: Any = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
-    cells = 0
+    cells, most_rows = 0, limits.items + PREAMBLE
     for worksheet in workbook.worksheets:
         if worksheet.sheet_state != "visible":
             continue
@@ -67,10 +70,10 @@ def _grids(file: io.BytesIO, limits: Limits, *, values: bool) -> Iterator[tuple[
         worksheet.reset_dimensions()
         rows: list[list[Cell]] = []
         for row in worksheet.iter_rows(values_only=True):
-            cells += len(row) or 1
-            limits.check("cells", cells)
-            limits.check("items", len(rows) - PREAMBLE)
-            converted = list(map(_cell, row))
+            cells += len(row)
+            if cells > limits.cells or len(rows) > most_rows:
+                raise limits.exceeded("cells" if cells > limits.cells else "items")
+            converted = ["" if value is None else _cell(value) for value in row]
             while converted and converted[-1] == "":
                 converted.pop()
             rows.append(converted)
@@ -80,8 +83,6 @@ def _grids(file: io.BytesIO, limits: Limits, *, values: bool) -> Iterator[tuple[
 
 
 def _cell(value: object) -> Cell:
-    if value is None:
-        return ""
     if isinstance(value, str):
         if value in _ERRORS:
             return Unusable(f"the spreadsheet error {value}", value)
