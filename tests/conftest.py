@@ -4,10 +4,12 @@ from contextlib import closing
 
 import pytest
 
+from benchmarks.servers import Postgres
 from leaderboard.db import Database
 from leaderboard.submissions.jobs import QUEUES
 from leaderboard.worker.process import ScoringProcess
 from tests.harness import Harness
+from tests.prerequisites import need
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +26,36 @@ def empty_duckdb(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    missing = Postgres.missing()
+    need(not missing, missing)
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def empty_postgres(postgres):
+    url = postgres.create()
+    Database(url).close()
+    return url
+
+
+@pytest.fixture(params=["duckdb", "postgres"])
+def location(request, tmp_path):
+    """Where a migrated, empty database is: a path or a URL."""
+    if request.param == "duckdb":
+        yield shutil.copy(request.getfixturevalue("empty_duckdb"), tmp_path / "site.duckdb")
+    else:
+        server = request.getfixturevalue("postgres")
+        url = server.create(request.getfixturevalue("empty_postgres"))
+        yield url
+        server.drop(url)
+
+
 @pytest.fixture
-def database(tmp_path, empty_duckdb):
-    with closing(Database(shutil.copy(empty_duckdb, tmp_path / "site.duckdb"))) as opened:
+def database(location):
+    with closing(Database(location)) as opened:
         yield opened
 
 
