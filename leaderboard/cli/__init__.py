@@ -11,7 +11,8 @@ from leaderboard.cli.output import note
 
 # Commands load on use, so that `score` does not wait for Flask and SQLAlchemy to be imported.
 _MODULES = {
-    "serving": ["demo", "serve"],
+    "demo": ["demo"],
+    "serving": ["serve"],
     "score": ["score"],
     "catalogue": ["metrics"],
     "organising": ["benchmark", "gold", "import"],

@@ -1,4 +1,4 @@
-"""Commands that run the site: serve and demo."""
+"""The `serve` command."""
 
 import signal
 import socket
