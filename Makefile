@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint bench wheel-check lock
+
+demo: .venv/installed
+	$(BIN)/leaderboard demo $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/alembic check
+
+BENCHMARKS ?= metrics bootstrap reading service rush
+bench: .venv/installed-dev
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || failed=1; done; test -z "$$failed"
+
+# Installs a built wheel, and then the last commit by its git URL, outside the checkout, and runs the demo from each.
+wheel-check: .venv/installed-dev
+	$(BIN)/python scripts/check_install.py
+
+# Pins the versions that are installed in .venv.
+lock: .venv/installed-dev
+	$(BIN)/python scripts/lock.py
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev,cluster]'
+	touch $@ .venv/installed
