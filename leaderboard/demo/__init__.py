@@ -1,0 +1,5 @@
+"""The demo's sample data: three benchmarks with months of history, scored by the real worker."""
+
+from leaderboard.demo.story import SLUGS, populate
+
+__all__ = ["SLUGS", "populate"]

@@ -1,0 +1,71 @@
+"""Play the sample benchmarks' history through the real use cases, with the site's clock turned back."""
+
+import time
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from leaderboard import values
+from leaderboard.accounts.viewer import ADMIN
+from leaderboard.benchmarks import creating, definition
+from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.site import Site
+from leaderboard.db.models import Job
+from leaderboard.demo import digits, texts
+from leaderboard.demo.sample import Correction, Sample
+from leaderboard.files import Upload
+from leaderboard.rescoring import revising
+from leaderboard.submissions import accept
+from leaderboard.submissions.reading import Request
+from leaderboard.submissions.storage import About
+from leaderboard.worker.pool import Pool
+
+SLUGS = frozenset({"digits", "translation", "captions"})
+_FIRST_DAY = 240
+
+
+def populate(site: Site) -> None:
+    real_clock, pool = site.clock, Pool(site)
+    site.wake = pool.wake
+    pool.start()
+    try:
+        for sample in (digits.sample(), texts.translation(), texts.captions()):
+            _play(site, sample)
+    finally:
+        pool.stop()
+        site.clock = real_clock
+
+
+def _play(site: Site, sample: Sample) -> None:
+    def turn_back(days: int) -> None:
+        site.clock = lambda: values.now() - timedelta(days=days)
+
+    turn_back(_FIRST_DAY)
+    bundle = Bundle(definition.parse(sample.toml.encode()), sample.files)
+    creating.create(site, ADMIN, bundle)
+    slug = bundle.definition.slug
+    for step in sorted(sample.history, key=lambda step: -step.days_ago):
+        turn_back(step.days_ago)
+        if isinstance(step, Correction):
+            revising.revise(site, ADMIN, slug, step.task, [Upload("gold.txt", step.gold)], reason=step.reason)
+        else:
+            for task, output in step.outputs.items():
+                request = Request(
+                    Upload("output.txt", output),
+                    task=task,
+                    system=step.system,
+                    track=step.track,
+                    about=About(step.description),
+                    team=step.team,
+                    baseline=step.baseline,
+                )
+                accept.accept(site, ADMIN, slug, request)
+        _wait_for_scores(site)
+
+
+def _wait_for_scores(site: Site) -> None:
+    while True:
+        with site.database.read() as connection:
+            if not connection.scalar(select(func.count(Job.id))):
+                return
+        time.sleep(0.01)
