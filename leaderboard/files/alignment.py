@@ -131,8 +131,10 @@ def in_task_order(
 def match_rows(sheet: Sheet, target: Target, known: Known, problems: Problems) -> Sheet:
     """The rows of a file without ids that are the task's items, one each."""
     size, full = len(target.ids), len(target.ids) + len(target.dropped)
+    given = len(sheet)
     if sheet.bare:
         sheet = _without_heading(sheet, target, known, (size, full))
+    has_heading = len(sheet) < given
     if len(sheet.columns) == 1 and len(sheet) != size:
         sheet = _without_padding(sheet, size, full, target.type == "classification")
     if len(sheet) == full != size:
@@ -140,7 +142,7 @@ def match_rows(sheet: Sheet, target: Target, known: Known, problems: Problems) -
         rows = [row for row in range(full) if row not in skipped]
         sheet = sheet.take(rows, f"ignored {count(len(skipped), 'item')} that this task does not score")
     if len(sheet) != size:
-        problems.add("count", [Problem(None, _wrong_count(sheet, target))])
+        problems.add("count", [Problem(None, _wrong_count(sheet, target, has_heading))])
     elif target.sources is not None and len(sheet.columns) > 1:
         _check_sources(sheet, target.sources)
     return sheet
@@ -191,9 +193,9 @@ def _without_padding(sheet: Sheet, size: int, full: int, never_empty: bool) -> S
     return sheet
 
 
-def _wrong_count(sheet: Sheet, target: Target) -> str:
+def _wrong_count(sheet: Sheet, target: Target, has_heading: bool) -> str:
     size, cells = len(target.ids), texts(sheet.columns[-1])
-    found = count(len(sheet), "line" if sheet.bare else "prediction")
+    found = count(len(sheet), "line" if sheet.bare else "prediction") + " besides its header or comments" * has_heading
     advice = "give exactly one for each item, in the order of the test set"
     empty = sum(not cell.strip() for cell in cells)
     if len(sheet) < size and target.type != "classification":

@@ -61,7 +61,9 @@ def _read_one(
     among: Collection[TaskType],
 ) -> tuple[Gold, Sheet]:
     """One file, and the rows that its items start on. A generation item may still lack a reference."""
-    known = Known(free_text=task_type == "generation" or set(among) == {"generation"})
+    known = Known(
+        free_text=task_type == "generation" or set(among) == {"generation"}, multilabel=task_type == "multilabel"
+    )
     unpacked = unpack(upload, limits)
     fallback = decoding.spelling_out(lambda: labels) if labels else decoding.western
     sheets, _ = read_sheets(unpacked.only(), "ref", known, fallback, limits, unpacked.notes)

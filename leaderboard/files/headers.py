@@ -110,6 +110,8 @@ class Known:
     is_label: Callable[[str], bool] | None = None
     # Generated text is free to hold separators, quotes and comment marks.
     free_text: bool = False
+    # A value may be several labels between commas.
+    multilabel: bool = False
     # The file is sure to be a table with a header.
     has_header: bool = False
 

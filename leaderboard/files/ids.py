@@ -14,6 +14,7 @@ from leaderboard.files.spelling import number, trim, unambiguous
 
 UNKNOWN = -1
 DROPPED = -2
+_MANY = 2000
 
 
 def segment_id(document: str, segment: str) -> str:
@@ -60,7 +61,11 @@ class IdIndex:
         if not len(misses):
             return positions, None
         strings = list(values)
-        self._prefers_dict |= len(misses) > 1000
+        if len(misses) > _MANY:
+            # That many ids which match in no spelling are another test set's, and the file is refused whatever follows.
+            if all(self.find(strings[row]) is None for row in misses[:: len(misses) // _MANY].tolist()):
+                return positions, None
+            self._prefers_dict = True
         found = (self.find(strings[row]) for row in misses.tolist())
         positions[misses] = [UNKNOWN if position is None else position for position in found]
         respelled = misses[positions[misses] >= 0]

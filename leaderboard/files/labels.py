@@ -26,7 +26,7 @@ class LabelSet:
         if value in self._exact:
             return value
         value = trim(value)
-        return self._find(value) or self._find(_unquoted(value))
+        return self._find(value) or (self._find(_unquoted(value)) if value.endswith(("'", '"')) else None)
 
     def _find(self, value: str) -> str | None:
         if value in self._exact:

@@ -96,7 +96,7 @@ def _known(target: Target) -> Known:
             return labels.find(value[:1000]) is not None
         return all(map(labels.find, labels.split(value[:1000])))
 
-    return Known(is_id, is_label if labels else None, free_text=target.type == "generation")
+    return Known(is_id, is_label if labels else None, target.type == "generation", target.type == "multilabel")
 
 
 def _read_file(file: Upload, task: str, target: Target, limits: Limits, notes: list[str]) -> list[Entry]:

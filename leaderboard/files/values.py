@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from leaderboard.files.labels import LabelSet, are_indicator_vectors, split_labels
@@ -74,15 +75,14 @@ class LabelReader:
         distinct = list(dict.fromkeys(cells))
         if any(len(as_text(cell)) > limits.output_chars for cell in distinct):
             check_lengths(texts(cells), place.sheet, limits)
+        if (row := self._first_score(cells)) is not None:
+            advice = f"send the predicted label instead ({listing(self._labels.labels if self._labels else [])})"
+            message = f"{quote(as_text(cells[row]))} looks like a probability or a score, as do other values; {advice}"
+            problems.add("labels", [place.problem(row, message)])
+            return cells
         parts = {cell: self._parts(cell) for cell in distinct}
         if self._multilabel and are_indicator_vectors(list(parts.values())):
             problems.add("labels", [Problem(place.sheet.line(0), INDICATOR_VECTORS)])
-            return cells
-        if scores := self._scores(cells, parts):
-            advice = f"send the predicted label instead ({listing(self._labels.labels if self._labels else [])})"
-            message = f"{quote(as_text(cells[scores[0]]))} looks like a probability or a score, not a label"
-            more = f", and so do {len(scores) - 1} more values" if len(scores) > 1 else ""
-            problems.add("labels", [place.problem(scores[0], f"{message}{more}; {advice}")])
             return cells
         read = {cell: tuple(map(self._label, parts[cell])) for cell in distinct}
         bad = {cell for cell in distinct if self._is_bad(cell, read[cell])}
@@ -105,25 +105,27 @@ class LabelReader:
             return []
         if self._multilabel:
             return self._labels.split(cell) if self._labels else split_labels(cell)
-        if self._labels and not self._labels.find(cell) and cell.lstrip().startswith("["):
+        if self._labels and cell.lstrip().startswith("[") and not self._labels.find(cell):
             return split_labels(cell)
         return [cell]
 
-    def _scores(self, cells: Sequence[Cell], parts: dict[Cell, Sequence[str]]) -> list[int]:
-        """The rows that hold probabilities. Those are refused even where unknown labels only count as wrong."""
+    def _first_score(self, cells: Sequence[Cell]) -> int | None:
+        """The first row of a column of probabilities, which is refused even where unknown labels count as wrong."""
         labels = self._labels
-        if labels is None or (len(parts) > 1 and any(map(is_fraction, labels.labels))):
-            return []
-        scores = {
-            cell
-            for cell, found in parts.items()
-            if not all(map(labels.find, found))
-            and (pieces := " ".join(found).replace(", ", " ").split()[:100])
-            and all(number(piece) is not None for piece in pieces)
-            and any(map(is_fraction, pieces))
-        }
-        rows = [row for row, cell in enumerate(cells) if cell in scores] if scores else []
-        return rows if len(rows) > len(cells) / 5 else []
+        if labels is None or any(map(is_fraction, labels.labels)):
+            return None
+
+        @cache
+        def is_score(cell: Cell) -> bool:
+            parts = self._parts(cell)
+            pieces = " ".join(parts).replace(", ", " ").split(None, 100)[:100]
+            is_numeric = all(number(piece) is not None for piece in pieces)
+            return is_numeric and any(map(is_fraction, pieces)) and not all(map(labels.find, parts))
+
+        sample = cells[:: len(cells) // 1000 + 1]
+        if sum(map(is_score, sample)) <= max(1, len(sample) / 5):
+            return None
+        return next(row for row, cell in enumerate(cells) if is_score(cell))
 
     def _label(self, part: str) -> str:
         if self._labels is None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from leaderboard.files import Target
-from tests.files.reading import BINARY, TAGS, TOPICS, entry, parquet, predictions, refused, workbook, zipped
+from tests.files.reading import BINARY, TAGS, TOPICS, entry, gold, parquet, predictions, refused, workbook, zipped
 
 TOPIC = ["sport", "NA", "économie", "sport"]
 ROWS = list(zip(TOPICS.ids, TOPIC, strict=True))
@@ -308,6 +308,14 @@ def test_two_labels_on_every_line_are_not_a_table():
 @pytest.mark.parametrize("content", ["[[0, 1, 0], [1, 1, 0], [0, 0, 1], [1, 0, 0]]", "0,1,0\n1,1,0\n0,0,1\n1,0,0\n"])
 def test_rows_of_zeros_and_ones_are_not_the_labels_zero_and_one(content):
     assert "rows of 0 and 1" in str(refused("run.txt", content, replace(TAGS, labels=["0", "1", "2"])))
+
+
+def test_many_numbered_labels_are_not_taken_for_ids():
+    lists = [(str(n % 150 + 1), str(200 + n)) for n in range(160)]
+    content = "".join(f"{first},{second}\n" for first, second in lists)
+    test_set = gold("gold.txt", content, "multilabel")
+    assert test_set.references == [tuple(sorted(pair)) for pair in lists]
+    assert predictions("run.txt", content, Target.of(test_set)) == test_set.references
 
 
 def test_dropped_items_may_stay_in_a_file():

@@ -21,6 +21,7 @@ from tests.files.reading import TEXTS, entry, gold, parquet, predictions, refuse
         ["# one", "// two", "#three", "four"],
         ["Yes, it is.", "No, it is not.", "Well, maybe.", "So, there."],
         ["Your order ID, please.", "Sure, text me.", "Ok, bye.", "Hi, you."],
+        ["One thing.", "Image caption", "Item, text", "Another thing"],
         ["a;b", "c;d", "e;f", "g;h"],
         ["Summary", "of the", "text", "here"],
         ["2 boys play.", "1 dog runs.", "A cat sits.", "Two birds."],

@@ -18,6 +18,7 @@ from leaderboard.files.headers import (
     is_comment,
     looks_like_ids,
     mostly,
+    plain,
     role,
 )
 from leaderboard.files.limits import Limits
@@ -51,7 +52,7 @@ def read_text(text: str, suffix: str, first: int, known: Known, limits: Limits, 
     top = "\n".join(text[:400_000].split("\n", _TOP_LINES)[:_TOP_LINES])
     layouts = [_layout(top, separator, suffix in _NAMED, known, limits) for separator in separators if separator in top]
     layout = max(filter(None, layouts), key=lambda layout: (layout.evidence, layout.even, -layout.top), default=None)
-    if layout is None:
+    if layout is None or _are_label_lists(text, layout, known):
         return _one_column(text, _NAMED.get(suffix), first, known, notes)
     if layout.top:
         notes.append(f"ignored {count(layout.top, 'line')} above the table")
@@ -80,16 +81,21 @@ def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits)
     keyed = _is_keyed(data, separator, named or bool(header), known)
     strength = header_strength(header) if header else 0
 
-    if separator == " ":
-        if header and not (all(role(name) is not Role.UNKNOWN for name in header) or (even and keyed)):
-            header, header_at, strength = None, None, 0
-        if not (keyed or strength == 2):
-            return None
-    # "Your order ID, please." names an id, too.
-    plausible = (
-        named or separator == "\t" or not known.free_text or not any(name[-1:] in ".?!" for name in header or ())
-    )
-    if header and width > 1 and (strength == 2 or (strength and (keyed or (even and plausible)))):
+    is_header = header is not None and width > 1 and strength > 0
+    if header and is_header and not keyed:
+        # Prose can name columns too: "Image caption", "Your order ID, please."
+        opens_with_id = header_at == 0 and plain(header[0]) in ("id", "index") and strength == 2
+        if separator == " ":
+            is_header = opens_with_id
+        elif known.free_text and not named and separator != "\t":
+            is_header = opens_with_id or (even and bool(data) and not header[-1].endswith((".", "?", "!")))
+        else:
+            is_header = even or strength == 2
+    if separator == " " and header and not even and any(role(name) is Role.UNKNOWN for name in header):
+        header, header_at, is_header = None, None, False
+    if separator == " " and not (keyed or is_header):
+        return None
+    if is_header:
         evidence = 3 + strength
     elif keyed:
         evidence = 2 if known.holds_ids([row[0] for row in data]) else 1
@@ -104,6 +110,16 @@ def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits)
     starts = [line - 1 for line, _ in numbered] + [len(lines)]
     top_line = starts[start if header_at is None else header_at]
     return _Layout(separator, header, max(width, 2), top_line, starts[start], evidence, even and bool(data))
+
+
+def _are_label_lists(text: str, layout: _Layout, known: Known) -> bool:
+    """With thousands of numbered labels, the first of each line passes for an id, until the whole file is seen."""
+    if not known.multilabel or layout.header or layout.separator != ",":
+        return False
+    lines = [line for line in text.split("\n") if line.strip()]
+    if known.is_label and not mostly(list(map(known.is_label, lines[:_TOP_LINES])), 0.9):
+        return False
+    return len({line.partition(",")[0] for line in lines}) < len(set(lines))
 
 
 def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
