@@ -139,7 +139,7 @@ def _times_above(samples: Array) -> Ints:
 
 
 def _sets_below(scores: Array, batch: int, words: int) -> Iterator[Array]:
-    """(resamples, N) -> batches of (batch, N, words): a bit for each system with a lower score. Spare rows are empty."""
+    """(resamples, N) -> batches of (batch, N, words): a bit for each system that scores less. Spare rows are empty."""
     systems = scores.shape[1]
     place = np.arange(systems)
     word, bit = place >> 6, np.uint64(1) << (place & 63).astype(np.uint64)

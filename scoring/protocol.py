@@ -1,7 +1,6 @@
 """What every metric does: index the references, measure each item, combine sums of those measurements."""
 
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 
 from scoring.arrays import Array, Floats
 from scoring.errors import ScoringError, suggestion
+from scoring.languages import primary_language
 from scoring.options import Option, spelled
 from scoring.statistics import Statistics, Table
 from scoring.weights import Weights, Whole
@@ -53,8 +53,7 @@ class Metric(ABC):
                 self.settings[option.name] = None if text is None else option.parse(text)
             except ValueError as error:
                 raise ScoringError(f"{self.name}: {option.name}={text} is not valid: {error}") from None
-        # Only the language proper matters to a metric: zh-Hans and zh_CN are zh.
-        self.language = re.split("[-_]", given.get("language") or language or "")[0].lower() or None
+        self.language = primary_language(given.get("language") or language)
         self.gold_labels = gold_labels
         self.configure()
 

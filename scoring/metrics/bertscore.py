@@ -5,9 +5,9 @@ An item's statistics are F1, precision, recall, and 1 if any of its texts was cu
 
 import importlib.util
 import math
+import os
 from collections import Counter, defaultdict
 from itertools import chain, islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -96,7 +96,7 @@ class BertScore(TextMetric):
             )
         del self.settings["language"]
         model = self.settings["model"] or _BY_LANGUAGE.get(self.language or "en", _MULTILINGUAL)
-        self.settings["model"] = model = model if Path(model).is_dir() else _FULL_NAMES.get(model, model)
+        self.settings["model"] = model = model if os.path.isdir(model) else _FULL_NAMES.get(model, model)
         if self.settings["layer"] is None:
             if model not in _LAYERS:
                 raise ScoringError(f'bertscore: no usual layer is known for "{model}"; add one, as in layer=9')
@@ -109,7 +109,7 @@ class BertScore(TextMetric):
 
     def signed(self, references: References, index: _Index) -> dict[str, object]:
         # Signatures are public, and moving a folder changes no number.
-        model = "folder" if Path(self.settings["model"]).is_dir() else self.settings["model"]
+        model = "folder" if os.path.isdir(self.settings["model"]) else self.settings["model"]
         return {**super().signed(references, index), "model": model, "revision": index.encoder.revision[:12]}
 
     def measure(self, index: _Index, predictions: list[str], progress: Progress) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scoring.arrays import Ints, encode, lengths_of, owners_of, run_starts
+from scoring.arrays import Array, Ints, encode, lengths_of, owners_of, run_starts
 from scoring.errors import ScoringError
 from scoring.protocol import Column, as_list
 from scoring.statistics import Labelled, LabelPairs, LabelSets
@@ -62,7 +62,7 @@ def pair_up(gold: Labels, predicted: Labels) -> Labelled:
     return LabelSets(tuple(names), gold.codes, codes, gold.sizes, predicted.sizes)
 
 
-def _encode_array(column: Column) -> tuple[list[Any], Ints] | None:
+def _encode_array(column: Column) -> tuple[list[Any], Array] | None:
     """Encode an array of integers or an Arrow array of single labels without making a Python object for each item."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biu":
         distinct = np.unique(column)

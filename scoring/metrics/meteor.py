@@ -30,6 +30,7 @@ from scoring.options import Option, number, several
 from scoring.protocol import Progress
 from scoring.text import wordnet
 from scoring.text.stems import stemmer, stemmer_name
+from scoring.text.tokenizers import BY_LANGUAGE
 from scoring.text.tokens import Tokens
 
 _STAGES = ("exact", "stem", "synonym")
@@ -60,11 +61,20 @@ class StagedMetric(TokenizedMetric):
         language = self.language or "en"
         stems = stemmer_name(language)
         possible = {"exact": True, "stem": stems is not None, "synonym": language == "en"}
+        self._unstemmed = stems is None and "stem" in self.settings["stages"]
         self.stages = self.settings["stages"] = tuple(stage for stage in self.settings["stages"] if possible[stage])
         if not self.stages:
             raise ScoringError(f'{self.name}: none of those stages is available for "{language}"; add exact')
         self.settings["stemmer"] = stems if "stem" in self.stages else None
         self.settings["synonyms"] = "wordnet-3.0" if "synonym" in self.stages else "none"
+
+    def warn(self, references: References) -> list[str]:
+        found = super().warn(references)
+        if self._unstemmed and self.language not in BY_LANGUAGE:
+            found.append(
+                f'{self.name}: there is no stemmer for the language "{self.language}", so only equal words match'
+            )
+        return found
 
     def stem(self) -> Callable[[str], str]:
         return stemmer(self.settings["stemmer"]) if self.settings["stemmer"] else str

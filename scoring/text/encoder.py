@@ -72,9 +72,12 @@ class Encoder:
     @cached_property
     def _model(self) -> Any:
         with _loading(self._name):
-            model = transformers.AutoModel.from_pretrained(
-                self._name, config=self._config, trust_remote_code=False, **self._pinned
+            model, report = transformers.AutoModel.from_pretrained(
+                self._name, config=self._config, trust_remote_code=False, output_loading_info=True, **self._pinned
             )
+        # transformers fills in missing weights at random. The pooler, which many checkpoints lack, is not used.
+        if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
+            raise ScoringError(f"bertscore: {self._name} lacks {len(missing)} of its weights, such as {missing[0]}")
         if self._config.is_encoder_decoder:
             model = model.get_encoder()
         return model.float().to(self._device).eval()

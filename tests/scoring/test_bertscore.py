@@ -88,6 +88,10 @@ def test_models_that_cannot_be_used(save_model, tmp_path):
         scoring.prepare(f"bertscore:model={tmp_path},layer=1", references=["a"])
     with pytest.raises(scoring.ScoringError, match="has 3 layers"):
         scoring.prepare(save_model(tmp_path).replace("layer=2", "layer=4"), references=["a"])
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps({**json.loads(config.read_text()), "num_hidden_layers": 4}))
+    with pytest.raises(scoring.ScoringError, match="lacks 16 of its weights"):
+        scoring.score(f"bertscore:model={tmp_path},layer=4", predictions=["a"], references=["a"])
 
 
 def test_the_memory_bound_changes_the_work_and_not_the_numbers(save_model, tmp_path, monkeypatch):

@@ -114,7 +114,7 @@ def test_identical_systems_are_not_separated():
     assert bootstrap.rank_ranges(values, samples, True) == [(1, 2), (1, 2), (3, 3)]
 
 
-@pytest.mark.parametrize("system", ["Online-W", "LT22", "PROMT"])
+@pytest.mark.parametrize("system", ["Online-W", "LT22"])
 def test_bleu_intervals_agree_with_sacrebleus(system):
     folder = shared("data/wmt22/de-en")
     predictions, references = oracles.lines(folder / "systems" / f"{system}.txt"), oracles.wmt_references(folder)

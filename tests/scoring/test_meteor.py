@@ -79,10 +79,11 @@ def test_the_signature_says_what_the_language_allows(name):
     def signature(language):
         return scoring.metric(name, language=language).prepare(["a"]).signature
 
-    assert signature(None) == signature("en-GB")
+    assert signature(None) == signature("en-GB") == signature("eng_Latn")
     assert "stages=exact+stem+synonym|" in signature("en")
     assert all(part in signature("fr") for part in ("stages=exact+stem|", "snowball-french", "synonyms=none"))
     assert "stages=exact|" in signature("cs")
+    assert "no stemmer" in scoring.prepare(f"{name}:language=English", references=["a"]).warnings[0]
     assert scoring.score(f"{name}:language=de", predictions=["Häuser"], references=["Haus"]).value == 0.5
     with pytest.raises(scoring.ScoringError, match="add exact"):
         scoring.metric(f"{name}:stages=synonym", language="de")

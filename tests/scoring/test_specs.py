@@ -107,7 +107,7 @@ def test_naming_metrics_imports_nothing_heavy():
 
 def test_the_docs_name_every_metric_option_and_public_name():
     docs = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("metrics.md", "uncertainty.md"))
-    code = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", docs))))
+    code = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", docs))))
     metrics = {re.sub("_(micro|macro|weighted)$", "", kind.name) for kind in BUILT_IN}
     options = {option.name for kind in BUILT_IN for option in kind.options}
     assert {*metrics, *options, *scoring.__all__, *bootstrap.__all__} - code == set()
