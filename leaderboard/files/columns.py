@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leaderboard.files.headers import (
+    GROUP_ID,
     ID_ROLES,
+    LABEL_NAME,
     Known,
     Role,
     counts_rows,
@@ -20,6 +22,7 @@ from leaderboard.files.refusal import listing, quote, refusal
 from leaderboard.files.sheet import Cell, Sheet, texts
 from leaderboard.files.spelling import fold, is_fraction, number
 
+_TIERS = ((Role.PREDICTION,), (Role.VALUE,), (Role.UNKNOWN, Role.UNNAMED, Role.TEXT))
 _DOCUMENT = re.compile("doc(?:ument)?(?:_?id)?")
 _SEGMENT = re.compile("seg(?:ment)?_?id|seg")
 
@@ -61,7 +64,7 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
     indexes = [at for at, role in enumerate(roles) if role is Role.INDEX]
     unnamed = [at for at, role in enumerate(roles) if role is Role.UNNAMED]
     others = [at for at, role in enumerate(roles) if role in (Role.UNKNOWN, Role.SOURCE, Role.TEXT)]
-    keys = [at for at in named if names[at] == "id" or mostly_distinct(samples[at])]
+    keys = [at for at in named if not GROUP_ID.fullmatch(names[at]) or mostly_distinct(samples[at])]
 
     # Small numbers match by chance, so a column of them never stands in for a column that is named as the ids.
     worded = [at for at in indexes + unnamed + others if not mostly([number(v) is not None for v in samples[at]])]
@@ -81,6 +84,9 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
     for at in others:
         is_label = known.is_label is not None and mostly(list(map(known.is_label, samples[at])))
         is_key = looks_like_ids(samples[at], digits=not target.has_ids) or (spaced and mostly_distinct(samples[at]))
+        if at == 0 and known.is_label:
+            # Ids that repeat, by mistake or because a spreadsheet rounded them, are ids still.
+            is_key = is_key or all(number(value) is not None and not is_fraction(value) for value in samples[at])
         if roles[at] is not Role.UNKNOWN:
             is_key = target.has_ids and len(others) + len(unnamed) < len(roles) and looks_like_ids(samples[at])
         if is_key and not is_label and len(sheet) > 1:
@@ -119,24 +125,9 @@ def prediction_column(sheet: Sheet, ids: int | None, target: Target, known: Know
     free = [at for at in free if roles[at] is not Role.ID] or ([0] if len(roles) == 1 else [])
     if not free:
         raise refusal(f'the file has {_named(sheet, range(len(roles)))} and no predictions; add a "prediction" column')
-    named = [at for at in free if roles[at] in (Role.PREDICTION, Role.VALUE)]
-    if not named and len(free) > 1 and (marked := _indicator_columns(sheet, free, target)) is not None:
+    if len(free) > 1 and (marked := _indicator_columns(sheet, free, target)) is not None:
         return marked
-    unknown = [at for at in free if roles[at] in (Role.UNKNOWN, Role.UNNAMED, Role.TEXT)]
-    if known.is_label:
-        holding = [at for at in free if _holds_labels(sheet.sample(at), known)]
-        # With a column named as the predictions, another that happens to hold labels is no substitute.
-        pool = named or unknown or free
-        candidates = [at for at in pool if at in holding] or pool
-        if len(candidates) > 1 and candidates[0] not in holding:
-            if sum(mostly(list(map(is_fraction, sheet.sample(at)))) for at in candidates) > 1:
-                raise refusal(f"{_named(sheet, candidates)} hold probabilities or scores; send one column of labels")
-            candidates = [at for at in candidates if roles[at] is not Role.TEXT] or candidates
-    else:
-        worded = [at for at in unknown if not mostly([number(v) is not None for v in sheet.sample(at)], 0.9)]
-        candidates = named or worded or unknown or free
-        if not named and not unknown and len(roles) > 1 and roles[free[0]] in (Role.SOURCE, Role.EXTRA):
-            raise refusal(f'the file has {_named(sheet, free)} but no outputs; name their column "prediction"')
+    candidates = _label_columns(sheet, free, known) if known.is_label else _text_columns(sheet, free)
     if any(list(sheet.columns[at]) != list(sheet.columns[candidates[0]]) for at in candidates[1:]):
         raise refusal(
             f"the predictions could be in any of {_named(sheet, candidates)}; "
@@ -148,9 +139,50 @@ def prediction_column(sheet: Sheet, ids: int | None, target: Target, known: Know
     return sheet.columns[candidates[0]]
 
 
-def _holds_labels(sample: Sequence[str], known: Known) -> bool:
+def _label_columns(sheet: Sheet, free: list[int], known: Known) -> list[int]:
+    """The columns that could be the predictions. "label" may be one, or a copy of the gold beside the real one."""
+    roles = sheet.roles()
+    predicted, named, unknown = (_with_role(roles, free, *group) for group in _TIERS)
+    holding = [at for at in free if _holds_labels(sheet.sample(at), known)]
+    scores = [at for at in free if at not in holding and mostly(list(map(is_fraction, sheet.sample(at))))]
+    if predicted and not set(predicted) & set(holding):
+        candidates = predicted
+    elif predicted or named:
+        rivals = [at for at in unknown if not predicted and _holds_labels(sheet.sample(at), known, 0.99)]
+        pool = sorted(predicted + named + [at for at in rivals if len(set(sheet.sample(at))) > 1])
+        candidates = [at for at in pool if at in holding] or pool
+    else:
+        pool = unknown or scores or free
+        candidates = [at for at in pool if at in holding] or [at for at in pool if roles[at] is not Role.TEXT] or pool
+    if sum(at in scores for at in candidates) > 1:
+        raise refusal(f"{_named(sheet, candidates)} hold probabilities or scores; send one column of labels")
+    return candidates
+
+
+def _text_columns(sheet: Sheet, free: list[int]) -> list[int]:
+    roles, names = sheet.roles(), names_of(sheet)
+    predicted, named, unknown = (_with_role(roles, free, *group) for group in _TIERS)
+    named = [at for at in named if not LABEL_NAME.search(names[at])] if len(free) > 1 else named
+    numeric = [at for at in free if mostly([number(value) is not None for value in sheet.sample(at)], 0.9)]
+    predicted = [at for at in predicted if at not in numeric] or predicted
+    worded = [at for at in unknown if at not in numeric]
+    if not predicted and [names[at] for at in named] == ["target"]:
+        # As often the reference as the output.
+        named += [at for at in worded if roles[at] is Role.UNKNOWN and mostly_distinct(sheet.sample(at))]
+    if candidates := sorted(predicted + named) or worded or unknown:
+        return candidates
+    if len(roles) > 1 and roles[free[0]] in (Role.SOURCE, Role.EXTRA):
+        raise refusal(f'the file has {_named(sheet, free)} but no outputs; name their column "prediction"')
+    return free
+
+
+def _with_role(roles: Sequence[Role], columns: Sequence[int], *wanted: Role) -> list[int]:
+    return [at for at in columns if roles[at] in wanted]
+
+
+def _holds_labels(sample: Sequence[str], known: Known, share: float = 0.5) -> bool:
     filled = [value for value in sample if value.strip()]
-    return known.is_label is not None and mostly(list(map(known.is_label, filled)))
+    return known.is_label is not None and mostly(list(map(known.is_label, filled)), share)
 
 
 def _indicator_columns(sheet: Sheet, free: Sequence[int], target: Target) -> list[Cell] | None:
@@ -158,7 +190,8 @@ def _indicator_columns(sheet: Sheet, free: Sequence[int], target: Target) -> lis
     if not sheet.header or target.label_set is None:
         return None
     labels = {at: label for at in free if (label := target.label_set.find(sheet.header[at]))}
-    if len(labels) < 2:
+    roles = sheet.roles()
+    if len(labels) < 2 or any(roles[at] in (Role.PREDICTION, Role.VALUE) for at in free if at not in labels):
         return None
     return list(marked_labels(sheet, labels))
 

@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 
 from leaderboard.files.columns import coco_id, names_of
 from leaderboard.files.headers import (
+    GROUP_ID,
     ID_ROLES,
-    LABEL_NAMES,
-    TEXT_NAMES,
+    LABEL_NAME,
+    TEXT_NAME,
     Role,
     counts_rows,
     looks_like_ids,
@@ -22,10 +23,6 @@ from leaderboard.files.refusal import listing, quote, refusal
 from leaderboard.files.sheet import SAMPLE, Cell, Sheet, as_text, texts
 from leaderboard.files.spelling import fold, number
 
-# Ids of what several items share.
-_GROUPS = re.compile("(?:doc|document|user|author|speaker|annotator|topic|group|dialog|dialogue|conversation)_?id")
-_LABELS = re.compile(f"(?:^|_)(?:{LABEL_NAMES})(?:$|_)")
-_TEXTS = re.compile(rf"(?:^|_)(?:{TEXT_NAMES})(?:$|_|\d)")
 _TYPES = "--type classification, multilabel or generation"
 
 
@@ -41,7 +38,7 @@ def gold_id_column(sheet: Sheet) -> int | None:
         return names.index("id")
     named = [at for at, role in enumerate(roles) if role is Role.ID]
     unique = [at for at in named if are_distinct(texts(sheet.columns[at]))]
-    if found := unique or [at for at in named if not _GROUPS.fullmatch(names[at])]:
+    if found := unique or [at for at in named if not GROUP_ID.fullmatch(names[at])]:
         return found[0]
     for at, role in enumerate(roles):
         if role is Role.INDEX or (role is Role.UNNAMED and at == 0 and not counts_rows(sheet.columns[at])):
@@ -67,15 +64,22 @@ def gold_value_columns(sheet: Sheet, ids: int | None, task_type: TaskType | None
         unknown += [at for at in free if roles[at] is Role.TEXT]
     tiers = ([at for at in free if roles[at] is role] for role in (Role.GOLD, Role.VALUE, Role.PREDICTION))
     found = next(filter(None, tiers), unknown)
+    # Beside the gold there may be slices with names like "topic".
+    if task_type == "generation":
+        found = [at for at in found if not LABEL_NAME.search(names[at])] or found
+    elif task_type or not any(TEXT_NAME.search(names[at]) for at in found):
+        found = [at for at in found if names[at] in ("label", "labels")] or found
+    if not found and len(free) == 1 and roles[free[0]] is Role.EXTRA and names[free[0]] not in ("split", "usage"):
+        found = free
     if not found:
         raise refusal('no column holds the gold; name it "label" or "reference"')
     numbered = len({re.sub(r"_?\d+$|_[a-e]$", "", names[at]) for at in found}) == 1 and bool(sheet.header)
-    if len(found) == 1 or (numbered and (task_type == "generation" or _TEXTS.search(names[found[0]]))):
+    if len(found) == 1 or (numbered and (task_type == "generation" or TEXT_NAME.search(names[found[0]]))):
         return found
     marks = [at for at in found if all(_is_mark(value) for value in sheet.sample(at))]
     if task_type == "multilabel" and sheet.header and len(marks) > 1:
         return marks
-    if task_type != "generation" and found is unknown:
+    if task_type != "generation" and found == unknown:
         # Beside the sentences that were labelled, the labels are the one column whose values repeat.
         prose = [at for at in found if roles[at] is Role.TEXT or _is_prose(sheet.sample(at))]
         rest = [at for at in found if at not in prose]
@@ -119,7 +123,7 @@ def infer_type(sheet: Sheet, values: Sequence[int], among: Collection[TaskType])
     """`among` holds the types that the caller could use, and settles only what the file leaves open."""
     name = names_of(sheet)[values[0]]
     cells = sheet.columns[values[0]]
-    may_be_text = "generation" in among and not _LABELS.search(name)
+    may_be_text = "generation" in among and not LABEL_NAME.search(name)
     if may_be_text and (len(values) > 1 or len(set(among)) == 1 or _holds_texts(cells, name)):
         return "generation"
     distinct = dict.fromkeys(cells)
@@ -142,7 +146,7 @@ def _holds_texts(cells: Sequence[Cell], name: str) -> bool:
     pieces = [piece for cell in sample for piece in set(_pieces(cell))]
     wordy = mostly([len(part.split()) > 3 or (len(part) > 8 and _is_unspaced(part)) for part in parts])
     # "reference" is also what some call a column of gold labels.
-    named = bool(_TEXTS.search(name))
+    named = bool(TEXT_NAME.search(name))
     is_sure = not name.startswith("ref") or wordy or mostly_distinct(parts) or isinstance(cells[0], tuple)
     if (named and is_sure) or (wordy and mostly_distinct(pieces)):
         return True

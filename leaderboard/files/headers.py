@@ -27,9 +27,16 @@ class Role(Enum):
 ID_ROLES = (Role.ID, Role.INDEX, Role.UNNAMED)
 VALUE_ROLES = (Role.PREDICTION, Role.VALUE, Role.GOLD, Role.TEXT)
 
-LABEL_NAMES = "labels?|class(?:es)?|category|categories|tags?|sentiment|emotions?|stance|topics?|intent|polarity"
-TEXT_NAMES = "refs?|references?|captions?|translations?|summary|summaries|transcript(?:ion)?|hyps?|hypothes[ie]s|mt"
-_VALUE = f"{LABEL_NAMES}|captions?|translations?|summary|summaries|transcript(?:ion)?|targets?|tgt|answers?|y"
+_LABELS = "labels?|class(?:es)?|category|categories|tags?|sentiment|emotions?|stance|topics?|intent|polarity"
+_TEXTS = "refs?|references?|captions?|translations?|summary|summaries|transcript(?:ion)?|hyps?|hypothes[ie]s|mt"
+# These three are matched against `plain` names.
+LABEL_NAME = re.compile(f"(?:^|_)(?:{_LABELS})(?:$|_)")
+TEXT_NAME = re.compile(rf"(?:^|_)(?:{_TEXTS})(?:$|_|\d)")
+# Ids of what several items share.
+GROUP_ID = re.compile(
+    "(?:doc|document|user|author|speaker|annotator|topic|group|dialog|dialogue|conversation|run|model|system|team)_?id"
+)
+_VALUE = f"{_LABELS}|captions?|translations?|summary|summaries|transcript(?:ion)?|targets?|tgt|answers?|y"
 _OF = f"(?:_(?:{_VALUE}|text|value|output|id))?"
 _GUESSED = "pred|preds|predict|predicted|predictions?|generated|generation|system|model|output"
 _TRUE = "gold|true|truth|ground_truth|gt|actual|expected|correct|solution|refs?|references?"
@@ -40,13 +47,14 @@ _NAMES = {
     Role.EXTRA: r"(?:\w+_)?(?:confidence|conf|scores?|probs?|proba|probability|probabilities|logits?)|split|usage"
     "|fold|domain|model|system|team|run|notes?|comments?|time|date|timestamp|weight|correct",
     Role.PREDICTION: f"(?:(?:{_GUESSED}){_OF}|(?:{_VALUE})_(?:pred|predicted|prediction|hat)|yhat|ypred"
-    f"|hyps?|hypothes[ie]s|mt|outputs|responses?|completions?|candidate|guess){_NUMBERED}",
+    f"|hyps?|hypothes[ie]s|mt|outputs|responses?|completions?|candidate|guess){_NUMBERED}"
+    r"|(?:[a-z\d]+_)?(?:pred|predicted|predictions?|hyp|hypothesis|output)(?:_[a-z\d]+)?",
     Role.GOLD: f"(?:(?:{_TRUE}){_OF}|(?:{_VALUE})_(?:true|gold)){_NUMBERED}",
     Role.VALUE: f"(?:{_VALUE})(?:_id)?{_NUMBERED}",
     Role.ID: r"(?:[a-z\d]+_){0,2}(?:ids?|u?uid|guid|identifier)|id_[a-z]+|mr|key|item|image|file(?:_?name)?"
     "|(?:q|p|s|doc|seg|pair|image|img|tweet|item|row|sent|sentence|sample|example|text)id",
     Role.TEXT: "text|sentence|segment|tweet|content",
-    Role.SOURCE: "(?:sources?|src|inputs?)(?:_text|_sentence)?|prompt|question|article|document",
+    Role.SOURCE: "(?:sources?|src|inputs?)(?:_[a-z]+)?|prompt|question|article|document",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _NAMES.items()}
 _ID_LIKE = re.compile(r"[^\s,;]{1,200}")

@@ -29,6 +29,7 @@ def rows(template):
         ("g.csv", ",tweet_id,user_id,text,verdict\n" + rows("{n},{},u1,Some text,{}")),
         ("g.csv", "id,gold,prediction\n" + rows("{},{},pos")),
         ("g.csv", "id,label\n" + rows("{},{}") + "# checked, twice\nid,label\nt2,neg\n"),
+        ("g.csv", "id,topic,label\n" + rows("{},news,{}")),
         ("g.json", json.dumps(dict(zip(IDS, LABELS, strict=True)))),
         ("g.xlsx", workbook(notes=[("Read me",)], gold=[("id", "label"), *zip(IDS, LABELS, strict=True)])),
         ("g.parquet", parquet({"id": IDS, "label": LABELS})),

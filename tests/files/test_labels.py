@@ -55,7 +55,7 @@ SAME_TOPICS = {
     "two-indexes.csv": ",Unnamed: 0,id,label\n" + lines("{n},{n},{},{}", BACK),
     "gold-beside.csv": "id,gold,prediction\n" + lines("{},NA,{}", BACK),
     "text-beside.csv": "id,text,topic\n" + lines('{},"Well, well",{}', BACK),
-    "probability-beside.csv": "id,prediction,label\n" + lines("{},0.5{n},{}", BACK),
+    "probability-beside.csv": "id,p_best,label\n" + lines("{},0.5{n},{}", BACK),
     "one-hot.csv": "id,NA,sport,world_news,économie\na1,0,1,0,0\nb2,1,0,0,0\nc3,0,0,0,1\nd4,0,1,0,0\n",
     "sentence-and-label.txt": lines("Sentence number {n} here.\t{1}"),
     "column.csv": "Predicted\n" + lines("{1}"),
@@ -81,6 +81,7 @@ SAME_TOPICS = {
     "pandas-index.json": json.dumps({n: {"id": item, "label": label} for n, (item, label) in enumerate(BACK)}),
     "nested.json": json.dumps({item: {"label": label, "score": 0.5} for item, label in BACK}),
     "pipeline.json": json.dumps([[{"label": label, "score": 0.9}] for label in TOPIC]),
+    "id-inside.json": json.dumps([{"meta": {"id": item}, "label": label} for item, label in BACK]),
     "singletons.jsonl": lines('{{"{}": "{}"}}', BACK),
     "strings.jsonl": lines('"{1}"'),
     "lists-of-one.json": json.dumps([[label] for label in TOPIC]),
@@ -102,6 +103,11 @@ def test_an_ordinary_file_reads_as_the_clean_one(name):
 
 REFUSED_TOPICS = {
     "two-columns-of-labels.csv": ("id,label,prediction\n" + lines("{},NA,{}"), 'any of "label", "prediction"'),
+    "label-may-be-gold.csv": ("id,label,bert\n" + lines("{},NA,{}"), 'any of "label", "bert"'),
+    "label-beside-scores.csv": ("id,label,prediction\n" + lines("{},{},0.5{n}"), "probability"),
+    "gold-beside-scores.csv": ("id,gold,score\n" + lines("{},{},0.5{n}"), "probability"),
+    "rounded-ids.csv": (lines("1.2E+17,{1}"), "rounded"),
+    "rounded-ids-named.csv": ("tweet_id,label,note\n" + lines("1.2E+17,{1},x"), "rounded"),
     "two-runs.csv": ("id,svm,bert\n" + lines("{},NA,{}"), 'any of "svm", "bert"'),
     "other-ids.csv": ("id,label\n" + lines("x{},{}"), "another split"),
     "other-ids-no-header.txt": (lines("x{}\t{}"), "another split"),

@@ -108,7 +108,7 @@ def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -
     try:
         rows = strict_rows(body, separator, first)
     except BadQuoting as error:
-        if uses_quoting:
+        if uses_quoting or '\\"' in body:
             raise refusal(
                 'a quoted field is not closed, or has text after its closing quote; write a quote inside a field as ""'
                 ", and check that the file is not cut off",

@@ -222,6 +222,13 @@ def _records(records: list[Any], line: Line, limits: Limits) -> Sheet:
         return Sheet(["id", ""], [keys, _cells(value for record in records for value in record.values())], line)
     limits.check("columns", len(keys))
     limits.check("cells", len(keys) * len(records))
+    if not any(role(key) is Role.ID for key in keys):
+        # An id inside "meta" is an id all the same, and must not leave the records to be read in order.
+        for key in keys:
+            inner = records[0].get(key)
+            if isinstance(inner, dict) and "id" in inner:
+                ids = [part.get("id") if isinstance(part := record.get(key), dict) else None for record in records]
+                return _records([record | {"id": one} for record, one in zip(records, ids, strict=True)], line, limits)
     return Sheet(keys or None, [_cells(record.get(key) for record in records) for key in keys], line)
 
 

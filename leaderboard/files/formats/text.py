@@ -187,7 +187,7 @@ def _is_prose(data: list[list[str]], separator: str, known: Known) -> bool:
 
 def _is_evenly_split(data: list[list[str]], separator: str, named: bool, known: Known) -> bool:
     """Whether rows with neither names nor ids are a table all the same."""
-    if known.is_label:
+    if known.is_label or (named and known.free_text and len(data) > 2 and not any(row[-1] for row in data)):
         return True
     if sum(any(row[column].strip() for row in data if column < len(row)) for column in range(len(data[0]))) < 2:
         return False
@@ -197,7 +197,9 @@ def _is_evenly_split(data: list[list[str]], separator: str, named: bool, known: 
         return named and len(data) > 1 and not mostly([row[1].startswith(" ") for row in data if len(row) > 1])
     # Labels between commas are one value, unless a column is as varied as only ids are.
     firsts = [row[0] for row in data]
-    return named and len(data) > 2 and len(set(firsts)) == len(data) and looks_like_ids(firsts, digits=False)
+    if not named and (known.multilabel or any(cell.startswith(" ") for row in data for cell in row)):
+        return False
+    return len(data) > 2 and len(set(firsts)) == len(data) and looks_like_ids(firsts, digits=False)
 
 
 def _one_column(text: str, separator: str | None, first: int, known: Known, notes: list[str]) -> Sheet:
@@ -228,6 +230,8 @@ def header_row(sheet: Sheet, known: Known) -> int | None:
         fits = not known.free_text or (
             re.fullmatch(r"[\w ]+", name) and (name.islower() or role(name) is not Role.VALUE)
         )
+        # "y" heads a column of numbers, and is a label among letters.
+        fits = fits and (len(name) > 1 or "".join(top[at + 1 : at + 2])[:1].isdigit())
         if fits and role(name) in VALUE_ROLES and sheet.columns[0].count(cell) == 1:
             return at
         if not known.is_label and cell.strip() and not is_comment(cell) and "".join(top[at + 1 : at + 2]).strip():
