@@ -13,6 +13,10 @@ def find(connection: Connection, name: str) -> int | None:
     return connection.scalar(select(Team.id).where(Team.name_key == values.name_key(values.name(name, "the team"))))
 
 
+def name_of(connection: Connection, team_id: int) -> str:
+    return connection.execute(select(Team.name).where(Team.id == team_id)).scalar_one()
+
+
 def create(connection: Connection, name: str, now: datetime) -> int:
     name = values.name(name, "the team's name")
     if find(connection, name) is not None:

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, false, insert, literal, or_, select, union_all, update
 
 from leaderboard import values
+from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.db.models import Member, Organiser, Team, Token, User
 from leaderboard.errors import NotFound, Unauthenticated
@@ -16,6 +17,7 @@ from leaderboard.errors import NotFound, Unauthenticated
 class TokenInfo(BaseModel):
     id: int
     name: str
+    user: str | None
     team: str | None
     created_at: datetime
 
@@ -49,6 +51,14 @@ def issue(
             created_at=now,
         )
     )
+    return secret
+
+
+def create(connection: Connection, viewer: Viewer, name: str, now: datetime) -> str:
+    """A new token that acts as the viewer: a person, or an admin."""
+    viewer.require(viewer.admin or viewer.user_id is not None, "a team's token cannot make others")
+    secret = issue(connection, name, now, user_id=viewer.user_id)
+    audit(connection, None, now, viewer, "create token", name)
     return secret
 
 
@@ -97,7 +107,8 @@ def _managed_by(viewer: Viewer) -> ColumnElement[bool]:
 def listing(connection: Connection, viewer: Viewer) -> list[TokenInfo]:
     """The live tokens that the viewer may revoke: their own, their teams', and those made for their benchmarks."""
     rows = connection.execute(
-        select(Token.id, Token.name, Team.name.label("team"), Token.created_at)
+        select(Token.id, Token.name, User.name.label("user"), Team.name.label("team"), Token.created_at)
+        .outerjoin(User, User.id == Token.user_id)
         .outerjoin(Team, Team.id == Token.team_id)
         .where(_managed_by(viewer))
         .order_by(Token.id)
@@ -109,3 +120,4 @@ def revoke(connection: Connection, viewer: Viewer, token_id: int, now: datetime)
     if token_id not in {token.id for token in listing(connection, viewer)}:
         raise NotFound(f"you have no token {token_id}")
     connection.execute(update(Token).where(Token.id == token_id).values(revoked_at=now))
+    audit(connection, None, now, viewer, "revoke token", f"token {token_id}")

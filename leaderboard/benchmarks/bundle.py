@@ -20,6 +20,9 @@ class Bundle:
     definition: Definition
     files: Mapping[str, bytes]
 
+    def holds(self, path: str) -> bool:
+        return _inside(path) in self.files
+
     def file(self, path: str) -> Upload:
         if (inside := _inside(path)) not in self.files:
             raise Invalid(f'{DEFINITION} names "{path}", which is not in its folder; {suggestion(inside, self.files)}')

@@ -30,7 +30,7 @@ def _distinct(names: list[str]) -> list[str]:
     return names
 
 
-def _zone(name: str) -> str:
+def zone(name: str) -> str:
     if name != "UTC" and name not in (zones := available_timezones()):
         raise ValueError(f'"{name}" is not a time zone; {suggestion(name, sorted(zones))}')
     return name
@@ -95,7 +95,7 @@ class Definition(_Shared):
     rows: Literal["system", "team"] = "system"
     counts: Literal["best", "last"] = "best"
     tracks: Names = []
-    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    timezone: Annotated[str, AfterValidator(zone)] = "UTC"
     anonymous: StrictBool = False
     registration: Literal["open", "invite"] = "open"
     final_picks: Count = 1

@@ -2,8 +2,9 @@
 
 from leaderboard import values
 from leaderboard.accounts import teams, tokens
+from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.site import Site, audit
+from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Conflict, Invalid, NotFound
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select, update
 
 from leaderboard import values
+from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import gold as gold_rows
 from leaderboard.benchmarks.facts import EventKind, GoldFact, Ledger
@@ -19,7 +20,7 @@ from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.benchmarks.visibility import Sight, sight
 from leaderboard.db import Database
-from leaderboard.db.models import Audit, Benchmark, Event, Revision, Setting, Submission
+from leaderboard.db.models import Benchmark, Event, Revision, Setting, Submission
 from leaderboard.errors import NotFound, suggestion
 from leaderboard.files import Limits, Target
 from leaderboard.memo import Memo
@@ -63,13 +64,6 @@ class Change:
 
     def audit(self, viewer: Viewer, action: str, detail: str) -> None:
         audit(self.connection, self.before.id, self.now, viewer, action, detail)
-
-
-def audit(
-    connection: Connection, benchmark_id: int | None, now: datetime, viewer: Viewer, action: str, detail: str
-) -> None:
-    entry = {"benchmark_id": benchmark_id, "recorded_at": now, "actor": viewer.name, "action": action, "detail": detail}
-    connection.execute(insert(Audit).values(entry))
 
 
 class Site:

@@ -1,4 +1,4 @@
-"""Commands that hand out access: team and token."""
+"""Commands that hand out access: team, token and user."""
 
 import click
 
@@ -65,3 +65,20 @@ def revoke(options: Options, token_id: int) -> None:
     """Revoke a token, by its id in `token list`."""
     with connect(options) as client:
         client.send("DELETE", "tokens", token_id)
+
+
+@click.group()
+def user() -> None:
+    """Help a person who is locked out."""
+
+
+@user.command()
+@click.argument("name")
+@format_option
+@click.pass_obj
+def reset(options: Options, name: str, fmt: str) -> None:
+    """Print a one-time link with which NAME chooses a new password. On the server's machine it needs no token."""
+    with connect(options) as client:
+        reply = client.call("POST", "reset-links", json={"name": name})
+    names = ["name", "path", "expires_at"]
+    emit(fmt, reply, Table(names, [[reply[name] for name in names]], "Open this path at the site's address."))

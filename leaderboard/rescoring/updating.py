@@ -72,7 +72,7 @@ def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list
         )
     except ValueError:
         same = False
-    if not same:
+    if not same and any(map(bundle.holds, definition.gold)):
         notes.append("its gold files differ from the stored gold, which was kept; `gold revise` changes gold")
     return [f"{task.slug}: {note}" for note in notes]
 

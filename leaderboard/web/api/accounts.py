@@ -1,11 +1,12 @@
 """Teams and tokens."""
 
+from datetime import datetime
+
 from apiflask import APIBlueprint
 from pydantic import BaseModel, Field
 
-from leaderboard.accounts import tokens
+from leaderboard.accounts import tokens, users
 from leaderboard.benchmarks import running
-from leaderboard.benchmarks.site import audit
 from leaderboard.web.api.forms import many
 from leaderboard.web.context import site, viewer
 
@@ -33,6 +34,15 @@ class NamedToken(NewToken):
 class Me(BaseModel):
     name: str
     admin: bool
+
+
+class Account(BaseModel):
+    name: str
+
+
+class ResetLink(Account):
+    path: str = Field(description="To be opened on this site. It works once.")
+    expires_at: datetime
 
 
 @routes.get("/me")
@@ -79,10 +89,8 @@ def list_tokens() -> list[tokens.TokenInfo]:
 @routes.doc(security="token")
 def create_token(token: NewToken) -> NamedToken:
     """Create a token that acts as you: a person, or an admin."""
-    viewer().require(viewer().admin or viewer().user_id is not None, "a team's token cannot make others")
     with site().database.write() as connection:
-        audit(connection, None, site().clock(), viewer(), "create token", ascii(token.name))
-        secret = tokens.issue(connection, token.name, site().clock(), user_id=viewer().user_id)
+        secret = tokens.create(connection, viewer(), token.name, site().clock())
     return NamedToken(name=token.name, token=secret)
 
 
@@ -94,3 +102,14 @@ def revoke_token(token_id: int) -> str:
     with site().database.write() as connection:
         tokens.revoke(connection, viewer(), token_id, site().clock())
     return ""
+
+
+@routes.post("/reset-links")
+@routes.input(Account, arg_name="account")
+@routes.output(ResetLink, status_code=201)
+@routes.doc(security="token")
+def create_reset_link(account: Account) -> ResetLink:
+    """Make a link with which a person chooses a new password (admins)."""
+    with site().database.write() as connection:
+        link = users.reset_link(connection, viewer(), account.name, site().clock())
+    return ResetLink(name=account.name, path=link.path, expires_at=link.expires_at)

@@ -1,0 +1,65 @@
+"""Secret links. Only their hashes are stored, and all of them expire."""
+
+import secrets
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, select
+
+from leaderboard.accounts.tokens import digest
+from leaderboard.db.models import Link
+from leaderboard.errors import NotFound
+
+PREFIX = "/links/"
+"""The log leaves out whatever follows this in a path."""
+
+Kind = Literal["admin", "reset", "team", "benchmark"]
+LIFETIMES: dict[Kind, timedelta] = {
+    "admin": timedelta(days=1),
+    "reset": timedelta(days=1),
+    "team": timedelta(days=7),
+    "benchmark": timedelta(days=30),
+}
+_SUBJECTS = {"reset": Link.user_id, "team": Link.team_id, "benchmark": Link.benchmark_id}
+
+
+class Issued(NamedTuple):
+    path: str
+    expires_at: datetime
+
+
+class Found(NamedTuple):
+    kind: Kind
+    subject: int
+    """The user, team or benchmark that the link is for; 0 for the first admin's."""
+
+
+def issue(connection: Connection, kind: Kind, subject: int | None, now: datetime) -> Issued:
+    secret, expires_at = secrets.token_urlsafe(32), now + LIFETIMES[kind]
+    about = {_SUBJECTS[kind].key: subject} if subject else {}
+    connection.execute(delete(Link).where(Link.expires_at <= now))
+    connection.execute(insert(Link).values(digest=digest(secret), kind=kind, expires_at=expires_at, **about))
+    return Issued(PREFIX + secret, expires_at)
+
+
+def find(connection: Connection, secret: str, now: datetime, kind: Kind | None = None) -> Found:
+    link = connection.execute(
+        select(Link.kind, func.coalesce(*_SUBJECTS.values(), 0)).where(
+            Link.digest == digest(secret), Link.expires_at > now
+        )
+    ).first()
+    if link is None or kind not in (None, link.kind):
+        raise NotFound("this link has expired, was used or cancelled, or was cut short in copying; ask for a new one")
+    return Found(*link)
+
+
+def _of(kind: Kind, subject: int | None) -> ColumnElement[bool]:
+    return and_(Link.kind == kind, *([_SUBJECTS[kind] == subject] if subject else []))
+
+
+def count(connection: Connection, kind: Kind, subject: int, now: datetime) -> int:
+    return connection.execute(select(func.count()).where(_of(kind, subject), Link.expires_at > now)).scalar_one()
+
+
+def cancel(connection: Connection, kind: Kind, subject: int | None) -> None:
+    connection.execute(delete(Link).where(_of(kind, subject)))

@@ -1,0 +1,102 @@
+"""What people do with their teams: found one, invite, join and leave. Only members and admins see inside a team."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, select, true
+
+from leaderboard.accounts import links, teams, users
+from leaderboard.accounts.audit import audit
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.db.models import Benchmark, Member, Registration, Submission, Team, User
+from leaderboard.errors import Conflict, NotFound
+
+
+class Roster(NamedTuple):
+    id: int
+    name: str
+    members: list[str]
+
+
+def rosters(connection: Connection, which: ColumnElement[bool]) -> list[Roster]:
+    rows = connection.execute(
+        select(Team.id, Team.name, User.name)
+        .outerjoin(Member, Member.team_id == Team.id)
+        .outerjoin(User, User.id == Member.user_id)
+        .where(which)
+        .order_by(Team.name_key, User.name_key)
+    )
+    members: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for team_id, team, member in rows:
+        members[team_id, team] += [member] if member else []
+    return [Roster(*team, names) for team, names in members.items()]
+
+
+def own(connection: Connection, viewer: Viewer) -> list[Roster]:
+    return rosters(connection, Team.id.in_(viewer.teams))
+
+
+def every(connection: Connection, viewer: Viewer) -> list[Roster]:
+    viewer.require_admin()
+    return rosters(connection, true())
+
+
+def roster(connection: Connection, viewer: Viewer, team_id: int) -> Roster:
+    """A team's token is no member: one made for a single benchmark must not let anyone into the team itself."""
+    member = viewer.user_id is not None and team_id in viewer.teams
+    viewer.require(member or viewer.admin, "only this team's members may see or change it")
+    if not (found := rosters(connection, Team.id == team_id)):
+        raise NotFound(f"there is no team {team_id}")
+    return found[0]
+
+
+def benchmarks_of(connection: Connection, team_id: int) -> dict[int, str]:
+    query = select(Benchmark.id, Benchmark.slug).join(Registration).where(Registration.team_id == team_id)
+    return dict(connection.execute(query.order_by(Benchmark.id)).tuples().all())
+
+
+def found(connection: Connection, viewer: Viewer, name: str, now: datetime) -> int:
+    user_id = viewer.require_user()
+    team_id = teams.create(connection, name, now)
+    teams.join(connection, team_id, user_id)
+    return team_id
+
+
+def invite(connection: Connection, viewer: Viewer, team_id: int, now: datetime) -> links.Issued:
+    audit(connection, None, now, viewer, "invite to team", roster(connection, viewer, team_id).name)
+    return links.issue(connection, "team", team_id, now)
+
+
+def cancel_invitations(connection: Connection, viewer: Viewer, team_id: int) -> None:
+    links.cancel(connection, "team", roster(connection, viewer, team_id).id)
+
+
+def _audit(connection: Connection, viewer: Viewer, team_id: int, now: datetime, action: str, detail: str) -> None:
+    """Organisers see who comes and goes in the teams of their benchmark."""
+    for benchmark_id in (None, *benchmarks_of(connection, team_id)):
+        audit(connection, benchmark_id, now, viewer, action, detail)
+
+
+def accept_invitation(connection: Connection, viewer: Viewer, secret: str, now: datetime) -> int:
+    user_id = viewer.require_user()
+    team_id = links.find(connection, secret, now, "team").subject
+    if team_id not in viewer.teams:
+        teams.join(connection, team_id, user_id)
+        _audit(connection, viewer, team_id, now, "join team", teams.name_of(connection, team_id))
+    return team_id
+
+
+def remove(connection: Connection, viewer: Viewer, team_id: int, name: str, now: datetime) -> None:
+    """It also ends the team's invitations, or whoever was removed could walk back in."""
+    team = roster(connection, viewer, team_id)
+    if name not in team.members:
+        raise NotFound(f'"{name}" is not in this team')
+    user_id = users.named(connection, name).id
+    submitted = connection.scalar(select(Submission.id).where(Submission.team_id == team_id).limit(1))
+    if submitted and user_id == viewer.user_id and not viewer.admin:
+        # Or one person could use up a quota, leave, and start again under another name.
+        raise Conflict("this team has submitted, so you cannot leave by yourself; ask a teammate or an admin")
+    connection.execute(delete(Member).where(Member.team_id == team_id, Member.user_id == user_id))
+    links.cancel(connection, "team", team_id)
+    _audit(connection, viewer, team_id, now, "leave team", f"{name} left {team.name}")

@@ -1,0 +1,66 @@
+"""Who takes part in a benchmark: its registered teams, its invitations and its organisers."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, insert, select
+
+from leaderboard.accounts import links, membership, teams, users
+from leaderboard.accounts.audit import audit
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.db.models import Organiser, Registration, Team, User
+from leaderboard.errors import Conflict
+
+
+def enter(connection: Connection, viewer: Viewer, benchmark_id: int, team: str, now: datetime, *, may: bool) -> None:
+    """Register the viewer's team of this name, or a new one. `may`: registration is open, or they were invited."""
+    viewer.require_user()
+    viewer.require(may, "this benchmark is invite-only; ask its organisers for an invitation link")
+    if (current := teams.registered(connection, benchmark_id, viewer.teams)) is not None:
+        raise Conflict(f'you already take part with "{teams.name_of(connection, current)}"')
+    team_id = teams.find(connection, team)
+    if team_id is None:
+        team_id = membership.found(connection, viewer, team, now)
+    elif team_id not in viewer.teams:
+        raise Conflict("that team name is taken; choose another or, to join that team, ask a member for a link")
+    teams.register(connection, benchmark_id, team_id)
+    audit(connection, benchmark_id, now, viewer, "register", teams.name_of(connection, team_id))
+
+
+def registered(connection: Connection, viewer: Viewer, benchmark_id: int) -> list[membership.Roster]:
+    viewer.require_organiser(benchmark_id)
+    taking_part = select(Registration.team_id).where(Registration.benchmark_id == benchmark_id)
+    return membership.rosters(connection, Team.id.in_(taking_part))
+
+
+def invite(connection: Connection, viewer: Viewer, benchmark_id: int, now: datetime) -> links.Issued:
+    viewer.require_organiser(benchmark_id)
+    audit(connection, benchmark_id, now, viewer, "invite", "made an invitation link")
+    return links.issue(connection, "benchmark", benchmark_id, now)
+
+
+def cancel_invitations(connection: Connection, viewer: Viewer, benchmark_id: int, now: datetime) -> None:
+    viewer.require_organiser(benchmark_id)
+    audit(connection, benchmark_id, now, viewer, "cancel invitations", "ended every invitation link")
+    links.cancel(connection, "benchmark", benchmark_id)
+
+
+def organisers(connection: Connection, viewer: Viewer, benchmark_id: int) -> list[str]:
+    viewer.require_organiser(benchmark_id)
+    query = select(User.name).join(Organiser).where(Organiser.benchmark_id == benchmark_id).order_by(User.name_key)
+    return list(connection.scalars(query))
+
+
+def appoint(connection: Connection, viewer: Viewer, benchmark_id: int, name: str, now: datetime) -> None:
+    current = organisers(connection, viewer, benchmark_id)
+    if (account := users.named(connection, name)).name not in current:
+        connection.execute(insert(Organiser).values(benchmark_id=benchmark_id, user_id=account.id))
+        audit(connection, benchmark_id, now, viewer, "appoint organiser", account.name)
+
+
+def dismiss(connection: Connection, viewer: Viewer, benchmark_id: int, name: str, now: datetime) -> None:
+    current = organisers(connection, viewer, benchmark_id)
+    if (account := users.named(connection, name)).name in current:
+        connection.execute(
+            delete(Organiser).where(Organiser.benchmark_id == benchmark_id, Organiser.user_id == account.id)
+        )
+        audit(connection, benchmark_id, now, viewer, "remove organiser", account.name)

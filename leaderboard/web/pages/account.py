@@ -1,0 +1,59 @@
+"""A person's own page: their teams, tokens and password."""
+
+from flask import Blueprint, render_template, request, url_for
+from werkzeug import Response
+
+from leaderboard.accounts import membership, tokens, users
+from leaderboard.web import sessions
+from leaderboard.web.context import site, viewer
+from leaderboard.web.pages.forms import done, field, form_on, show_secret, whole_number, writing
+from leaderboard.web.pages.signing_in import new_password, verified
+
+routes = Blueprint("account", __name__, url_prefix="/account")
+
+
+@routes.get("")
+def page() -> str:
+    viewer().require_user()
+    with site().database.read() as connection:
+        teams, live = membership.own(connection, viewer()), tokens.listing(connection, viewer())
+    return render_template("accounts/account.html", teams=teams, tokens=live)
+
+
+@routes.post("/password")
+@form_on(page)
+def change_password() -> Response:
+    user_id = viewer().require_user()
+    verified(viewer().name, request.form.get("current", ""), "the current password is wrong")
+    password_hash = new_password()
+    with writing() as (connection, now):
+        account = users.set_password(connection, user_id, password_hash, now)
+    sessions.sign_in(account)
+    return done(url_for(".page"), "Your password is changed, and your other browsers are signed out.")
+
+
+@routes.post("/teams")
+@form_on(page)
+def create_team() -> Response:
+    with writing() as (connection, now):
+        team_id = membership.found(connection, viewer(), field("team"), now)
+    return done(url_for("teams.page", team_id=team_id), "The team is created.")
+
+
+@routes.post("/tokens")
+@form_on(page)
+def create_token() -> str:
+    viewer().require_user()
+    with writing() as (connection, now):
+        secret = tokens.create(connection, viewer(), field("name"), now)
+    advice = "It acts as you. Send it as Authorization: Bearer TOKEN, or give it to the command with --token."
+    return show_secret("Your new token", secret, advice, url_for(".page"))
+
+
+@routes.post("/tokens/revoke")
+@form_on(page)
+def revoke_token() -> Response:
+    viewer().require_user()
+    with writing() as (connection, now):
+        tokens.revoke(connection, viewer(), whole_number(field("token"), "the token's number"), now)
+    return done(url_for(".page"), "The token is revoked.")

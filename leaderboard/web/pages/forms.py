@@ -1,0 +1,86 @@
+"""What every form's route does: read its fields, and either move on or show its page again with the cause."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import wraps
+from typing import Any
+
+from flask import flash, g, make_response, redirect, render_template, request
+from sqlalchemy import Connection
+from werkzeug import Response
+
+from leaderboard.accounts.links import Issued
+from leaderboard.errors import Invalid, LeaderboardError, OverQuota, Unauthenticated
+from leaderboard.files import Refused
+from leaderboard.web.context import site
+from leaderboard.web.throttle import Throttled
+from scoring import ScoringError
+
+Action = Callable[..., Response | str]
+
+_LONGEST_FLASH = 1200  # it travels in the cookie, which browsers drop past 4 kB
+
+
+def field(name: str) -> str:
+    return request.form.get(name, "").replace("\r\n", "\n").strip()
+
+
+def whole_number(written: str, what: str) -> int:
+    if not (written.isascii() and written.isdecimal() and len(written) < 12):
+        raise Invalid(f'{what} must be a whole number, not "{written}"')
+    return int(written)
+
+
+@contextmanager
+def writing() -> Iterator[tuple[Connection, datetime]]:
+    with site().database.write() as connection:
+        yield connection, site().clock()
+
+
+def done(address: str, message: str) -> Response:
+    flash(message if len(message) <= _LONGEST_FLASH else f"{message[:_LONGEST_FLASH]}…", "success")
+    if "X-In-Place" in request.headers:
+        # forms.js goes there itself; a redirect that `fetch` followed would use up the message unseen.
+        return Response(status=204, headers={"Location": address})
+    return redirect(address, 303)
+
+
+def show_link(title: str, link: Issued, advice: str, back: str) -> str:
+    address = request.url_root.rstrip("/") + link.path
+    return show_secret(title, address, advice, back, link.expires_at)
+
+
+def show_secret(title: str, secret: str, advice: str, back: str, expires_at: datetime | None = None) -> str:
+    """In the reply itself, so that it is in no cookie and no address."""
+    shown = {"title": title, "secret": secret, "advice": advice, "back": back, "expires_at": expires_at}
+    return render_template("accounts/secret.html", **shown)
+
+
+def _seconds_to_wait(error: Exception) -> int | None:
+    if isinstance(error, OverQuota) and error.resets_at:
+        return max(1, math.ceil((error.resets_at - site().clock()).total_seconds()))
+    return error.seconds if isinstance(error, Throttled) else None
+
+
+def form_on(page: Callable[..., str]) -> Callable[[Action], Action]:
+    """If the action is refused, answer with the form's page, which shows the cause and keeps what was typed."""
+
+    def decorate(action: Action) -> Action:
+        @wraps(action)
+        def attempt(**path: Any) -> Response | str:
+            try:
+                return action(**path)
+            except Unauthenticated:
+                raise
+            except (LeaderboardError, Refused, ScoringError) as error:
+                g.refusal = error
+                response = make_response(page(**path), error.status if isinstance(error, LeaderboardError) else 422)
+                if seconds := _seconds_to_wait(error):
+                    response.headers["Retry-After"] = str(seconds)
+                return response
+
+        return attempt
+
+    return decorate

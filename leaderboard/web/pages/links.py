@@ -1,0 +1,68 @@
+"""Where secret links lead. Opening one changes nothing, since mail and chat programs open links to preview them."""
+
+from flask import Blueprint, render_template, session, url_for
+from werkzeug import Response
+
+from leaderboard.accounts import links, membership, participation, teams, users
+from leaderboard.web import sessions
+from leaderboard.web.context import site, viewer
+from leaderboard.web.pages.forms import done, field, form_on, writing
+from leaderboard.web.pages.signing_in import PENDING_LINK, new_password
+
+routes = Blueprint("links", __name__)
+
+
+def _found(secret: str) -> links.Found:
+    with site().database.read() as connection:
+        return links.find(connection, secret, site().clock())
+
+
+@routes.get(f"{links.PREFIX}<secret>")
+def page(secret: str) -> str:
+    kind, subject = _found(secret)
+    if kind in ("team", "benchmark") and not viewer().signed_in:
+        session[PENDING_LINK] = url_for(".page", secret=secret)
+    name = site().today(subject).rules.title if kind == "benchmark" else ""
+    with site().database.read() as connection:
+        if kind == "reset":
+            name = users.get(connection, subject).name
+        elif kind == "team":
+            name = teams.name_of(connection, subject)
+        own = membership.own(connection, viewer())
+    return render_template("accounts/link.html", kind=kind, name=name, teams=own, secret=secret)
+
+
+@routes.post(f"{links.PREFIX}<secret>")
+@form_on(page)
+def use(secret: str) -> Response:
+    uses = {"admin": _become_admin, "reset": _reset_password, "team": _join_team, "benchmark": _register}
+    return uses[_found(secret).kind](secret)
+
+
+def _become_admin(secret: str) -> Response:
+    password_hash = new_password()
+    with writing() as (connection, now):
+        account = users.create_first_admin(connection, secret, field("name"), password_hash, now)
+    sessions.sign_in(account)
+    return done(url_for("benchmarks.index"), f"You are signed in as {account.name}, this site's admin.")
+
+
+def _reset_password(secret: str) -> Response:
+    password_hash = new_password()
+    with writing() as (connection, now):
+        account = users.reset_password(connection, secret, password_hash, now)
+    sessions.sign_in(account)
+    return done(url_for("account.page"), "Your password is changed, and your other browsers are signed out.")
+
+
+def _join_team(secret: str) -> Response:
+    with writing() as (connection, now):
+        team_id = membership.accept_invitation(connection, viewer(), secret, now)
+    return done(url_for("teams.page", team_id=team_id), "You are in the team.")
+
+
+def _register(secret: str) -> Response:
+    with writing() as (connection, now):
+        benchmark_id = links.find(connection, secret, now, "benchmark").subject
+        participation.enter(connection, viewer(), benchmark_id, field("team"), now, may=True)
+    return done(url_for("submitting.page", benchmark=site().today(benchmark_id).rules.slug), "Your team is registered.")

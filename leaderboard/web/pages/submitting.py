@@ -1,0 +1,114 @@
+"""Where a team registers, checks and uploads its files, and follows them."""
+
+from typing import NamedTuple
+
+from flask import Blueprint, render_template, request, url_for
+from werkzeug import Response
+
+from leaderboard.accounts import membership, participation, teams
+from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.errors import Invalid
+from leaderboard.submissions import accept, listing, quotas
+from leaderboard.submissions.reading import Request
+from leaderboard.submissions.storage import About
+from leaderboard.web.api.forms import uploads
+from leaderboard.web.context import site, viewer
+from leaderboard.web.pages.benchmarks import info_of
+from leaderboard.web.pages.forms import done, field, form_on, writing
+
+routes = Blueprint("submitting", __name__, url_prefix="/benchmarks/<benchmark>")
+
+SHOWN = 100
+
+
+class Standing(NamedTuple):
+    """Where a team stands with one task."""
+
+    task: Task
+    phase: str
+    quotas: dict[str | None, quotas.Quota]
+
+
+def _standing(today: Snapshot, task: Task, team_id: int | None) -> Standing:
+    now = site().clock()
+    phase = "not open yet" if task.opens and now < task.opens else "closed" if task.is_late(now) else "open"
+    tracks = today.rules.tracks or (None,)
+    left = {track: quotas.quota(today, task, team_id, track, now) for track in tracks} if team_id else {}
+    return Standing(task, phase, left)
+
+
+@routes.get("/submit")
+def page(benchmark: str, checked: list[listing.Submission] | None = None) -> str:
+    today = site().today(benchmark)
+    viewer().require_signed_in()
+    organises = viewer().organises(today.id)
+    with site().database.read() as connection:
+        own = membership.own(connection, viewer())
+        team_id = None if organises else teams.registered(connection, today.id, viewer().teams_in(today.id))
+    entries = listing.select(today, teams=frozenset([team_id]))[::-1] if team_id else []
+    # A final stays in view however old it is, or nobody could unpick it.
+    shown = [entry for at, entry in enumerate(entries) if at < SHOWN or entry.picked]
+    standings = [_standing(today, task, team_id) for task in today.rules.tasks]
+    usual = next((each.task.slug for each in standings if each.phase == "open"), today.rules.tasks[-1].slug)
+    return render_template(
+        "campaign/submit.html",
+        info=info_of(benchmark),
+        section="submit",
+        organises=organises,
+        teams=own,
+        team=next((each for each in own if each.id == team_id), None),
+        standings=standings,
+        task=request.args.get("task", usual),
+        submissions=listing.describe(site(), viewer(), today, shown),
+        total=len(entries),
+        checked=checked,
+        largest=site().limits.upload_bytes,
+    )
+
+
+@routes.post("/register")
+@form_on(page)
+def register(benchmark: str) -> Response:
+    today = site().today(benchmark)
+    with writing() as (connection, now):
+        participation.enter(connection, viewer(), today.id, field("team"), now, may=today.rules.registration == "open")
+    return done(url_for(".page", benchmark=benchmark), "Your team is registered.")
+
+
+def _request() -> Request:
+    if len(sent := uploads()) != 1:
+        raise Invalid("choose one file")
+    return Request(
+        sent[0],
+        about=About(field("description"), field("paper_url"), field("code_url")),
+        task=field("task") or None,
+        system=field("system") or None,
+        track=field("track") or None,
+        team=field("team") or None,
+        submitted_at=field("submitted_at") or None,
+        baseline=bool(field("baseline")),
+    )
+
+
+def _receipt(today: Snapshot, accepted: accept.Accepted) -> str:
+    if not accepted.new:
+        return f"This was already stored as submission {accepted.id}, so nothing was added or charged."
+    late = " It came after the deadline: it will be scored, but not ranked." if today.entry(accepted.id).late else ""
+    return f"Submission {accepted.id} is stored.{late}"
+
+
+@routes.post("/submit")
+@form_on(page)
+def upload(benchmark: str) -> Response | str:
+    viewer().require_signed_in()
+    if field("check"):
+        drafts = accept.check(site(), viewer(), benchmark, _request())
+        return page(benchmark, listing.checked(site().today(benchmark), drafts))
+    accepted = accept.accept(site(), viewer(), benchmark, _request())
+    today = site().today(benchmark)
+    if viewer().organises(today.id):
+        address = url_for("organising.submissions", benchmark=benchmark)
+    else:
+        address = url_for(".page", benchmark=benchmark, task=field("task") or None)
+    return done(address, " ".join(_receipt(today, each) for each in accepted))

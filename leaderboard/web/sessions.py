@@ -1,0 +1,95 @@
+"""Sign-in cookies, and the CSRF check that goes with them."""
+
+import re
+
+from apiflask import APIBlueprint
+from flask import Flask, current_app, g, redirect, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
+from flask_login import LoginManager, UserMixin, login_user
+from flask_wtf.csrf import CSRFError, CSRFProtect
+from werkzeug import Response
+
+from leaderboard.accounts import links, users
+from leaderboard.errors import Unauthenticated
+from leaderboard.web.context import as_participant, bearer, in_api, site
+from leaderboard.web.problems import problem
+
+# Browsers read "//host" and "/\host" as another site, and drop tabs and line breaks before they look.
+_ON_SITE = re.compile(r"/(?![/\\])[^\x00-\x20\x7f\\]*")
+
+
+class _Person(UserMixin):  # type: ignore[misc]
+    def __init__(self, account: users.Account) -> None:
+        self.id = account.session_key
+        self.user_id = account.id
+
+
+class _Cookies(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def _load(session_key: str) -> _Person | None:
+    with site().database.read() as connection:
+        account = users.of_session(connection, session_key)
+    return _Person(account) if account else None
+
+
+def sign_in(account: users.Account) -> None:
+    """Nothing of the session before is kept, its CSRF token least of all."""
+    sign_out()
+    login_user(_Person(account))
+
+
+def sign_out() -> None:
+    session.clear()
+    g.pop("csrf_token", None)
+
+
+def on_site(address: str | None) -> str | None:
+    return address if address and _ON_SITE.fullmatch(address) else None
+
+
+def return_address() -> str | None:
+    """Where to come back to after signing in. A secret link is never put in a query, where a log would keep it."""
+    if request.blueprint == "signing_in":
+        return on_site(request.values.get("next"))
+    if request.method != "GET" or request.endpoint is None or request.path.startswith(links.PREFIX):
+        return None
+    return on_site(request.script_root + request.full_path.removesuffix("?"))
+
+
+def _to_sign_in(error: Unauthenticated) -> Response:
+    for_programs = isinstance(current_app.blueprints.get(request.blueprint or ""), APIBlueprint)
+    if for_programs or bearer() is not None or request.args.get("format") == "json":
+        return problem(401, str(error))
+    return redirect(url_for("signing_in.sign_in_page", next=return_address()), 303)
+
+
+def _stale_form(error: CSRFError) -> Response:
+    cause = "this form is from another site or an earlier sign-in, or cookies are blocked, so nothing was changed"
+    return problem(400, f"{cause}; go back, copy what you typed, and reload the page ({error.description})")
+
+
+def install(app: Flask) -> None:
+    app.session_interface = _Cookies()
+    app.config.update(
+        SESSION_COOKIE_NAME="leaderboard_session",
+        SESSION_COOKIE_SAMESITE="Lax",
+        WTF_CSRF_CHECK_DEFAULT=False,
+        WTF_CSRF_TIME_LIMIT=None,  # a form that was left open until just before a deadline must still work
+    )
+    logins = LoginManager(app, add_context_processor=False)
+    logins.session_protection = None
+    logins.user_loader(_load)
+    csrf = CSRFProtect(app)
+
+    @app.before_request
+    def check_csrf() -> None:
+        """Every write that a cookie could authorise, including those of routes yet to be written."""
+        if request.endpoint and not in_api() and bearer() is None:
+            csrf.protect()
+
+    app.register_error_handler(Unauthenticated, _to_sign_in)
+    app.register_error_handler(CSRFError, _stale_form)
+    app.jinja_env.globals.update(as_participant=as_participant, return_address=return_address)

@@ -1,0 +1,59 @@
+// Two conveniences; every page works without them.
+"use strict";
+
+const parse = async (reply) => new DOMParser().parseFromString(await reply.text(), "text/html");
+
+// A form with files is sent from here, so that the files are still chosen after a check, a preview or a refusal.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.hasAttribute("data-in-place")) return;
+  event.preventDefault();
+  if (form.hasAttribute("aria-busy")) return;
+  const body = new FormData(form, event.submitter);
+  form.setAttribute("aria-busy", "true");
+  document.getElementById("outcome")?.remove();
+  let outcome;
+  try {
+    const reply = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "X-In-Place": "1" } });
+    if (reply.status === 204) {
+      form.removeAttribute("aria-busy");
+      return location.assign(reply.headers.get("Location"));
+    }
+    const page = await parse(reply);
+    const signedOut = reply.redirected && "You are signed out. Sign in again in another tab, then reload this one.";
+    const cause = signedOut || page.querySelector(".notice.error")?.textContent;
+    outcome = page.getElementById("outcome") ?? failure(cause || `The server answered ${reply.status}.`);
+  } catch {
+    outcome = failure("No answer came. If the file changed since you chose it, choose it again; then try once more.");
+  }
+  form.removeAttribute("aria-busy");
+  form.append(outcome);
+  outcome.focus();
+});
+
+function failure(cause) {
+  const notice = document.createElement("p");
+  return Object.assign(notice, { id: "outcome", className: "notice error", role: "alert", tabIndex: -1, textContent: cause });
+}
+
+// While an element with data-live is on the page, the parts that it names are fetched again.
+async function refresh(wait) {
+  const live = document.querySelector("[data-live]");
+  if (!live) return;
+  try {
+    const reply = document.hidden ? null : await fetch(live.dataset.from);
+    if (reply?.redirected) return;
+    if (reply?.ok) {
+      const page = await parse(reply);
+      for (const selector of live.dataset.live.split(",")) {
+        const [shown, fresh] = [document, page].map((each) => each.querySelector(selector));
+        const inUse = shown.querySelector("details[open]");
+        if (fresh && !inUse && fresh.textContent !== shown.textContent) shown.replaceWith(fresh);
+      }
+    }
+  } catch {
+    // The server may be restarting; the next round tries again.
+  }
+  setTimeout(refresh, wait, Math.min(wait * 1.2, 5000));
+}
+setTimeout(refresh, 500, 700);

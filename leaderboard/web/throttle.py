@@ -1,0 +1,93 @@
+"""Limits on guessing passwords and on making accounts."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from flask import Flask, current_app, g
+from flask_limiter import Limiter, RateLimitExceeded
+from flask_limiter.util import get_remote_address
+from limits.errors import StorageError
+
+from leaderboard import values
+from leaderboard.accounts.tokens import digest
+from leaderboard.errors import LeaderboardError
+
+_ACCOUNT = "password-account"
+
+
+class Throttled(LeaderboardError):
+    status = 429
+
+    def __init__(self, what: str, seconds: int) -> None:
+        minutes = math.ceil(seconds / 60)
+        super().__init__(f"there were too many {what}; try again in {minutes} minute{'s' * (minutes > 1)}")
+        self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class _Throttle:
+    limiter: Limiter
+    count_password: Callable[[], None]
+    count_sign_up: Callable[[], None]
+
+    def count(self, counter: Callable[[], None], what: str) -> None:
+        try:
+            counter()
+        except RateLimitExceeded:
+            reset_at = max(limit.reset_at for limit in self.limiter.current_limits if limit.breached)
+            raise Throttled(what, max(1, math.ceil(reset_at - time.time()))) from None
+
+
+def _throttle() -> _Throttle:
+    found: _Throttle = current_app.extensions["throttle"]
+    return found
+
+
+@contextmanager
+def password_attempt(name: str) -> Iterator[None]:
+    """The account is charged first, so that parallel guesses all count, and is cleared if the block succeeds."""
+    throttle = _throttle()
+    g.attempted_account = digest(values.name_key(name))
+    throttle.count(throttle.count_password, "wrong passwords")
+    yield
+    for limit in throttle.limiter.current_limits:
+        if _ACCOUNT in limit.request_args:
+            with suppress(StorageError):
+                throttle.limiter.limiter.clear(limit.limit, *limit.request_args)
+
+
+def sign_up_attempt() -> None:
+    _throttle().count(_throttle().count_sign_up, "sign-ups from your address")
+
+
+def install(app: Flask) -> None:
+    """With a Redis broker, every web process shares the counts; while Redis is down, each keeps its own."""
+    broker = os.environ.get("LEADERBOARD_BROKER_URL", "")
+    shared = broker.startswith(("redis://", "rediss://"))
+    limiter = Limiter(
+        get_remote_address,
+        app=app,
+        storage_uri=broker if shared else "memory://",
+        storage_options={"socket_connect_timeout": 1, "socket_timeout": 1, "wrap_exceptions": True} if shared else {},
+        in_memory_fallback_enabled=shared,
+        swallow_errors=shared,
+        key_prefix="leaderboard",
+    )
+    per_account = values.setting("SIGN_IN_ATTEMPTS", 10)
+
+    @limiter.shared_limit(f"{per_account} per 5 minutes", _ACCOUNT, key_func=lambda: g.attempted_account)
+    @limiter.shared_limit(
+        f"{5 * per_account} per 5 minutes", "password-address", deduct_when=lambda reply: reply.status_code >= 400
+    )
+    def count_password() -> None:
+        """Only failures count against an address, since a whole class may share one."""
+
+    @limiter.shared_limit(f"{values.setting('SIGN_UPS_PER_HOUR', 100)} per hour", "sign-up")
+    def count_sign_up() -> None:
+        """Every try counts, or sign-up would be a quick way to list the user names."""
+
+    app.extensions["throttle"] = _Throttle(limiter, count_password, count_sign_up)
