@@ -13,10 +13,12 @@ from leaderboard.cli.output import note
 _MODULES = {
     "demo": ["demo"],
     "serving": ["serve"],
+    "working": ["worker"],
+    "backing_up": ["backup", "restore"],
     "score": ["score"],
     "catalogue": ["metrics"],
     "organising": ["benchmark", "gold", "import"],
-    "access": ["team", "token"],
+    "access": ["team", "token", "user"],
     "submitting": ["submit", "submissions", "withdraw", "pick", "unpick"],
     "viewing": ["board", "compare", "history", "diff", "system", "sql", "export"],
 }

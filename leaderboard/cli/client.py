@@ -1,9 +1,9 @@
 """Every command is an HTTP client: of `--url`, of the server that owns `--data`, or of the app in this process."""
 
-import os
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 from urllib.parse import quote
 
 import click
@@ -17,24 +17,39 @@ class Refusal(ValueError):
     """The server's answer to a request that it did not carry out."""
 
 
+def _refusal(response: httpx.Response) -> Refusal:
+    if response.headers.get("Content-Type") == "application/problem+json":
+        return Refusal(json.loads(response.read())["detail"])
+    moved = f"; try {response.headers['Location']}" if response.has_redirect_location else ""
+    return Refusal(f"the server answered {response.status_code} {response.reason_phrase}{moved}")
+
+
 class Client:
     def __init__(self, http: httpx.Client) -> None:
         self._http = http
 
+    @contextmanager
+    def _reply(self, method: str, path: tuple[str | int, ...], **request: Any) -> Iterator[httpx.Response]:
+        """A success, with its body still to be read."""
+        address = "/api/v1/" + "/".join(quote(str(part), safe="") for part in path)
+        try:
+            with self._http.stream(method, address, **request) as response:
+                if not response.is_success:
+                    raise _refusal(response)
+                yield response
+        except httpx.HTTPError as error:
+            raise OSError(f"no answer from {self._http.base_url.copy_with(userinfo=b'')}: {error}") from None
+
     def send(
         self, method: str, *path: str | int, params: dict[str, Any] | None = None, **request: Any
     ) -> httpx.Response:
-        address = "/api/v1/" + "/".join(quote(str(part), safe="") for part in path)
-        try:
-            response = self._http.request(method, address, params=given(params or {}), **request)
-        except httpx.HTTPError as error:
-            raise OSError(f"no answer from {self._http.base_url.copy_with(userinfo=b'')}: {error}") from None
-        if response.is_success:
-            return response
-        if response.headers.get("Content-Type") == "application/problem+json":
-            raise Refusal(response.json()["detail"])
-        moved = f"; try {response.headers['Location']}" if response.has_redirect_location else ""
-        raise Refusal(f"the server answered {response.status_code} {response.reason_phrase}{moved}")
+        with self._reply(method, path, params=given(params or {}), **request) as response:
+            response.read()
+        return response
+
+    def download(self, output: BinaryIO, *path: str) -> None:
+        with self._reply("GET", path) as response:
+            output.writelines(response.iter_bytes())
 
     def call(self, method: str, *path: str | int, **request: Any) -> Any:
         response = self.send(method, *path, **request)
@@ -71,10 +86,11 @@ def connect(options: Options, *, scores: bool = False, creates: bool = False) ->
     with ExitStack() as stack:
         if options.url:
             http = _http(options.url if "://" in options.url else f"http://{options.url}", options.token)
+        elif ownership.database_url():
+            http = _in_process(stack, options, scores=scores)
         else:
             folder = options.folder
-            started = any((folder / name).exists() for name in (ownership.DATABASE, "owner.lock"))
-            if not (creates or started or options.data or os.environ.get("LEADERBOARD_DATABASE_URL")):
+            if not (creates or options.data or ownership.started(folder)):
                 raise Refusal(f"there is no site in {folder}; give --data or --url, or run `benchmark create`")
             if server := stack.enter_context(ownership.own(folder)):
                 http = _http(server.url, options.token or server.token, trust_env=False)
@@ -90,8 +106,7 @@ def _in_process(stack: ExitStack, options: Options, *, scores: bool) -> httpx.Cl
     from leaderboard.web import create_app
 
     site = stack.enter_context(local.open_site(local.location(options.folder)))
-    if scores:
-        stack.enter_context(local.scoring(site))
+    stack.enter_context(local.scoring(site, here=scores))
     token = new_secret()
     transport = httpx.WSGITransport(app=create_app(site, owner_token=token))
     return _http("http://localhost", options.token or token, transport=transport, trust_env=False)

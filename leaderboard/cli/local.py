@@ -1,19 +1,26 @@
-"""Open the site in this process, for `serve` and for commands that find no server."""
+"""Open the site in this process, for `serve`, `worker` and commands that find no server."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from leaderboard.benchmarks.site import Site
-from leaderboard.cli.ownership import DATABASE
+from leaderboard.cli.ownership import DATABASE, database_url
 from leaderboard.db import Database
-from leaderboard.worker import leases
+from leaderboard.errors import Invalid
+from leaderboard.worker import broker, leases
 from leaderboard.worker.pool import Pool
 
 
+def broker_url() -> str | None:
+    return os.environ.get("LEADERBOARD_BROKER_URL") or None
+
+
 def location(folder: Path) -> Path | str:
-    return os.environ.get("LEADERBOARD_DATABASE_URL") or folder.resolve() / DATABASE
+    if broker_url() and not database_url():
+        raise Invalid("LEADERBOARD_BROKER_URL needs LEADERBOARD_DATABASE_URL too: workers cannot share a DuckDB file")
+    return database_url() or folder.resolve() / DATABASE
 
 
 @contextmanager
@@ -26,14 +33,27 @@ def open_site(where: Path | str) -> Iterator[Site]:
 
 
 @contextmanager
-def scoring(site: Site) -> Iterator[None]:
-    """Score the site's jobs meanwhile."""
+def pool(site: Site, sizes: Mapping[str, int] | None = None) -> Iterator[None]:
+    """Score the site's jobs in this process meanwhile."""
     if site.database.path:
         leases.release_all(site)
-    pool = Pool(site)
-    site.wake = pool.wake
-    pool.start()
+    running = Pool(site, sizes)
+    site.wake = running.wake
+    running.start()
     try:
         yield
     finally:
-        pool.stop()
+        running.stop()
+
+
+@contextmanager
+def scoring(site: Site, *, here: bool = True) -> Iterator[None]:
+    """Have the site's jobs scored meanwhile: by its workers if it has a broker, and otherwise perhaps `here`."""
+    if (url := broker_url()) and not site.database.path:
+        with broker.announcing(url) as site.wake:
+            yield
+    elif here:
+        with pool(site):
+            yield
+    else:
+        yield

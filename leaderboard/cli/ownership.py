@@ -1,10 +1,11 @@
 """Who owns a data folder: whoever holds its lock. DuckDB lets only one process open the file."""
 
+import itertools
 import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +15,22 @@ from filelock import FileLock, Timeout
 from leaderboard.cli.output import note
 
 DATABASE = "leaderboard.duckdb"
+_LOCK = "owner.lock"
 _ADDRESS = "server.json"
 
 
 class Server(NamedTuple):
     url: str
     token: str
+
+
+def database_url() -> str | None:
+    """PostgreSQL's, if the site is there. Any number of processes can then open it, and none needs the folder."""
+    return os.environ.get("LEADERBOARD_DATABASE_URL") or None
+
+
+def started(folder: Path) -> bool:
+    return (folder / DATABASE).exists() or (folder / _LOCK).exists()
 
 
 def _answering_server(folder: Path) -> Server | None:
@@ -33,30 +44,34 @@ def _answering_server(folder: Path) -> Server | None:
 
 
 @contextmanager
-def own(folder: Path) -> Iterator[Server | None]:
-    """Own the folder and yield None, or else yield the server that owns it. Waits for another command to end."""
+def own_if_free(folder: Path) -> Iterator[bool]:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(folder / "owner.lock", mode=0o600)
-    said = False
-    while True:
-        try:
-            lock.acquire(blocking=False)
-            break
-        except Timeout:
-            pass
-        if server := _answering_server(folder):
-            yield server
-            return
-        if not said:
-            note(f"another leaderboard command is using {folder}; waiting for it")
-            said = True
-        time.sleep(0.1)
+    lock = FileLock(folder / _LOCK, mode=0o600)
+    with suppress(Timeout):
+        lock.acquire(blocking=False)
+    if not lock.is_locked:
+        yield False
+        return
     try:
         (folder / _ADDRESS).unlink(missing_ok=True)
-        yield None
+        yield True
     finally:
         (folder / _ADDRESS).unlink(missing_ok=True)
         lock.release()
+
+
+@contextmanager
+def own(folder: Path) -> Iterator[Server | None]:
+    """Own the folder and yield None, or else yield the server that owns it. Waits for another command to end."""
+    for attempt in itertools.count():
+        with own_if_free(folder) as owned:
+            server = None if owned else _answering_server(folder)
+            if owned or server:
+                yield server
+                return
+        if not attempt:
+            note(f"another leaderboard command is using {folder}; waiting for it")
+        time.sleep(0.1)
 
 
 def announce(folder: Path, server: Server) -> None:

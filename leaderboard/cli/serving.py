@@ -6,19 +6,16 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
-from waitress.server import create_server
 
+from leaderboard import logs
+from leaderboard.accounts import users
 from leaderboard.accounts.tokens import new_secret
 from leaderboard.cli import local, ownership
 from leaderboard.cli.options import Options
 from leaderboard.errors import Conflict
-from leaderboard.web import create_app
-
-# Uploads that wait for the write lock each hold a thread, and readers must still find one.
-_THREADS = 80
+from leaderboard.web import create_app, server
 
 
 def address_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -43,27 +40,38 @@ def listen(host: str, port: int) -> socket.socket:
         raise OSError(f"cannot listen on {host} port {port} ({error.strerror}); try another --port") from None
 
 
-def run_server(folder: Path, database: Path | str, listener: socket.socket) -> None:
+def run_server(folder: Path | None, database: Path | str, listener: socket.socket) -> None:
+    """`folder` is one that this process owns, where commands will look for its address."""
     with listener, local.open_site(database) as site, local.scoring(site):
         token = new_secret()
         app = create_app(site, owner_token=token)
-        # Up to twice the limit the app explains its refusal; past that, waitress stops reading.
-        largest = 2 * app.config["MAX_CONTENT_LENGTH"]
-        server: Any = create_server(
-            app, sockets=[listener], threads=_THREADS, connection_limit=500, max_request_body_size=largest
-        )
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        ownership.announce(folder, ownership.Server(url, token))
-        click.echo(f"Serving {folder} at {url}")
-        server.run()
+        if folder:
+            ownership.announce(folder, ownership.Server(url, token))
+        serving = folder if site.database.path else "PostgreSQL"
+        with site.database.write() as connection:
+            link = users.first_admin_link(connection, site.clock())
+        welcome = f"\nThere is no admin yet. To become one, open within a day: {url}{link.path}" if link else ""
+        server.run(app, listener, lambda: click.echo(f"Serving {serving} at {url}{welcome}"))
 
 
 @click.command()
 @address_options
 @click.pass_obj
 def serve(options: Options, host: str, port: int) -> None:
-    """Serve the site and score its uploads, until Ctrl-C."""
-    with owning(options.folder):
-        run_server(options.folder, local.location(options.folder), listen(host, port))
+    """Serve the site and score its uploads, until Ctrl-C.
+
+    With LEADERBOARD_DATABASE_URL the site is in PostgreSQL. With LEADERBOARD_BROKER_URL as well,
+    scoring is left to `leaderboard worker`.
+    """
+    database = local.location(options.folder)
+    with logs.structured():
+        if isinstance(database, Path):
+            with owning(options.folder):
+                run_server(options.folder, database, listen(host, port))
+        else:
+            # Web processes on PostgreSQL may share a folder. The first is the one that commands find there.
+            with ownership.own_if_free(options.folder) as first:
+                run_server(options.folder if first else None, database, listen(host, port))

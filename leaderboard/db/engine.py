@@ -1,56 +1,84 @@
 """Open a database and run transactions on it."""
 
+import logging
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, make_url
+from sqlalchemy import URL, Connection, make_url
 from sqlalchemy.exc import ArgumentError
 
 # `migrate` imports Alembic, which has to be loaded before an engine is made for DuckDB's migrations to register.
-from leaderboard.db import duck, migrate, postgres
+from leaderboard.db import duck, migrate, outages, postgres
 from leaderboard.db.models import Base
-from leaderboard.errors import Invalid
+from leaderboard.errors import Invalid, Unavailable
+
+log = logging.getLogger(__name__)
+
+
+def _postgres_url(written: str) -> URL:
+    try:
+        url = make_url(written)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise Invalid("the database URL must look like postgresql://USER:PASSWORD@HOST/NAME")
+    return url
 
 
 class Database:
-    """A DuckDB file or a PostgreSQL database, migrated on opening."""
+    """A DuckDB file or a PostgreSQL database, migrated on opening. While it is away, using it raises `Outage`."""
 
     def __init__(self, location: Path | str) -> None:
         self._writing = threading.Lock()
-        if isinstance(location, Path):
-            self.path: Path | None = location
-            duck.recover(location)
-            self.engine = duck.engine(location)
-        else:
-            try:
-                url = make_url(location)
-            except ArgumentError:
-                url = None
-            if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
-                raise Invalid("the database URL must look like postgresql://USER:PASSWORD@HOST/NAME")
-            self.path = None
-            self.engine = postgres.engine(url)
+        self.path = location if isinstance(location, Path) else None
+        self._file = duck.File(self.path) if self.path else None
+        self.engine = self._file.engine if self._file else postgres.engine(_postgres_url(str(location)))
         try:
-            self._migrate()
-        except BaseException:
+            self.migrate()
+        except BaseException as error:
             self.close()
+            if outage := error if isinstance(error, outages.Outage) else outages.outage(error):
+                raise Unavailable(f"cannot open the database: {outage.cause}") from error
             raise
 
-    def _migrate(self) -> None:
+    def migrate(self) -> None:
+        with self.read() as connection:
+            version = migrate.stored_version(connection)
+        if migrate.is_current(version):
+            return
+        if self._file and version:
+            kept = self._file.path.with_suffix(f".schema-{version}.duckdb")
+            self._file.copy(kept)
+            log.warning("the database is being upgraded; a copy of it as it was is in %s", kept)
         with self.write() as connection:
-            if migrate.is_current(migrate.stored_version(connection)):
-                return
-            migrate.upgrade(connection)
-        if self.path:
-            duck.checkpoint(self.engine)
+            # Another process may have done it while this one waited for the lock.
+            if not migrate.is_current(migrate.stored_version(connection)):
+                migrate.upgrade(connection)
+                log.info("database migrated", extra={"fields": {"from": version}})
+        if self._file:
+            self._file.checkpoint()
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self.engine.connect() as connection:
-            yield connection
+    def _connect(self, *, for_long: bool = False) -> Iterator[Connection]:
+        try:
+            with self._file.connect(for_long=for_long) if self._file else self.engine.connect() as connection:
+                yield connection
+        except Exception as error:
+            if outage := outages.outage(error):
+                raise outage from error
+            raise
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._connect()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A long read that sees every table as of one moment, and holds up no writer."""
+        with self._connect(for_long=True) as connection:
+            yield connection if self._file else connection.execution_options(isolation_level="REPEATABLE READ")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -60,18 +88,20 @@ class Database:
         serves PostgreSQL too and both databases behave alike.
         """
         with self._writing:
-            if self.path and duck.log_is_large(self.path):
-                duck.checkpoint(self.engine)
-            with self.engine.begin() as connection:
-                if not self.path:
+            if self._file:
+                self._file.trim_log()
+            with self._connect() as connection, connection.begin():
+                if not self._file:
                     postgres.lock(connection)
                 yield connection
 
-    def bulk_insert(self, connection: Connection, model: type[Base], columns: Mapping[str, Sequence[Any]]) -> None:
+    def bulk_insert(
+        self, connection: Connection, table: type[Base] | str, columns: Mapping[str, Sequence[Any]]
+    ) -> None:
         """Insert many rows, given by column. Values go in as they are: give ids, and times as naive UTC."""
         if len(next(iter(columns.values()))):
-            load = duck.bulk_insert if self.path else postgres.bulk_insert
-            load(connection, Base.metadata.tables[model.__tablename__], columns)
+            load = duck.bulk_insert if self._file else postgres.bulk_insert
+            load(connection, table if isinstance(table, str) else table.__tablename__, columns)
 
     def close(self) -> None:
         self.engine.dispose()

@@ -11,12 +11,15 @@ from sqlalchemy import Connection
 from leaderboard.errors import Conflict
 
 
-def _config() -> Config:
+def folder() -> Path:
     package = Path(__file__).resolve().parent.parent
     in_wheel = package / "_migrations"
-    location = in_wheel if in_wheel.is_dir() else package.parent / "migrations"
+    return in_wheel if in_wheel.is_dir() else package.parent / "migrations"
+
+
+def _config() -> Config:
     config = Config()
-    config.set_main_option("script_location", str(location).replace("%", "%%"))
+    config.set_main_option("script_location", str(folder()).replace("%", "%%"))
     return config
 
 
@@ -24,12 +27,12 @@ def stored_version(connection: Connection) -> str | None:
     return MigrationContext.configure(connection).get_current_revision()
 
 
-def is_current(version: str | None) -> bool:
+def is_current(version: str | None, what: str = "database") -> bool:
     """Whether a database at this version needs no migration. One from a later release is refused."""
     scripts = ScriptDirectory.from_config(_config())
     if version is not None and version not in {script.revision for script in scripts.walk_revisions()}:
         raise Conflict(
-            f"this database was written by a newer release (schema {version}) and was left untouched; "
+            f"this {what} was written by a newer release (schema {version}) and was left untouched; "
             "upgrade eval-leaderboard to open it"
         )
     return version == scripts.get_current_head()

@@ -301,6 +301,17 @@ class Job(Base):
     progress: Mapped[float | None]
 
 
+class Timing(Base):
+    """A histogram of how long finished jobs took. It is kept here so that it covers the workers of every machine."""
+
+    __tablename__ = "timings"
+    queue: Mapped[str] = mapped_column(primary_key=True)
+    outcome: Mapped[str] = mapped_column(primary_key=True)
+    within_ms: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    jobs: Mapped[int]
+    seconds: Mapped[float]
+
+
 for _table in Base.metadata.tables.values():
     for _key in _table.foreign_key_constraints:
         _key.ddl_if(dialect="postgresql")

@@ -9,7 +9,8 @@ from flask import Response, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.http import HTTP_STATUS_CODES
 
-from leaderboard import values
+from leaderboard import logs, values
+from leaderboard.db import outages
 from leaderboard.errors import LeaderboardError, OverQuota
 from leaderboard.files import Refused
 from leaderboard.web.context import site
@@ -17,6 +18,7 @@ from scoring import ScoringError
 
 log = logging.getLogger(__name__)
 
+_PROBES = ("/healthz", "/metrics")
 _LINES = {
     "type": "array",
     "description": "For a refused file, its first 20 problems.",
@@ -37,12 +39,14 @@ SCHEMA = {
 
 def problem(status: int, detail: str, **extra: Any) -> Response:
     document = {"type": "about:blank", "title": HTTP_STATUS_CODES[status], "status": status, "detail": detail, **extra}
-    if request.path.startswith("/api/") or request.path == "/healthz" or request.args.get("format") == "json":
+    if request.path.startswith("/api/") or request.path in _PROBES or request.args.get("format") == "json":
         response = jsonify(document)
         response.content_type = "application/problem+json"
     else:
         response = make_response(render_template("problem.html", problem=document))
     response.status_code = status
+    if status == 503:
+        response.headers["Retry-After"] = "10"
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
@@ -78,13 +82,22 @@ def _http(error: HTTPException) -> Response:
     return response
 
 
+def _outage(error: outages.Outage) -> Response:
+    log.error("the database is unavailable: %s", error.cause)
+    return problem(503, str(error))
+
+
 def _unexpected(error: Exception) -> Response:
+    if isinstance(error, OSError) and error.errno in outages.NO_ROOM:
+        log.error("a temporary file could not be written: %s", error)
+        return problem(503, outages.DISK_FULL)
     log.exception("a request failed")
-    return problem(500, "the server met an error of its own; its log has the details")
+    return problem(500, f"the server met an error of its own; its log has it as request {logs.request_id.get()}")
 
 
 def install(app: APIFlask) -> None:
     app.register_error_handler(LeaderboardError, _refusal)
+    app.register_error_handler(outages.Outage, _outage)
     app.register_error_handler(Refused, _refused_file)
     app.register_error_handler(ScoringError, lambda error: problem(422, str(error)))
     app.register_error_handler(HTTPError, _bad_parameters)

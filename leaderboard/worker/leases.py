@@ -2,7 +2,8 @@
 
 import json
 import secrets
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, or_, select, update
@@ -26,6 +27,12 @@ class Lease:
     leases: int
     """How often the job was taken before."""
     crashes: int
+    queue: str
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.began
 
     @property
     def held(self) -> ColumnElement[bool]:
@@ -61,6 +68,7 @@ def take(site: Site, queue: str) -> Lease | None:
         job.rescoring,
         job.leases,
         job.crashes,
+        queue,
     )
 
 

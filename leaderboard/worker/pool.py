@@ -1,4 +1,4 @@
-"""The local pool: a thread for each scoring process, woken by uploads."""
+"""The pool of a server or a worker: a thread for each scoring process, woken by uploads."""
 
 import logging
 import os
@@ -6,6 +6,7 @@ import threading
 from collections.abc import Mapping
 
 from leaderboard.benchmarks.site import Site
+from leaderboard.db.outages import Outage
 from leaderboard.values import setting
 from leaderboard.worker.process import ScoringProcess
 from leaderboard.worker.running import run_next
@@ -46,8 +47,10 @@ class Pool:
                 woken.clear()
                 try:
                     busy = run_next(self._site, process, self._stopping)
+                except Outage as outage:
+                    log.error("the database is unavailable: %s", outage.cause)
+                    busy = False
                 except Exception:
-                    # The database is away or the disk is full. The lease ends by itself, and the job comes back.
                     log.exception("a job could not be run")
                     busy = False
                 if not busy and not self._stopping.is_set():

@@ -80,7 +80,8 @@ class ScoringProcess:
         child = self._child
         assert child
         _send(child, work)
-        began, progress = time.monotonic(), None
+        began = watched = time.monotonic()
+        progress = None
         while True:
             try:
                 kind, value = self._replies.get(timeout=_WATCH_SECONDS)
@@ -97,23 +98,37 @@ class ScoringProcess:
                     _send(child, references(value))
                 case "progress":
                     progress = value
-                    self._enforce_limits(child.pid, time.monotonic() - began)
+            if time.monotonic() - watched >= _WATCH_SECONDS:
+                watched = time.monotonic()
+                self._enforce_limits(child.pid, watched - began)
             waiting(progress)
 
     def _enforce_limits(self, pid: int, seconds: float) -> None:
         if seconds > self.limits.seconds:
             raise PastLimit(f"scoring was stopped at the time limit of {self.limits.seconds} seconds")
         with suppress(psutil.Error):
-            if psutil.Process(pid).memory_info().rss > self.limits.megabytes * 2**20:
+            if sum(each.memory_info().rss for each in _family(pid)) > self.limits.megabytes * 2**20:
                 raise PastLimit(f"scoring was stopped at the memory limit of {self.limits.megabytes} MB")
 
     def stop(self) -> None:
         child, self._child = self._child, None
         if child and child.stdin:
+            for each in _family(child.pid) if child.poll() is None else ():
+                with suppress(psutil.Error):
+                    each.kill()
             child.kill()
             child.wait()
             with suppress(OSError):
                 child.stdin.close()
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    """A plug-in may start programs of its own, and the limits cover them too."""
+    try:
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    except psutil.Error:
+        return []
 
 
 def _send(child: subprocess.Popen[bytes], message: object) -> None:

@@ -10,20 +10,22 @@ from leaderboard.benchmarks.site import Change, Site
 from leaderboard.db.models import Evidence, Job, Result
 from leaderboard.submissions import jobs
 from leaderboard.tables import printable
+from leaderboard.worker import monitoring
 from leaderboard.worker.computing import Computed
 from leaderboard.worker.leases import Lease
 
 
-def _finish(change: Change, lease: Lease) -> Task | None:
+def _finish(change: Change, lease: Lease, outcome: str) -> Task | None:
     """Delete the job and return its task, unless the lease ended and another worker now has it."""
     if change.connection.execute(delete(Job).where(lease.held).returning(Job.id)).first() is None:
         return None
+    monitoring.tally(change.connection, lease.queue, outcome, lease.seconds)
     return change.before.rules.task(change.before.ledger.submissions[lease.submission_id].task)
 
 
 def record_results(site: Site, lease: Lease, results: Sequence[Computed]) -> None:
     with site.change(lease.benchmark_id, "result") as change:
-        if not (task := _finish(change, lease)):
+        if not (task := _finish(change, lease, "scored")):
             return
         for computed in results:
             earlier = change.before.results(lease.submission_id, lease.gold_id, computed.key)
@@ -70,7 +72,7 @@ def record_failure(site: Site, lease: Lease, cause: str, *, fatal: bool = True) 
     """A failed upload leaves the board and costs no quota. Failed rescoring leaves the submission's other results."""
     cause = printable(cause.encode(errors="replace").decode())[:2000]
     with site.change(lease.benchmark_id, "failure") as change:
-        if not (task := _finish(change, lease)):
+        if not (task := _finish(change, lease, "failed")):
             return
         # A submission that was tried again after failing has rescoring jobs, and perhaps no result at all.
         never_scored = lease.submission_id not in change.before.ledger.submission_results

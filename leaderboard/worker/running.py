@@ -1,14 +1,16 @@
-"""Run one job from lease to record. The local pool and Celery both call this."""
+"""Run one job from lease to record."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from leaderboard.benchmarks.gold import Items
 from leaderboard.benchmarks.rules import Column
 from leaderboard.benchmarks.site import Site
+from leaderboard.db.outages import Outage
 from leaderboard.submissions import storage
 from leaderboard.worker import leases, recording
 from leaderboard.worker.computing import MetricFailed, Split, Wanted, Work
@@ -47,24 +49,32 @@ def run_next(site: Site, process: ScoringProcess, stopping: threading.Event) -> 
     process.start()
     if not (lease := leases.take(site, process.queue_name)):
         return False
-    began = time.monotonic()
     try:
         outcome = _score(site, lease, process, stopping)
     except _Stopping:
         leases.release(site, lease, crashed=False)
         return False
+    except Outage:
+        raise  # no fault of the job's; it comes back when its lease ends
     except MetricFailed as failure:
         outcome = "failed"
         recording.record_failure(site, lease, str(failure))
     except Crashed as crash:
-        outcome = "crashed"
-        if lease.crashes + 1 < TRIES:
-            leases.release(site, lease, crashed=True)
-        else:
-            recording.record_failure(site, lease, f"{crash} on each of {TRIES} tries")
-    details = {"submission": lease.submission_id, "outcome": outcome, "seconds": round(time.monotonic() - began, 3)}
+        outcome = _crashed(site, lease, str(crash))
+    except Exception as error:
+        log.exception("a job met an error of the worker's own")
+        outcome = _crashed(site, lease, f"the worker met an error of its own ({type(error).__name__})")
+    details = {"submission": lease.submission_id, "outcome": outcome, "seconds": round(lease.seconds, 3)}
     log.info("job finished", extra={"fields": {"queue": process.queue_name, **details}})
     return True
+
+
+def _crashed(site: Site, lease: Lease, cause: str) -> str:
+    if lease.crashes + 1 < TRIES:
+        leases.release(site, lease, crashed=True)
+        return "crashed"
+    recording.record_failure(site, lease, f"{cause} on each of {TRIES} tries")
+    return "failed"
 
 
 def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threading.Event) -> str:
@@ -85,7 +95,9 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
         if stopping.is_set():
             raise _Stopping
         if time.monotonic() - renewed > RENEW_SECONDS:
-            leases.renew(site, lease, progress)
+            # A short outage is no reason to throw away an hour of a model's work.
+            with suppress(Outage):
+                leases.renew(site, lease, progress)
             renewed = time.monotonic()
 
     columns = [column for column in task.columns if column.key in lease.metrics]

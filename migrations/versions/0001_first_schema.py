@@ -266,3 +266,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("result_id", "split"),
         links={"result_id": "results"},
     )
+    _table(
+        "timings",
+        _column("queue", sa.String),
+        _column("outcome", sa.String),
+        _column("within_ms", sa.Integer),
+        _column("jobs", sa.Integer),
+        _column("seconds", sa.Double),
+        sa.PrimaryKeyConstraint("queue", "outcome", "within_ms"),
+    )

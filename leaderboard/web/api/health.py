@@ -1,16 +1,49 @@
 """Routes for whoever runs the site."""
 
-from apiflask import APIBlueprint
-from sqlalchemy import literal, select
+from collections.abc import Iterator
 
-from leaderboard.web.context import site
+from apiflask import APIBlueprint
+from flask import Response
+from prometheus_client import generate_latest
+from prometheus_client.core import Metric
+from prometheus_client.registry import Collector
+from sqlalchemy import func, select
+
+from leaderboard.db.models import Setting
+from leaderboard.web import tracing
+from leaderboard.web.context import site, viewer
+from leaderboard.worker import monitoring
 
 routes = APIBlueprint("health", __name__, tag="Operations")
+
+
+class _Everything(Collector):
+    def collect(self) -> Iterator[Metric]:
+        yield from monitoring.metrics(site())
+        yield from tracing.durations().collect()
 
 
 @routes.get("/healthz")
 def healthz() -> dict[str, str]:
     """Whether the server is up and reaches its database."""
     with site().database.read() as connection:
-        connection.execute(select(literal(1)))
+        connection.execute(select(func.count(Setting.name)))
     return {"status": "ok"}
+
+
+@routes.get("/metrics")
+def metrics() -> Response:
+    """Queue depth, the oldest job, and scoring and request times, for Prometheus."""
+    return Response(generate_latest(_Everything()), content_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+@routes.get("/api/v1/backup")
+@routes.doc(security="token")
+def backup() -> Response:
+    """The whole site as of one moment, gold and password hashes included, for `leaderboard restore` (admins)."""
+    viewer().require_admin()
+    # Imported late: Arrow is large, and most servers are never asked.
+    from leaderboard.db import backups
+
+    headers = {"Content-Disposition": "attachment; filename=leaderboard-backup.zip"}
+    return Response(backups.dump(site().database), mimetype="application/zip", headers=headers)

@@ -1,0 +1,42 @@
+"""Tell a database that is away, or a disk that is full, from a fault in the code."""
+
+import errno
+import os
+import sys
+
+import duckdb
+from sqlalchemy import exc
+
+from leaderboard.errors import Unavailable
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL = "the server's disk is full, so this was not stored; try again once its operator has made room"
+_AWAY = "the server cannot reach its database; try again shortly"
+_READ_ONLY = "the server's database takes no writes at present, so this was not stored; try again later"
+
+
+class Outage(Unavailable):
+    """Its message is for anyone. `cause` is the driver's own, which names paths and hosts, and is for operators."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+def driver_error(error: BaseException) -> BaseException:
+    return error.orig if isinstance(error, exc.DBAPIError) and error.orig else error
+
+
+def outage(error: BaseException) -> Outage | None:
+    kinds: tuple[type[BaseException], ...] = (exc.TimeoutError, duckdb.OperationalError, duckdb.FatalException)
+    if psycopg := sys.modules.get("psycopg"):
+        kinds += (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout)
+    found = driver_error(error)
+    cause = str(found).partition("\n")[0]
+    # Hosted PostgreSQL turns read-only when its disk is nearly full, and during a failover.
+    if psycopg and isinstance(found, psycopg.errors.ReadOnlySqlTransaction):
+        return Outage(_READ_ONLY, cause)
+    if not isinstance(found, kinds):
+        return None
+    full = getattr(found, "sqlstate", None) == "53100" or any(os.strerror(code) in str(found) for code in NO_ROOM)
+    return Outage(DISK_FULL if full else _AWAY, cause)
