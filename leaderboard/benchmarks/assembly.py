@@ -15,12 +15,15 @@ from leaderboard.files import Limits, Upload
 
 
 def assemble(task: TaskDefinition, bundle: Bundle, limits: Limits) -> tuple[Items, list[str]]:
-    gold = files.read_gold([bundle.file(path) for path in task.gold], task.type, limits)
+    gold = files.read_gold([bundle.file(path) for path in task.gold], task.type, limits, labels=task.labels)
     ids, references, notes = list(gold.ids), list(gold.references), list(gold.notes)
     tags = {name: list(column) for name, column in gold.columns.items()}
     if task.items:
         tags |= _item_columns(bundle.file(task.items), ids, gold.has_ids, limits)
     sources = files.read_lines(bundle.file(task.source), limits) if task.source else gold.sources
+    if task.source and sources and len(sources) == len(ids) + len(gold.unscored):
+        unscored = set(gold.unscored.values())
+        sources = [source for place, source in enumerate(sources) if place not in unscored]
     if sources is not None and len(sources) != len(ids):
         raise Invalid(f"{task.source} has {len(sources)} lines, and the gold has {len(ids)} items")
     splits = take_splits(tags)
@@ -30,7 +33,9 @@ def assemble(task: TaskDefinition, bundle: Bundle, limits: Limits) -> tuple[Item
         raise Invalid("it has both a split column and the key `private`; keep one")
     if task.private and "private" not in splits:
         raise Invalid(f"private = {task.private} of {len(ids)} items is none")
-    return Items(task.type, gold.has_ids, ids, references, splits, tags, sources and list(sources)), notes
+    return Items(
+        task.type, gold.has_ids, ids, references, splits, tags, sources and list(sources), gold.unscored
+    ), notes
 
 
 def _item_columns(upload: Upload, ids: list[str], has_ids: bool, limits: Limits) -> dict[str, list[str]]:

@@ -83,16 +83,26 @@ class Site:
         self._gold = Memo(4_000_000, weight=lambda held: len(held.ids))
         self._ids: dict[str, int] = {}
         self._latest: dict[int, Snapshot] = {}
+        self._checked: dict[int | None, tuple[object, Snapshot | None]] = {}
 
     def slugs(self) -> list[str]:
         with self.database.read() as connection:
             return list(self._read_ids(connection))
 
     def _read_ids(self, connection: Connection) -> dict[str, int]:
-        self._ids = dict(connection.execute(select(Benchmark.slug, Benchmark.id).order_by(Benchmark.id)).tuples().all())
+        self._ids = dict(connection.execute(select(Benchmark.slug, Benchmark.id).order_by(Benchmark.id)).all())
         return self._ids
 
+    def _unchanged(self, benchmark: str | int) -> Snapshot | None:
+        """The latest snapshot, if the database can tell without a query that it still is."""
+        benchmark_id = self._ids.get(benchmark) if isinstance(benchmark, str) else benchmark
+        mark, latest = self._checked.get(benchmark_id, (None, None))
+        return latest if mark is not None and mark is self.database.mark else None
+
     def _snapshot(self, connection: Connection, benchmark: str | int) -> Snapshot:
+        if unchanged := self._unchanged(benchmark):
+            return unchanged
+        mark = self.database.mark
         if isinstance(benchmark, str):
             ids = self._ids if benchmark in self._ids else self._read_ids(connection)
             if benchmark not in ids:
@@ -101,10 +111,13 @@ class Site:
         latest = self._latest.get(benchmark) or self._latest.setdefault(benchmark, Snapshot(Ledger(benchmark), 0))
         if (revision := latest.ledger.catch_up(connection)) != latest.revision:
             latest = self._latest[benchmark] = Snapshot(latest.ledger, revision)
+        self._checked[benchmark] = mark, latest
         return latest
 
     def today(self, benchmark: str | int) -> Snapshot:
         """The benchmark with this slug or id, at its latest revision."""
+        if unchanged := self._unchanged(benchmark):
+            return unchanged
         with self.database.read() as connection:
             return self._snapshot(connection, benchmark)
 
@@ -143,7 +156,9 @@ class Site:
         def build() -> Target:
             items = self.items(task, gold)
             labels = None if task.type == "generation" else task.labels or items.labels
-            return Target(task.type, items.ids, items.has_ids, labels, task.unknown_labels, items.dropped)
+            return Target(
+                task.type, items.ids, items.has_ids, labels, task.unknown_labels, items.dropped, items.sources
+            )
 
         return self._gold.get((gold.id, task.labels, task.unknown_labels), build)
 

@@ -47,7 +47,7 @@ def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[st
     """An item keeps its id, split, tags and source. One that was removed stays removed."""
     every = _all_ids(old)
     before = dict(zip(old.ids, old.references, strict=True))
-    gold = files.read_gold(uploads, task.type, limits) if uploads else None
+    gold = files.read_gold(uploads, task.type, limits, labels=task.labels) if uploads else None
     given = dict(zip(_ids_of(gold, old, every), gold.references, strict=True)) if gold else before
     if unknown := [item for item in drop if item not in before]:
         raise Invalid(f'there is no item "{unknown[0]}" to drop; {suggestion(unknown[0], old.ids[:10_000])}')

@@ -66,7 +66,8 @@ def read_number(today: Snapshot, draft: Draft, row: dict[str, str], declared: di
     """One row's number on its column's scale. `declared` collects the columns that the table's rows introduce."""
     column = _column(today, draft.task, row, declared)
     try:
-        value = float(row["value"])
+        # A decimal comma, but not one that could part thousands.
+        value = float(re.sub(r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^([-+]?0),(\d+)$", r"\1\3.\2\4", row["value"]))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

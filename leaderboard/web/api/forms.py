@@ -4,7 +4,7 @@ from types import GenericAlias
 from typing import Annotated, Any
 
 from flask import request
-from pydantic import BaseModel, WithJsonSchema, model_validator
+from pydantic import BaseModel, ConfigDict, WithJsonSchema, model_validator
 
 from leaderboard.errors import Invalid
 from leaderboard.files import Upload
@@ -15,7 +15,16 @@ File = Annotated[Any, WithJsonSchema(_BINARY)]
 Files = Annotated[Any, WithJsonSchema({"type": "array", "items": _BINARY})]
 
 
+def _without_null_defaults(schema: dict[str, Any]) -> None:
+    """A form cannot send null, so it is no valid default for a file."""
+    for field in schema["properties"].values():
+        if field.get("default", "") is None:
+            del field["default"]
+
+
 class Form(BaseModel):
+    model_config = ConfigDict(json_schema_extra=_without_null_defaults)
+
     @model_validator(mode="before")
     @classmethod
     def _blank_is_absent(cls, given: Any) -> Any:
