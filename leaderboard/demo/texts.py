@@ -101,7 +101,10 @@ def _run(at: int, task: str, outputs: list[str], *, tracked: bool) -> Run:
 def translation() -> Sample:
     random = Random(1)
     rows = [line.split("\t") for line in data("translation.tsv").splitlines()[1:]]
-    files = {name: lines(_worded(english, random) for _, _, english in rows) for name in ("a.txt", "b.txt")}
+    files = {
+        "a.txt": lines(re.sub(r"\{(.*?)/.*?\}", r"\1", row[2]) for row in rows),
+        "b.txt": lines(re.sub(r"\{.*?/(.*?)\}", r"\1", row[2]) for row in rows),
+    }
     files["source.txt"] = lines(german for _, german, _ in rows)
     files["items.csv"] = lines(["id,domain", *(f"{at},{row[0]}" for at, row in enumerate(rows, 1))])
     outputs = [[_garbled(_worded(row[2], random), row[1], run[3], random) for row in rows] for run in _RUNS]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.site import Site
-from leaderboard.benchmarks.snapshot import Entry
+from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.benchmarks.visibility import What
 from leaderboard.errors import Forbidden
 from leaderboard.standings import choosing, ranking
@@ -80,9 +80,9 @@ class Standings:
         return credits[0]
 
 
-def standings(site: Site, viewer: Viewer, slug: str, view: View) -> Standings:
+def standings(site: Site, viewer: Viewer, benchmark: str | Snapshot, view: View) -> Standings:
     view = view.but()
-    found = scopes(site, viewer, site.today(slug), view)
+    found = scopes(site, viewer, site.today(benchmark) if isinstance(benchmark, str) else benchmark, view)
     if not is_overall(found[0].facts, view):
         return Standings(view, found, None)
     if len({scope.sight.sees(What.NAMES) for scope in found}) > 1:

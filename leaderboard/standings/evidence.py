@@ -27,7 +27,7 @@ def _read(scope: Scope, field: InstrumentedAttribute[bytes], ids: Sequence[int])
         wanted = Evidence.result_id.between(some[0], some[-1]) & Evidence.result_id.in_(some)
         with scope.site.database.read() as connection:
             rows = connection.execute(select(Evidence.result_id, field).where(wanted, Evidence.split == scope.split))
-            found = rows.tuples().all()
+            found = rows.all()
         yield from found
 
 

@@ -77,7 +77,7 @@ def _timeline(board: Standings) -> list[Row]:
                 steps.append((entry, scope, values[result.id], result.source))
     keeps_best = board.mix and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
     current: dict[Hashable, Row] = {}
-    timeline = []
+    timeline: dict[Hashable, Row] = {}
     for entry, scope, value, source in sorted(steps, key=lambda step: step[0].order):
         slug, held = scope.task.slug, current.setdefault(choosing.row_of(scope, entry), Row({}))
         before = held.scores.get(slug)
@@ -87,8 +87,10 @@ def _timeline(board: Standings) -> list[Row]:
         held.reported = {key: each for key, each in (held.reported | {slug: source or ""}).items() if each}
         if len(held.scores) == len(board.scopes):
             total = board.mix.mean([held.scores[each.task.slug] for each in board.scopes]) if board.mix else value
-            timeline.append(Row(dict(held.entries), total, reported=held.reported))
-    return timeline
+            # The tasks of one upload are one step, not a step each.
+            step = (choosing.row_of(scope, entry), entry.fact.submitted_at) if board.mix else entry.id
+            timeline[step] = Row(dict(held.entries), total, reported=held.reported)
+    return list(timeline.values())
 
 
 def _better(value: float, than: float, higher_is_better: bool) -> bool:

@@ -77,8 +77,10 @@ class Board(BaseModel):
 
     @property
     def extent(self) -> tuple[float, float]:
-        """The span of these rows' scores and intervals."""
-        ends = [end for row in self.rows if row.score is not None for end in (row.score, *(row.interval or ()))]
+        """The span of the ranked rows' scores and intervals. A trivial baseline would squeeze them all together."""
+        ends = [end for row in self.rows if row.rank for end in row.interval or ()] + [
+            row.score for row in self.rows if row.rank and row.score is not None
+        ]
         return min(ends, default=0), max(ends, default=0)
 
     @property

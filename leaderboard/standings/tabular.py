@@ -9,8 +9,8 @@ Json = Mapping[str, Any]
 Scale = Sequence[float] | None
 
 METHOD = (
-    "Intervals are 95% bootstrap intervals. A rank range runs from one more than the systems that are significantly "
-    "better to the last place less those significantly worse (paired bootstrap, p < 0.05, pairwise and uncorrected)."
+    "A system's range is the ranks it could hold, given which others are significantly better or worse "
+    "(paired bootstrap, p < 0.05; the tests are pairwise and uncorrected)."
 )
 
 

@@ -6,11 +6,13 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from flask import Blueprint, Response, render_template, request, url_for
+from markupsafe import Markup
 
+from leaderboard.benchmarks.describing import describe
 from leaderboard.errors import Forbidden, Invalid
 from leaderboard.standings import boards, comparing, shapes, tabular
 from leaderboard.standings.view import View, slices
-from leaderboard.web import queries
+from leaderboard.web import queries, recent
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages import charts
 from leaderboard.web.pages.benchmarks import info_of
@@ -47,7 +49,7 @@ def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
 
     return render_template(
         template,
-        info=info_of(benchmark),
+        info=describe(site(), viewer(), first.today, labels=False),
         section="boards",
         standings=board,
         task=task,
@@ -57,6 +59,12 @@ def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
         splits=boards.visible_splits(board),
         **context,
     )
+
+
+def _table(board: boards.Standings, query: queries.BoardQuery) -> tuple[shapes.Board, Markup]:
+    """Most of the page's cost, and the same for all who see the same."""
+    shown = shapes.board(board, query)
+    return shown, Markup(_render("_board_table.html", board, board=shown, query=query, method=tabular.METHOD))
 
 
 @_of_board("")
@@ -70,9 +78,9 @@ def board(benchmark: str, task: str | None = None) -> Response | str:
         if query.but() != View():
             raise
         return render_template("no_overall.html", info=info_of(benchmark), section="boards", reason=str(refusal))
-    shown = shapes.board(standings, query)
+    shown, table = recent.served(standings, lambda each: _table(each, query))
     cited = {"revision": shown.revision, "split": shown.split}
-    return _render("board.html", standings, board=shown, query=query, cited=cited, method=tabular.METHOD)
+    return _render("board.html", standings, board=shown, query=query, cited=cited, table=table)
 
 
 @_of_board("/pairwise")
@@ -106,7 +114,7 @@ def history(benchmark: str, task: str | None = None) -> Response | str:
     standings = boards.standings(site(), viewer(), benchmark, query.but(split=query.split or "public"))
     found = query.answer(benchmark)
     credits = [standings.credit(row) for row in standings.rows()[:_MOST_CHOICES]]
-    chart = charts.records(found, standings.first.facts.as_of or site().clock(), query.system or query.team)
+    chart = charts.records(found, standings.first.facts.as_of or site().clock())
     return _render("history.html", standings, history=found, query=query, credits=credits, chart=chart)
 
 

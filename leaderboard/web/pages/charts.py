@@ -20,7 +20,7 @@ class Picture:
     address: str
 
 
-def records(history: History, until: datetime, followed: str | None) -> list[Picture]:
+def records(history: History, until: datetime) -> list[Picture]:
     """The best score over time as steps, for each theme and width. The last is the default."""
     if not history.records:
         return []
@@ -29,27 +29,31 @@ def records(history: History, until: datetime, followed: str | None) -> list[Pic
             " and ".join(
                 ["(prefers-color-scheme: dark)"] * (theme == "dark") + ["(max-width: 40rem)"] * (size == "narrow")
             ),
-            "data:image/svg+xml;base64," + base64.b64encode(_draw(history, until, followed, theme, size)).decode(),
+            "data:image/svg+xml;base64," + base64.b64encode(_draw(history, until, theme, size)).decode(),
         )
         for theme in ("dark", "light")
         for size in ("narrow", "wide")
     ]
 
 
-def _draw(history: History, until: datetime, followed: str | None, theme: str, size: str) -> bytes:
+def _steps(points: list[Point], end: float) -> list[dict[str, object]]:
+    """Each score holds until the next. Only the points where one arrived get a dot."""
+    times = [point.submitted_at.timestamp() for point in points]
+    return [
+        node
+        for point, since, until in zip(points, times, [*times[1:], end], strict=True)
+        for node in ({"value": (since, point.score)}, {"value": (until, point.score), "node": {"r": 0}})
+    ]
+
+
+def _draw(history: History, until: datetime, theme: str, size: str) -> bytes:
     import pygal
     from pygal.style import Style
 
-    def spot(point: Point) -> tuple[float, float]:
-        return point.submitted_at.timestamp(), point.score
-
     text, grid, *series = _THEMES[theme]
-    best = [spot(point) for point in history.records]
-    start = min(time for time, _ in best + [spot(point) for point in history.progress])
-    end = max(until.timestamp(), best[-1][0], start + 3600)
-    steps = []
-    for (time, score), (next_time, _) in zip(best, [*best[1:], (end, 0)], strict=True):
-        steps += [{"value": (time, score)}, {"value": (next_time, score), "node": {"r": 0}}]
+    times = [point.submitted_at.timestamp() for point in (*history.records, *history.progress)]
+    start = min(times)
+    end = max(until.timestamp(), *times, start + 3600)
     pattern = "%Y-%m-%d" if end - start > timedelta(days=4).total_seconds() else "%m-%d %H:%M"
     ticks = 3 if size == "narrow" else 6
     style = Style(
@@ -79,9 +83,7 @@ def _draw(history: History, until: datetime, followed: str | None, theme: str, s
         x_value_formatter=lambda time: (_EPOCH + timedelta(seconds=time)).strftime(pattern),
         value_formatter=lambda score: tabular.shown(score, history.scale),
     )
-    chart.add("best", steps, stroke_style={"width": 2.2})
-    if followed:
-        chart.add(
-            "followed", [spot(point) for point in history.progress], stroke_style={"width": 1.5, "dasharray": "5,4"}
-        )
+    chart.add("best", _steps(history.records, end), stroke_style={"width": 2.2})
+    if history.progress:
+        chart.add("followed", _steps(history.progress, end), stroke_style={"width": 1.5, "dasharray": "5,4"})
     return re.sub(rb"<script.*?</script>", b"", chart.render(), flags=re.DOTALL)
