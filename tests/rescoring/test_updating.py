@@ -1,0 +1,52 @@
+import pytest
+
+from tests.harness import GOLD, lines, wrong_on
+
+
+def test_an_added_metric_appears_for_all_at_once(site):
+    site.create(tasks=[{"metrics": ["accuracy"]}])
+    site.submit(GOLD, "a")
+    site.submit(wrong_on(2), "b")
+    site.update(tasks=[{"metrics": ["mcc", "accuracy"]}])
+    seen = []
+    while site.step():
+        board = site.board()
+        seen.append((board["metric"], [row["scores"]["mcc"] is not None for row in board["rows"]]))
+    assert seen == [("accuracy", [False, False]), ("mcc", [True, True])]
+
+
+def test_a_new_language_scores_again(site):
+    gold, task = {"gold.txt": lines(["我们明天早上去学校。"])}, {"type": "generation", "metrics": ["bleu"]}
+    site.create(gold, tasks=[task])
+    site.submit(["我们明天下午去学校。"])
+    assert site.ranks() == [(1, "run", 0)]
+    site.update(gold, tasks=[task | {"language": "zh"}])
+    site.drain()
+    assert site.ranks() == [(1, "run", pytest.approx(52.53819788848316))]
+
+
+def test_an_update_never_changes_gold_and_says_what_it_did(site):
+    site.create()
+    site.submit(GOLD)
+    notes = site.update({"gold.txt": lines(wrong_on(5))}, max_total=3, tasks=[{}, {"slug": "second"}])["notes"]
+    assert notes[:2] == ["test: max_total changed from none to 3", "added the task second"]
+    assert "gold revise" in notes[2]
+    site.submit(GOLD, "later", task="test")
+    assert site.ranks(task="test") == [(1, "run", 1), (1, "later", 1)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"tasks": [{"slug": "renamed"}]},
+        {"tasks": [{"type": "multilabel"}]},
+        {"tasks": [{"private": 0.5}]},
+        {"tracks": []},
+    ],
+)
+def test_an_update_that_would_strand_submissions_is_refused(site, change):
+    site.create(tracks=["closed"])
+    site.submit(GOLD)
+    before = site.board()
+    site.update(status=422, **{"tracks": ["closed"]} | change)
+    assert site.board() == before

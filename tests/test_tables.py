@@ -1,0 +1,42 @@
+import csv
+import io
+
+import pytest
+from markdown_it import MarkdownIt
+
+from leaderboard.tables import Number, Table, render
+
+
+def one_cell(text, fmt):
+    return render(Table(["name", "score"], [[text, Number(-0.123456789, "-0.12", best=True)]], caption=text), fmt)
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+1", "-1+1", "@SUM(A1)", "  =1", "＝1"])
+def test_csv_holds_no_formula_and_keeps_numbers_unrounded(formula):
+    assert list(csv.reader(io.StringIO(one_cell(formula, "csv"))))[1] == ["'" + formula, "-0.123456789"]
+
+
+def test_csv_holds_no_formula_for_a_spreadsheet_that_splits_on_semicolons():
+    assert "a;'=1" in one_cell("a;=1", "csv")
+
+
+@pytest.mark.parametrize(
+    "text", ["<b>x</b>", "[a](http://b.example)", "a|b", "*x* _y_ `z`", "&lt;", "back\\", "f1_macro"]
+)
+def test_markdown_renders_back_to_the_same_text(text):
+    tokens = MarkdownIt("commonmark").enable("table").parse(one_cell(text, "markdown"))
+    cells = [token.children for token in tokens if token.type == "inline"]
+    for children in (cells[2], cells[4]):
+        assert [(child.type, child.content) for child in children] == [("text", text)]
+
+
+def test_latex_spells_out_every_special_character():
+    row = one_cell(r"\input{x} 5% & $_#^~ [1]", "latex").splitlines()[7]
+    assert row == (
+        r"\textbackslash{}input\{x\} 5\% \& \$\_\#\textasciicircum{}\textasciitilde{} {[}1{]} & \textbf{-0.12} \\"
+    )
+
+
+@pytest.mark.parametrize("fmt", ["table", "csv", "markdown", "latex"])
+def test_no_format_passes_on_a_terminal_escape(fmt):
+    assert not set(one_cell("\x1b[31m\x9b\u202e\r", fmt)) & set("\x1b\x9b\u202e\r")
