@@ -1,0 +1,74 @@
+"""The manual's examples run, and it leaves out no command, key or link."""
+
+import os
+import re
+import subprocess
+import sys
+
+import click
+import pytest
+
+from leaderboard.benchmarks import definition
+from leaderboard.cli import main
+from tests.commands import Commands, serving
+from tests.harness import GOLD, lines, wrong_on
+from tests.prerequisites import ROOT, program
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def example(name, language):
+    return re.search(rf"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
+
+
+def commands(group, prefix=""):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield from commands(command, f"{name} ") if isinstance(command, click.Group) else [prefix + name]
+
+
+def test_every_command_and_key_is_documented():
+    assert [name for name in commands(main) if f"`{name}" not in page("commands.md")] == []
+    keys = {*definition.Definition.model_fields, *definition.TaskDefinition.model_fields} - {"tasks"}
+    assert [key for key in keys if f"`{key}`" not in page("benchmarks.md")] == []
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
+)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        linked = path.parent / target if target else path
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_examples_make_a_campaign(tmp_path):
+    program("curl")
+    (tmp_path / "runs").mkdir()
+    files = {"practice.csv": GOLD, "test.csv": GOLD, "runs/svm.csv": wrong_on(2)}
+    for name, labels in files.items():
+        (tmp_path / name).write_bytes(lines(["id,label", *(f"{at},{label}" for at, label in enumerate(labels, 1))]))
+    (tmp_path / "predictions.txt").write_bytes(lines(GOLD))
+    (tmp_path / "benchmark.toml").write_text(example("benchmarks.md", "toml"))
+    (tmp_path / "old.csv").write_text(example("history.md", "csv"))
+    run = Commands("--data", tmp_path / "site")
+    with serving(tmp_path / "site") as server:
+        run.run("benchmark", "create", tmp_path)
+        run.run("import", "topics", tmp_path / "old.csv")
+        settings = os.environ | {
+            "URL": server.url,
+            "TOKEN": run.json("team", "create", "Wasps")["token"],
+            "no_proxy": "*",
+        }
+        for command in (["sh", "-c", example("api.md", "sh")], [sys.executable, "-c", example("api.md", "python")]):
+            printed = subprocess.run(command, cwd=tmp_path, env=settings, check=True, capture_output=True, text=True)
+        assert printed.stdout == "{'f1_macro': 1.0, 'f1_micro': 1.0}\n"
+        assert [each["system"] for each in run.json("submissions", "topics")] == ["svm", "large-model", "svm", "cnn"]
+        best = run.json("sql", example("history.md", "sql"))
+        assert {row["metric"]: row["best"] for row in best} == {"f1_macro": 1, "f1_micro": 1, "human": 4.1}
