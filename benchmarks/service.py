@@ -1,0 +1,232 @@
+"""The running service against its targets: `python -m benchmarks.service [upload] [boards] [rescoring]`."""
+
+import json
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import numpy as np
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from sqlalchemy import Sequence, func, select
+
+from benchmarks import timing
+from leaderboard.accounts.viewer import ADMIN
+from leaderboard.benchmarks import creating, definition
+from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.site import Site
+from leaderboard.db import Database, models
+from leaderboard.worker.computing import Computer
+from leaderboard.worker.running import references_of, work_for
+from tests.commands import serving
+from tests.harness import lines, toml, zipped
+from tests.scoring import oracles
+
+DE_EN = timing.SHARED_DATA / "wmt22" / "de-en"
+
+
+@contextmanager
+def client(folder):
+    with serving(folder) as server:
+        headers = {"Authorization": f"Bearer {json.loads((folder / 'server.json').read_text())['token']}"}
+        hooks = {"response": [httpx.Response.raise_for_status]}
+        with httpx.Client(base_url=server.url, headers=headers, trust_env=False, event_hooks=hooks, timeout=60) as http:
+            yield http
+
+
+def until(done, pause=0.01):
+    deadline = time.monotonic() + 600
+    while not done():
+        if time.monotonic() > deadline:
+            raise SystemExit("the server did not finish in ten minutes")
+        time.sleep(pause)
+
+
+def create_wmt(http, metrics):
+    golds = {name: (DE_EN / name).read_bytes() for name in ("ref.A.txt", "ref.B.txt")}
+    task = {"type": "generation", "language": "en", "gold": list(golds), "metrics": metrics}
+    http.post("/api/v1/benchmarks", files={"file": zipped({"benchmark.toml": toml("wmt", [task]), **golds})})
+
+
+def send(http, benchmark, system, outputs):
+    reply = http.post(
+        f"/api/v1/benchmarks/{benchmark}/submissions", data={"system": system}, files={"file": lines(outputs)}
+    )
+    return reply.json()[0]["id"]
+
+
+def systems():
+    return {path.stem: oracles.lines(path) for path in sorted((DE_EN / "systems").iterdir())}
+
+
+def upload(folder):
+    """Each of the nine systems is new to both sides, and both have had time to prepare the references."""
+    if not (oracles.WORDNET / "data.noun").exists():
+        return timing.skip("upload to ranked row", "NLTK needs WordNet: apt-get install wordnet-base")
+    from nltk.translate.meteor_score import meteor_score
+
+    references, tokenize = oracles.wmt_references(DE_EN), Tokenizer13a()
+    sacre = [metric(references=oracles.streams(references)) for metric in (BLEU, CHRF)]
+    tokens = [[tokenize(text).split() for text in texts] for texts in references]
+    oracles.nltk_wordnet(folder)
+    meteor_score([["a", "house"]], ["one", "home"])
+    ours, theirs = [], []
+    with client(folder / "site") as http:
+        create_wmt(http, ["bleu", "chrf", "meteor"])
+        time.sleep(10)
+        for system, outputs in systems().items():
+
+            def ranked(system=system, outputs=outputs):
+                submission = send(http, "wmt", system, outputs)
+                until(
+                    lambda: any(row["submission"] == submission and row["rank"] for row in board(http, "wmt")["rows"])
+                )
+
+            def computed(outputs=outputs):
+                [metric.corpus_score(outputs, None) for metric in sacre]
+                [meteor_score(each, tokenize(output).split()) for each, output in zip(tokens, outputs, strict=True)]
+
+            ours.append(timing.seconds(ranked))
+            theirs.append(timing.seconds(computed))
+    timing.report(
+        "upload to ranked row vs the oracles, median",
+        ours=statistics.median(ours),
+        theirs=statistics.median(theirs),
+        target=4,
+    )
+    timing.report("upload to ranked row vs the oracles, the first", ours=ours[0], theirs=theirs[0], target=4)
+
+
+def board(http, benchmark, **view):
+    return http.get(f"/api/v1/benchmarks/{benchmark}/board", params=view).json()
+
+
+def crowded(site, slug, count, draw):
+    """Ten really scored submissions for each of `count` close systems, inserted in bulk to save the set-up's time."""
+    gold = draw.integers(0, 5, 1000)
+    text = toml(slug, [{"metrics": ["accuracy"]}])
+    creating.create(site, ADMIN, Bundle(definition.parse(text.encode()), {"gold.txt": lines(gold)}))
+    today = site.today(slug)
+    task, version, total = today.rules.task(None), today.gold("test"), 10 * count
+    items, computer = site.items(task, version), Computer(1)
+
+    def guess():
+        return (
+            np.where(draw.random(1000) < draw.uniform(0.7, 0.85), gold, draw.integers(0, 5, 1000)).astype(str).tolist()
+        )
+
+    works = (work_for(slug, items, guess(), task.columns, version.seed_for) for _ in range(total))
+    results = [computer.compute(work, references_of(items), print)[0] for work in works]
+    scores = [result.splits["public"] for result in results]
+    start = datetime(2024, 1, 1, tzinfo=UTC).replace(tzinfo=None)
+    times = [start + timedelta(hours=at) for at in range(total)]
+    with site.database.write() as connection:
+
+        def insert(model, size, **columns):
+            if "id" in model.__table__.columns:
+                numbers = select(Sequence(f"{model.__tablename__}_id_seq").next_value())
+                columns["id"] = list(connection.scalars(numbers.select_from(func.generate_series(1, size))))
+            whole = {name: value if isinstance(value, list) else [value] * size for name, value in columns.items()}
+            site.database.bulk_insert(connection, model, whole)
+            return whole.get("id")
+
+        names = [f"{slug}-{at}" for at in range(count)]
+        teams = insert(models.Team, count, name=names, name_key=names, created_at=start)
+        stamp = {"benchmark_id": today.id, "revision": list(range(2, total + 2))}
+        insert(models.Revision, total, recorded_at=times, kind="result", **stamp)
+        [upload_id] = insert(models.Upload, 1, name="run.txt", content=b"")
+        blank = dict.fromkeys(("digest", "description", "paper_url", "code_url"), "")
+        who = {"team_id": teams * 10, "system": names * 10, "baseline": False, "charge": "free", "notes": "[]"}
+        ids = insert(
+            models.Submission, total, task="test", submitted_at=times, upload_id=upload_id, **who, **blank, **stamp
+        )
+        what = {"gold_id": version.id, "metric": "accuracy", "signature": results[0].signature}
+        ids = insert(models.Result, total, submission_id=ids, public=[each.value for each in scores], **what, **stamp)
+        stored = {"samples": [each.samples for each in scores], "statistics": [each.statistics for each in scores]}
+        insert(models.Evidence, total, result_id=ids, split="public", **stored)
+    return guess
+
+
+def boards(folder):
+    draw = np.random.default_rng(0)
+    with closing(Database(folder / "leaderboard.duckdb")) as database:
+        site = Site(database)
+        guess, _ = crowded(site, "large", 1000, draw), crowded(site, "small", 50, draw)
+    with client(folder) as http:
+
+        def page(benchmark, **view):
+            assert "95% interval" in http.get(f"/benchmarks/{benchmark}", params=view).text
+
+        page("small")
+        first = timing.seconds(lambda: page("large"))
+        fresh = []
+        for at in range(5):
+            submission = send(http, "large", f"new-{at}", guess())
+            until(lambda at=submission: http.get(f"/api/v1/submissions/{at}").json()["status"] == "scored")
+            fresh.append(timing.seconds(lambda: page("large")))
+        past = [
+            timing.seconds(lambda day=day: page("large", as_of=day))
+            for day in ("2024-04-01", "2024-08-01", "2025-01-01")
+        ]
+        assert board(http, "large", limit=1)["total"] == 1005
+        print(f"{'1,000-system board, first page after a start':<52} {first * 1000:7.1f} ms")
+        timing.report_limit("1,000-system board after a new result, worst of 5", taken=max(fresh), limit=1)
+        timing.report_limit("uncached as-of board, 10,000 submissions, worst of 3", taken=max(past), limit=1)
+        timing.compare(
+            "cached board: 1,000 systems vs 50",
+            ours=lambda: page("large"),
+            theirs=lambda: page("small"),
+            target=0.5,
+            repeats=20,
+        )
+
+
+def rescoring(folder):
+    """300 distinct files, each line drawn from one of the nine systems. sacreBLEU keeps its caches throughout."""
+    draw, real = np.random.default_rng(0), list(systems().values())
+    files = [[real[system][at] for at, system in enumerate(draw.integers(0, 9, len(real[0])))] for _ in range(300)]
+    references = oracles.wmt_references(DE_EN)
+    corrected = [("A corrected reference.", references[0][1]), *references[1:]]
+    with client(folder) as http:
+        create_wmt(http, ["bleu", "chrf"])
+        ids = [send(http, "wmt", f"run-{at}", outputs) for at, outputs in enumerate(files)]
+        until(lambda: board(http, "wmt", limit=0)["total"] == len(ids), pause=1)
+
+        def revise():
+            http.post(
+                "/api/v1/benchmarks/wmt/gold", files=[("file", lines(each)) for each in zip(*corrected, strict=True)]
+            )
+            until(lambda: not http.get("/api/v1/benchmarks/wmt").json()["tasks"][0]["rescoring"], pause=0.25)
+
+        ours = timing.seconds(revise)
+        stored = {row["submission"]: row["scores"] for row in board(http, "wmt")["rows"]}
+
+    def sacrebleu():
+        metrics = {
+            "bleu": BLEU(references=oracles.streams(corrected)),
+            "chrf": CHRF(references=oracles.streams(corrected)),
+        }
+        for submission, outputs in zip(ids, files, strict=True):
+            for name, metric in metrics.items():
+                assert abs(metric.corpus_score(outputs, None).score - stored[submission][name]) < 1e-9
+
+    timing.report("300 submissions scored again vs sacreBLEU", ours=ours, theirs=timing.seconds(sacrebleu), target=8)
+
+
+def main():
+    parts = {part.__name__: part for part in (upload, boards, rescoring)}
+    for name in sys.argv[1:] or parts:
+        if name != "boards" and not DE_EN.exists():
+            timing.skip(name, "../shared/data/wmt22 is absent")
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()
