@@ -50,7 +50,7 @@ def find(connection: Connection, secret: str, now: datetime, kind: Kind | None =
     ).first()
     if link is None or kind not in (None, link.kind):
         raise NotFound("this link has expired, was used or cancelled, or was cut short in copying; ask for a new one")
-    return Found(*link)
+    return Found._make(link)
 
 
 def _of(kind: Kind, subject: int | None) -> ColumnElement[bool]:

@@ -53,7 +53,7 @@ def roster(connection: Connection, viewer: Viewer, team_id: int) -> Roster:
 
 def benchmarks_of(connection: Connection, team_id: int) -> dict[int, str]:
     query = select(Benchmark.id, Benchmark.slug).join(Registration).where(Registration.team_id == team_id)
-    return dict(connection.execute(query.order_by(Benchmark.id)).tuples().all())
+    return dict(connection.execute(query.order_by(Benchmark.id)).all())
 
 
 def found(connection: Connection, viewer: Viewer, name: str, now: datetime) -> int:

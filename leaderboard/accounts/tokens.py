@@ -5,7 +5,7 @@ import secrets
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Connection, false, insert, literal, or_, select, union_all, update
+from sqlalchemy import ColumnElement, Connection, false, insert, or_, select, update
 
 from leaderboard import values
 from leaderboard.accounts.audit import audit
@@ -62,21 +62,33 @@ def create(connection: Connection, viewer: Viewer, name: str, now: datetime) -> 
     return secret
 
 
-def viewer_of_user(connection: Connection, user_id: int) -> Viewer:
-    name, admin = connection.execute(select(User.name, User.admin).where(User.id == user_id)).one()
-    roles = connection.execute(
-        union_all(
-            select(literal(True), Member.team_id).where(Member.user_id == user_id),
-            select(literal(False), Organiser.benchmark_id).where(Organiser.user_id == user_id),
-        )
+def _viewer(connection: Connection, who: ColumnElement[bool]) -> Viewer | None:
+    """In one query, since every request of a signed-in person runs it."""
+    rows = connection.execute(
+        select(User.id, User.name, User.admin, Member.team_id, Organiser.benchmark_id)
+        .outerjoin(Member, Member.user_id == User.id)
+        .outerjoin(Organiser, Organiser.user_id == User.id)
+        .where(who)
     ).all()
+    if not rows:
+        return None
     return Viewer(
-        name=name,
-        admin=admin,
-        user_id=user_id,
-        teams=frozenset(number for is_team, number in roles if is_team),
-        benchmarks=frozenset(number for is_team, number in roles if not is_team),
+        name=rows[0].name,
+        admin=rows[0].admin,
+        user_id=rows[0].id,
+        teams=frozenset(row.team_id for row in rows if row.team_id),
+        benchmarks=frozenset(row.benchmark_id for row in rows if row.benchmark_id),
     )
+
+
+def viewer_of_user(connection: Connection, user_id: int) -> Viewer:
+    found = _viewer(connection, User.id == user_id)
+    assert found, "accounts are never deleted"
+    return found
+
+
+def viewer_of_session(connection: Connection, session_key: str) -> Viewer | None:
+    return _viewer(connection, User.session_key == session_key)
 
 
 def authenticate(connection: Connection, secret: str) -> Viewer:

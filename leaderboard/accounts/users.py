@@ -49,10 +49,6 @@ def get(connection: Connection, user_id: int) -> Account:
     return account
 
 
-def of_session(connection: Connection, session_key: str) -> Account | None:
-    return _one(connection, User.session_key == session_key)
-
-
 def create(connection: Connection, name: str, password_hash: str, now: datetime, *, admin: bool = False) -> Account:
     name = values.name(name, "the user name")
     key = values.name_key(name)

@@ -50,8 +50,7 @@ def _of_cookie() -> Viewer:
     # The API's writes take no cookie, which is why they need no CSRF token.
     if (in_api() and request.method not in ("GET", "HEAD")) or not current_user.is_authenticated:
         return STRANGER
-    with site().database.read() as connection:
-        found = tokens.viewer_of_user(connection, current_user.user_id)
+    found: Viewer = current_user.viewer
     return replace(found, admin=False, benchmarks=frozenset()) if as_participant() else found
 
 

@@ -9,7 +9,8 @@ from flask_login import LoginManager, UserMixin, login_user
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug import Response
 
-from leaderboard.accounts import links, users
+from leaderboard.accounts import links, tokens, users
+from leaderboard.accounts.viewer import Viewer
 from leaderboard.errors import Unauthenticated
 from leaderboard.web.context import as_participant, bearer, in_api, site
 from leaderboard.web.problems import problem
@@ -19,9 +20,9 @@ _ON_SITE = re.compile(r"/(?![/\\])[^\x00-\x20\x7f\\]*")
 
 
 class _Person(UserMixin):  # type: ignore[misc]
-    def __init__(self, account: users.Account) -> None:
-        self.id = account.session_key
-        self.user_id = account.id
+    def __init__(self, session_key: str, viewer: Viewer) -> None:
+        self.id = session_key
+        self.viewer = viewer
 
 
 class _Cookies(SecureCookieSessionInterface):
@@ -31,14 +32,16 @@ class _Cookies(SecureCookieSessionInterface):
 
 def _load(session_key: str) -> _Person | None:
     with site().database.read() as connection:
-        account = users.of_session(connection, session_key)
-    return _Person(account) if account else None
+        viewer = tokens.viewer_of_session(connection, session_key)
+    return _Person(session_key, viewer) if viewer else None
 
 
 def sign_in(account: users.Account) -> None:
     """Nothing of the session before is kept, its CSRF token least of all."""
     sign_out()
-    login_user(_Person(account))
+    if (person := _load(account.session_key)) is None:
+        raise Unauthenticated("the password was changed just now; sign in again")
+    login_user(person)
 
 
 def sign_out() -> None:

@@ -23,7 +23,7 @@ class Throttled(LeaderboardError):
     status = 429
 
     def __init__(self, what: str, seconds: int) -> None:
-        minutes = math.ceil(seconds / 60)
+        minutes = max(1, round(seconds / 60))
         super().__init__(f"there were too many {what}; try again in {minutes} minute{'s' * (minutes > 1)}")
         self.seconds = seconds
 

@@ -33,7 +33,7 @@ def organised(benchmark: str) -> Snapshot:
 
 @routes.app_template_global()
 def organises_benchmark(benchmark: str) -> bool:
-    return viewer().signed_in and viewer().organises(site().today(benchmark).id)
+    return viewer().admin or bool(viewer().benchmarks and viewer().organises(site().today(benchmark).id))
 
 
 def render(name: str, benchmark: str, **context: object) -> str:

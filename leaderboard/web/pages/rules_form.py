@@ -25,6 +25,7 @@ _TASK = (
 )
 _FIXED = ("slug", "type", "private")
 _FLAGS = ("anonymous", "blind", "publish_gold", "overall")
+_COUNTS = {"max_per_day": "uploads a day", "max_total": "uploads in all", "final_picks": "the number of finals"}
 _USUAL_METRICS = {
     "classification": ["accuracy", "f1_macro", "f1_micro"],
     "multilabel": ["f1_micro", "f1_macro"],
@@ -68,8 +69,8 @@ def _parsed(key: str, typed: str, timezone: str) -> Any:
         return None
     if key in _SEPARATORS:
         return [part.strip() for part in re.split(_SEPARATORS[key], typed) if part.strip()]
-    if key in ("max_per_day", "max_total", "final_picks"):
-        return whole_number(typed, key)
+    if key in _COUNTS:
+        return whole_number(typed, _COUNTS[key])
     if key in ("opens", "closes"):
         return values.moment(typed, timezone, end_of_day=key == "closes")
     return typed
