@@ -23,6 +23,7 @@ def test_signing_up_out_and_in(site):
     assert ann.get("/account", 303).location == "/sign-in?next=/account"
     refused = ann.sign_in("ánn <B>", "not the password", 422)
     assert 'value="ánn &lt;B&gt;"' in refused.text and "not the password" not in refused.text
+    assert 'autocomplete="current-password"' in refused.text
     assert words(ann.sign_in("nobody", PASSWORD, 422)) == words(refused)
     assert ann.sign_in("ánn <B>", next="/sql?query=SELECT+1").location == "/sql?query=SELECT+1"
     for elsewhere in ("https://example.org/", "//example.org", "/\\example.org", "/\t/example.org", "javascript:1"):

@@ -168,3 +168,17 @@ def test_a_benchmark_is_made_from_the_form_or_a_zip_and_no_path_leaves_it(site, 
     root.post("/new-benchmark/zip", file=folder())
     root.post(f"{ORGANISE}/rules/zip", file=folder(max_per_day=3))
     assert site.get("benchmarks/topics")["tasks"][0]["max_per_day"] == 3
+
+
+def test_a_team_cannot_choose_its_final_by_withdrawing_after_the_reveal(site):
+    site.create(tasks=[{"private": 0.4}])
+    ann = people.signed_up(site, "ann", "Alpha")
+    token = ann.token()
+    final, _ = site.submit(wrong_on(9), "final", token), site.submit(GOLD, "luckier", token)
+    ann.post(f"/submissions/{final}/pick")
+    site.api("POST", "benchmarks/topics/reveal")
+    assert "picks can no longer change" in words(ann.post(f"/submissions/{final}/unpick", 409))
+    assert "only an organiser" in words(ann.post(f"/submissions/{final}/withdraw", 409))
+    assert [system for _, system, _ in site.ranks(None)] == ["final"]
+    site.api("DELETE", f"submissions/{final}")
+    assert [system for _, system, _ in site.ranks(None)] == ["luckier"]

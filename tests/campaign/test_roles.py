@@ -39,8 +39,18 @@ MAY = {
     ),
 }
 FIELDS = {
-    **{"name": "owen", "team": "Owners", "benchmark": "topics", "task": "test", "system": "renamed", "uploads": "3"},
-    **{"closes": "2030-01-01", "reason": "none", "confirmed": "true", "admin": "true", "token": "1", "edition": "1"},
+    "name": "owen",
+    "team": "Owners",
+    "benchmark": "topics",
+    "task": "test",
+    "system": "renamed",
+    "uploads": "3",
+    "closes": "2030-01-01",
+    "reason": "none",
+    "confirmed": "true",
+    "admin": "true",
+    "token": "1",
+    "edition": "1",
 }
 
 

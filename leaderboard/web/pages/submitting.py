@@ -32,7 +32,7 @@ class Standing(NamedTuple):
 
 def _standing(today: Snapshot, task: Task, team_id: int | None) -> Standing:
     now = site().clock()
-    phase = "not open yet" if task.opens and now < task.opens else "closed" if task.is_late(now) else "open"
+    phase = "upcoming" if task.opens and now < task.opens else "ended" if task.is_late(now) else "running"
     tracks = today.rules.tracks or (None,)
     left = {track: quotas.quota(today, task, team_id, track, now) for track in tracks} if team_id else {}
     return Standing(task, phase, left)
@@ -50,7 +50,7 @@ def page(benchmark: str, checked: list[listing.Submission] | None = None) -> str
     # A final stays in view however old it is, or nobody could unpick it.
     shown = [entry for at, entry in enumerate(entries) if at < SHOWN or entry.picked]
     standings = [_standing(today, task, team_id) for task in today.rules.tasks]
-    usual = next((each.task.slug for each in standings if each.phase == "open"), today.rules.tasks[-1].slug)
+    usual = next((each.task.slug for each in standings if each.phase == "running"), today.rules.tasks[-1].slug)
     return render_template(
         "campaign/submit.html",
         info=info_of(benchmark),
