@@ -28,6 +28,12 @@ def _deciding(
 
 def withdraw(site: Site, viewer: Viewer, submission_id: int) -> None:
     with _deciding(site, viewer, submission_id, "withdrawal", team_may=True) as (change, entry):
+        today = change.before
+        task = today.rules.task(entry.fact.task)
+        decided = today.revealed(task.slug) and (task.blind or today.gold(task.slug).private_items)
+        if decided and entry.standing and not entry.late and not viewer.organises(today.id):
+            # Or a team that now sees all its scores could withdraw entries until its luckiest became its final.
+            raise Conflict("the final scores are revealed, so only an organiser can withdraw this now")
         if entry.withdrawn_at is None:
             change.event("withdraw", of=entry.id)
             change.audit(viewer, "withdraw", f"submission {entry.id}")
