@@ -8,9 +8,10 @@ import json
 import threading
 from collections import defaultdict
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Executable, bindparam, select
 
 from leaderboard.db.models import Event, Gold, Result, Revision, Submission, Team
 
@@ -104,6 +105,23 @@ class RevisionFact(NamedTuple):
     kind: str
 
 
+# These run for every revision, and building a query costs as much as running it.
+_NEWER = (
+    select(Revision.revision, Revision.recorded_at, Revision.kind)
+    .where(Revision.benchmark_id == bindparam("benchmark"), Revision.revision > bindparam("known"))
+    .order_by(Revision.revision)
+)
+
+
+@cache
+def _between(model: Any, fields: tuple[str, ...]) -> Executable:
+    query = select(*(Team.name if name == "team" else getattr(model, name) for name in fields))
+    if "team" in fields:
+        query = query.join_from(model, Team, Team.id == model.team_id)
+    span = model.revision.between(bindparam("first"), bindparam("last"))
+    return query.where(model.benchmark_id == bindparam("benchmark"), span).order_by(model.revision, model.id)
+
+
 class Ledger:
     """Every list is in order of revision and only grows, so readers need no lock: they stop at their own revision."""
 
@@ -126,11 +144,7 @@ class Ledger:
 
     def catch_up(self, connection: Connection) -> int:
         """Read what has been committed since, and return the revision. The connection must have written nothing."""
-        newer = connection.execute(
-            select(Revision.revision, Revision.recorded_at, Revision.kind)
-            .where(Revision.benchmark_id == self.benchmark_id, Revision.revision > self.revision)
-            .order_by(Revision.revision)
-        ).all()
+        newer = connection.execute(_NEWER, {"benchmark": self.benchmark_id, "known": self.revision}).all()
         with self._lock:
             if newer and newer[-1].revision > self.revision:
                 self._load(connection, [RevisionFact(*row) for row in newer if row.revision > self.revision])
@@ -138,12 +152,8 @@ class Ledger:
 
     def _load(self, connection: Connection, revisions: list[RevisionFact]) -> None:
         def read(model: Any, fields: tuple[str, ...]) -> list[Any]:
-            query = select(*(Team.name if name == "team" else getattr(model, name) for name in fields))
-            if "team" in fields:
-                query = query.join_from(model, Team, Team.id == model.team_id)
-            span = model.revision.between(revisions[0].revision, revisions[-1].revision)
-            query = query.where(model.benchmark_id == self.benchmark_id, span).order_by(model.revision, model.id)
-            return list(connection.execute(query))
+            span = {"benchmark": self.benchmark_id, "first": revisions[0].revision, "last": revisions[-1].revision}
+            return list(connection.execute(_between(model, fields), span))
 
         # Everything is read before anything is kept, so a lost connection leaves the mirror whole.
         golds = [GoldFact(*row) for row in read(Gold, GoldFact._fields)]

@@ -22,7 +22,7 @@ _CONFIG: dict[str, Any] = {
     # An extension that is not built in would otherwise be downloaded.
     "autoinstall_known_extensions": False,
     # Scans here are short, and threads only add to their cost and memory.
-    "threads": 2,
+    "threads": 1,
     # Checkpoints run between transactions. One that failed inside a commit would leave that commit's fate unknown.
     "wal_autocheckpoint": "1TB",
 }
@@ -51,6 +51,7 @@ def engine(path: Path) -> Engine:
         pool_size=16,
         max_overflow=-1,
         pool_use_lifo=True,
+        skip_autocommit_rollback=True,
         hide_parameters=True,
     )
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Database:
     def __init__(self, location: Path | str) -> None:
         self._writing = threading.Lock()
         self.path = location if isinstance(location, Path) else None
+        self.mark: object | None = None
+        """While this stays the same object, nothing was committed. None if only a query can tell, as on PostgreSQL."""
         self._file = duck.File(self.path) if self.path else None
         self.engine = self._file.engine if self._file else postgres.engine(_postgres_url(str(location)))
         try:
@@ -71,8 +73,11 @@ class Database:
                 raise outage from error
             raise
 
-    def read(self) -> AbstractContextManager[Connection]:
-        return self._connect()
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Each statement sees what is committed by then. No transaction is begun, which saves two calls in three."""
+        with self._connect() as connection:
+            yield connection.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -90,10 +95,14 @@ class Database:
         with self._writing:
             if self._file:
                 self._file.trim_log()
-            with self._connect() as connection, connection.begin():
-                if not self._file:
-                    postgres.lock(connection)
-                yield connection
+            try:
+                with self._connect() as connection, connection.begin():
+                    if not self._file:
+                        postgres.lock(connection)
+                    yield connection
+                    self.mark = None
+            finally:
+                self.mark = object() if self._file else None
 
     def bulk_insert(
         self, connection: Connection, table: type[Base] | str, columns: Mapping[str, Sequence[Any]]

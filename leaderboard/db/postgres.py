@@ -22,6 +22,7 @@ def engine(url: URL) -> Engine:
             pool_size=12,
             max_overflow=4,
             pool_use_lifo=True,
+            skip_autocommit_rollback=True,
             hide_parameters=True,
         )
     except ImportError:

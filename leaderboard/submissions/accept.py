@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -18,6 +19,9 @@ from leaderboard.submissions import quotas, reading, storage
 from leaderboard.submissions.reading import Request
 from leaderboard.submissions.storage import Draft
 
+# Threads share one interpreter, so more uploads at once would end no sooner; they would only crowd out readers.
+_AT_ONCE = threading.BoundedSemaphore(2)
+
 
 @dataclass(frozen=True)
 class Accepted:
@@ -30,12 +34,20 @@ def check(site: Site, viewer: Viewer, slug: str, request: Request) -> list[Draft
     """Read a file exactly as `accept` would, and store nothing."""
     today = site.today(slug)
     _require_sender(viewer, today, request)
-    return reading.drafts(site, viewer, today, request, site.clock())
+    with _AT_ONCE:
+        return reading.drafts(site, viewer, today, request, site.clock())
 
 
 def accept(site: Site, viewer: Viewer, slug: str, request: Request, idempotency_key: str = "") -> list[Accepted]:
-    # Taken first: reading the file and waiting for the write lock must not make an upload late.
+    # Taken first: reading the file and waiting for a turn must not make an upload late.
     arrived = site.clock()
+    with _AT_ONCE:
+        return _accept(site, viewer, slug, request, idempotency_key, arrived)
+
+
+def _accept(
+    site: Site, viewer: Viewer, slug: str, request: Request, idempotency_key: str, arrived: datetime
+) -> list[Accepted]:
     today = site.today(slug)
     _require_sender(viewer, today, request)
     drafts = reading.drafts(site, viewer, today, request, arrived)

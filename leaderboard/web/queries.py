@@ -5,6 +5,7 @@ from pydantic import Field
 
 from leaderboard.standings import boards, comparing, history, shapes, tabular
 from leaderboard.standings.view import View
+from leaderboard.web import recent
 from leaderboard.web.context import site, viewer
 from leaderboard.web.replies import Formatted, formatted
 
@@ -14,6 +15,10 @@ class BoardQuery(shapes.Listing, Formatted):
         return shapes.board(boards.standings(site(), viewer(), benchmark, self), self)
 
     def export(self, benchmark: str) -> Response:
+        if self.format in (None, "json"):
+            board = boards.standings(site(), viewer(), benchmark, self)
+            text = recent.served(board, lambda shown: shapes.board(shown, self).model_dump_json())
+            return Response(text, mimetype="application/json")
         return formatted(self.answer(benchmark), self.format, tabular.board, f"{benchmark}-{self.task or 'board'}")
 
 

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 # Uploads that wait for their turn each hold a thread, and readers must still find one.
 _THREADS = 128
 _GRACE_SECONDS = 20
+_BOARD_TEMPLATES = ("base", "board", "_parts", "_menu")
 
 
 class _LostBody(io.BytesIO):
@@ -112,6 +114,11 @@ def run(app: Flask, listener: socket.socket, ready: Callable[[], None]) -> None:
         **_proxy_settings(),
     )
     server.channel_class = _channel(app.config["MAX_CONTENT_LENGTH"])
+    # A request gives up the interpreter at every query, and by default then waits 5 ms for each busy thread.
+    sys.setswitchinterval(0.001)
+    # After a restart every reader arrives at once, and each would otherwise compile the board's page for itself.
+    for name in app.jinja_env.list_templates(filter_func=lambda name: any(part in name for part in _BOARD_TEMPLATES)):
+        app.jinja_env.get_template(name)
     signals: list[int] = []
 
     def stop(number: int, frame: object) -> None:

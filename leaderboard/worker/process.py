@@ -107,7 +107,9 @@ class ScoringProcess:
         if seconds > self.limits.seconds:
             raise PastLimit(f"scoring was stopped at the time limit of {self.limits.seconds} seconds")
         with suppress(psutil.Error):
-            if sum(each.memory_info().rss for each in _family(pid)) > self.limits.megabytes * 2**20:
+            # Finding children means reading about every process of the machine, which most jobs are too short for.
+            family = _family(pid) if seconds > 2 else [psutil.Process(pid)]
+            if sum(each.memory_info().rss for each in family) > self.limits.megabytes * 2**20:
                 raise PastLimit(f"scoring was stopped at the memory limit of {self.limits.megabytes} MB")
 
     def stop(self) -> None:
