@@ -1,11 +1,12 @@
 """From a task's files to its items: gold, sources, per-item columns and the private split."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import scoring
-from leaderboard import files
+from leaderboard import files, values
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.definition import TaskDefinition
 from leaderboard.benchmarks.gold import SPLITS, Items
@@ -40,19 +41,21 @@ def assemble(task: TaskDefinition, bundle: Bundle, limits: Limits) -> tuple[Item
 
 def _item_columns(upload: Upload, ids: list[str], has_ids: bool, limits: Limits) -> dict[str, list[str]]:
     table = files.read_table(upload, limits)
-    columns = {name: [row[at] for row in table.rows] for at, name in enumerate(table.columns)}
+    columns = {name: [row[at].strip() for row in table.rows] for at, name in enumerate(table.columns)}
     key = next((name for name in columns if name.lower() in ("id", "item", "item_id", "image_id")), None)
-    if key is None or not (has_ids or set(columns[key]) == set(ids)):
+    index = files.Target("classification", ids, has_ids, None).index
+    named = [item if (at := index.find(item)) is None else ids[at] for item in columns.get(key or "", ())]
+    if key is None or not (has_ids or set(named) == set(ids)):
         if len(table.rows) != len(ids):
             raise Invalid(f"{upload.name} has {len(table.rows)} rows, and the gold has {len(ids)} items")
         return columns
     place: dict[str, int] = {}
-    for at, item in enumerate(columns.pop(key)):
+    for at, item in enumerate(named):
         if place.setdefault(item, at) != at:
             raise Invalid(f'{upload.name}, line {table.lines[at]}: id "{item}" is there twice')
     if missing := [item for item in ids if item not in place]:
         raise Invalid(f"{upload.name} lacks {len(missing)} of the gold's ids, such as {', '.join(missing[:5])}")
-    return {name: [column[place[item]] for item in ids] for name, column in columns.items()}
+    return {name: [column[place[item]] for item in ids] for name, column in columns.items() if name != key}
 
 
 def take_splits(tags: dict[str, list[str]]) -> list[str] | None:
@@ -92,6 +95,10 @@ def check(task: Task, items: Items) -> list[str]:
     if task.labels is not None and (unlisted := sorted(set(items.labels) - set(task.labels))):
         raise Invalid(f'the gold has the label "{unlisted[0]}", which `labels` does not list')
     warnings = []
+    for name in task.slices:
+        spellings = Counter(values.name_key(value).rstrip(".") for value in set(items.tags[name]))
+        if alike := sorted(key for key, count in spellings.items() if count > 1):
+            warnings.append(f'the column {name} spells "{alike[0]}" in several ways, and each is a slice of its own')
     for column in task.columns:
         if not column.slow:
             warnings += scoring.metric(column.spec, language=column.language).prepare(items.references).warnings

@@ -13,7 +13,7 @@ from leaderboard.errors import NotFound
 from leaderboard.files import Upload
 
 
-def _json_lines(records: Iterable[dict[str, Any]]) -> bytes:
+def json_lines(records: Iterable[dict[str, Any]]) -> bytes:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
@@ -39,7 +39,7 @@ def sources(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
     if not items.has_ids and not any("\n" in source or "\r" in source for source in items.sources):
         return Upload(f"{task}-sources.txt", "".join(source + "\n" for source in items.sources).encode())
     records = ({"id": item, "source": source} for item, source in zip(items.ids, items.sources, strict=True))
-    return Upload(f"{task}-sources.jsonl", _json_lines(records))
+    return Upload(f"{task}-sources.jsonl", json_lines(records))
 
 
 def gold(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
@@ -51,4 +51,4 @@ def gold(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
         for item, gold, split in zip(items.ids, items.references, items.splits, strict=True)
         for value in (gold if items.type == "generation" else [gold])
     )
-    return Upload(f"{task}-gold.jsonl", _json_lines(records))
+    return Upload(f"{task}-gold.jsonl", json_lines(records))

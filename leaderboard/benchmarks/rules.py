@@ -28,7 +28,7 @@ class Column(_Frozen):
 
     @property
     def key(self) -> str:
-        """What results are filed under. The language is part of it because it picks tokenizers and models."""
+        """What computed results are filed under: the language picks tokenizers. Reported ones go by `spec`."""
         return f"{self.spec}@{self.language}" if self.language else self.spec
 
     def metric(self) -> scoring.Metric:

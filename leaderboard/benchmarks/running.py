@@ -36,6 +36,20 @@ def reveal(site: Site, viewer: Viewer, slug: str, task: str | None) -> list[str]
     return tasks
 
 
+def after_reveal(site: Site, slug: str) -> list[str]:
+    """What an organiser should know once something is revealed."""
+    today, now = site.today(slug), site.clock()
+    revealed = [task for task in today.rules.tasks if today.revealed(task.slug)]
+    warnings = [
+        f"{task.slug} still ranks new uploads, and teams now see its hidden scores; give it a deadline"
+        for task in revealed
+        if (task.blind or today.gold(task.slug).private_items) and not task.is_late(now)
+    ]
+    if today.rules.anonymous and len(revealed) < len(today.rules.tasks):
+        warnings.append("upload times can tie the revealed names to the anonymous teams of the other tasks")
+    return warnings
+
+
 def team_token(site: Site, viewer: Viewer, name: str, slug: str | None, *, create: bool) -> str:
     """Make a team, or find one, and return a new token for it. With a benchmark, the token counts only there."""
     benchmark_id = site.today(slug).id if slug else None

@@ -160,17 +160,19 @@ class Snapshot:
         found = self.ledger.results.get((submission_id, gold_id, key), ())
         return [result for result in found if result.revision <= self.revision]
 
-    def result(self, submission_id: int, gold_id: int, key: str, split: str = "public") -> ResultFact | None:
-        """The result that counts: the computed one, or else the number last reported for this split."""
-        reported = None
-        for result in self.ledger.results.get((submission_id, gold_id, key), ()):
-            if result.revision > self.revision or result.value(split) is None:
-                continue
-            if result.source is None and result.signature == self.signature(gold_id, key):
-                return result
-            if result.source is not None and self._by_now(result.reported_at):
-                reported = result
-        return reported
+    def result(self, submission_id: int, gold_id: int, column: Column, split: str = "public") -> ResultFact | None:
+        """The result that counts: the computed one, or else the latest number reported for this split."""
+        if not column.reported:
+            signature = self.signature(gold_id, column.key)
+            for result in self.ledger.results.get((submission_id, gold_id, column.key), ()):
+                if result.signature == signature and result.revision <= self.revision:
+                    return result if result.value(split) is not None else None
+        reported = (
+            result
+            for result in self.results(submission_id, gold_id, column.spec)
+            if result.reported_at and self._by_now(result.reported_at) and result.value(split) is not None
+        )
+        return max(reported, key=lambda result: (result.reported_at, result.id), default=None)
 
 
 def _apply(entry: Entry, event: EventFact) -> None:

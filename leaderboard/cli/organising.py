@@ -113,6 +113,8 @@ def revise(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     data = given({**fields, "task": task, "drop": list(fields["drop"])})
     waits = not (no_wait or fields["preview"])
     with connect(options, scores=waits) as client:
+        if waits:
+            waiting.for_rescoring(client, slug)  # an earlier revision may have been left unfinished
         reply = client.call("POST", "benchmarks", slug, "gold", data=data, files=sent)
         for text in reply["notes"]:
             note(f"note: {text}")

@@ -205,7 +205,7 @@ class Submission(Base):
     baseline: Mapped[bool]
     submitted_at: Mapped[datetime]
     charge: Mapped[str]
-    """What it cost: `quota`, `grant` or `free`."""
+    """What it cost: `quota`, `grant`, `free` for a repeat, or `organiser` if one sent it for the team."""
     upload_id: Mapped[int | None] = _to("uploads")
     """Null for a submission that holds reported numbers alone."""
     digest: Mapped[str]
@@ -256,7 +256,7 @@ class Result(Base):
     submission_id: Mapped[int] = _to("submissions")
     gold_id: Mapped[int] = _to("gold_versions")
     metric: Mapped[str]
-    """The spec, then `@language` where the task has one."""
+    """The spec and, for a computed result of a task with a language, `@language`."""
     signature: Mapped[str]
     public: Mapped[float | None]
     private: Mapped[float | None]

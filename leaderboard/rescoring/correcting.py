@@ -1,7 +1,8 @@
 """From the current items and an organiser's corrections to the next version's items."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from leaderboard import files
@@ -31,23 +32,47 @@ def _all_ids(items: Items) -> list[str]:
 
 def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
     if gold.has_ids:
-        if not set(gold.ids) & set(old.ids):
-            raise Invalid(f'none of this file\'s ids, such as "{gold.ids[0]}", is in the gold; is it for another task?')
-        return list(gold.ids)
-    for ids in (old.ids, every):
-        if len(ids) == len(gold.ids):
-            return list(ids)
+        index = files.Target(old.type, every, old.has_ids, None).index
+        ids = [item if (at := index.find(item)) is None else every[at] for item in gold.ids]
+        ids = ids if len(set(ids)) == len(ids) else list(gold.ids)
+        unknown = sorted(set(ids) - set(every))
+        if len(unknown) == len(ids):
+            raise Invalid(f'none of this file\'s ids, such as "{ids[0]}", is in the gold; is it for another task?')
+        if unknown and not old.has_ids and not set(old.ids) <= set(ids):
+            raise Invalid(f'the task\'s items are numbered from 1 to {len(every)}, and this file has id "{unknown[0]}"')
+        return ids
+    for in_order in (old.ids, every):
+        if len(in_order) == len(gold.ids):
+            return list(in_order)
     raise Invalid(
         f"this gold has {len(gold.ids)} lines and no ids, and the task has {len(old.ids)} items; "
         "keep every line, and remove items with --drop ID"
     )
 
 
+def _in_old_spelling(gold: files.Gold, old: Items) -> files.Gold:
+    """Stored predictions are spelled as the old gold was, and would all be wrong against `Sport` for `sport`."""
+    known = files.Target(old.type, old.ids, old.has_ids, old.labels).label_set
+    if known is None or gold.labels is None:
+        return gold
+    found = {label: known.find(label) or label for label in gold.labels}
+    uses = Counter(found.values())
+    spelled = {label: meant if uses[meant] == 1 else label for label, meant in found.items()}
+    if not (respelled := [label for label in spelled if spelled[label] != label]):
+        return gold
+    references = [
+        spelled[value] if isinstance(value, str) else tuple(sorted(map(spelled.__getitem__, value)))
+        for value in gold.references
+    ]
+    note = f'kept the spelling of labels, as in "{spelled[respelled[0]]}" for "{respelled[0]}"'
+    return replace(gold, references=references, notes=[*gold.notes, note])
+
+
 def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[str], limits: Limits) -> Correction:
     """An item keeps its id, split, tags and source. One that was removed stays removed."""
     every = _all_ids(old)
     before = dict(zip(old.ids, old.references, strict=True))
-    gold = files.read_gold(uploads, task.type, limits, labels=task.labels) if uploads else None
+    gold = _in_old_spelling(files.read_gold(uploads, task.type, limits, labels=task.labels), old) if uploads else None
     given = dict(zip(_ids_of(gold, old, every), gold.references, strict=True)) if gold else before
     if unknown := [item for item in drop if item not in before]:
         raise Invalid(f'there is no item "{unknown[0]}" to drop; {suggestion(unknown[0], old.ids[:10_000])}')

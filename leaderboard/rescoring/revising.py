@@ -59,7 +59,7 @@ def revise(
     reason = values.text(reason, "the reason") or "no reason was given"
     current = today.gold(task.slug)
     if today.coming_gold(task.slug):
-        raise Conflict(f"submissions are still being scored on version {current.version + 1}; revise again after that")
+        raise Conflict(f"version {current.version + 1} is not active yet; revise again once a server has scored it")
     correction = correct(task, site.items(task, current), uploads, drop, site.limits)
     if not (correction.changed or correction.added or correction.removed):
         raise Invalid("nothing would change: give corrected gold files, or items to drop")

@@ -1,5 +1,6 @@
 """Change a benchmark's rules. An added metric is filled in for the submissions already there."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +10,7 @@ from leaderboard import values
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import assembly, creating
 from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.gold import Items
 from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -54,6 +56,16 @@ def _check_nothing_is_lost(today: Snapshot, rules: Rules) -> None:
             raise Invalid(f"the task {old.slug} is missing; a task cannot be removed, but it can be closed")
         if (tasks[old.slug].type, tasks[old.slug].private) != (old.type, old.private):
             raise Invalid(f"the type and the private share of {old.slug} cannot change; add a new task instead")
+        imported = {column.spec: column for column in today.columns(old) if column.reported}
+        for column in (column for column in tasks[old.slug].columns if column.spec in imported):
+            if (column.scale, column.higher_is_better) != (
+                imported[column.spec].scale,
+                imported[column.spec].higher_is_better,
+            ):
+                raise Invalid(
+                    f"{old.slug} has an imported column {column.spec} on another scale, and the two cannot be ranked "
+                    "together; name the metric with one of its options to give it a column of its own"
+                )
         if gone := {entry.track for entry in today.entries(old) if entry.track} - set(rules.tracks):
             raise Invalid(f'the track "{min(gone)}" has submissions, so it cannot be removed')
 
@@ -66,15 +78,28 @@ def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list
         raise Invalid(f"task {task.slug}: {error}") from None
     definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
     try:
-        on_file, _ = assembly.assemble(definition, bundle, site.limits)
-        same = dict(zip(on_file.ids, on_file.references, strict=True)) == dict(
-            zip(stored.ids, stored.references, strict=True)
-        )
+        on_file = _parts(assembly.assemble(definition, bundle, site.limits)[0])
     except ValueError:
-        same = False
-    if not same and any(map(bundle.holds, definition.gold)):
+        on_file = {}
+    differing = [name for name, part in _parts(stored).items() if on_file.get(name) != part]
+    if "gold" in differing:
         notes.append("its gold files differ from the stored gold, which was kept; `gold revise` changes gold")
+    elif differing:
+        notes.append(f"its {' and '.join(differing)} differ from the stored ones, which were kept; they cannot change")
     return [f"{task.slug}: {note}" for note in notes]
+
+
+def _parts(items: Items) -> dict[str, object]:
+    def by_id(column: Sequence[object] | None) -> dict[str, object]:
+        return dict(zip(items.ids, column or (), strict=False))
+
+    tags = {name: by_id(column) for name, column in items.tags.items()}
+    return {
+        "gold": by_id(items.references),
+        "splits": by_id(items.splits),
+        "sources": by_id(items.sources),
+        "columns": tags,
+    }
 
 
 def _fill_in(change: Change, task: Task) -> list[str]:

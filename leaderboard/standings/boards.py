@@ -57,7 +57,8 @@ class Standings:
         return self.first.site.views.get(("board", *self.key), self._rank)
 
     def _rank(self) -> list[Row]:
-        rows = self.scored([choosing.rows(scope, self.view) for scope in self.scopes])
+        without = choosing.passed_over(self.scopes, self.view, self.mix.merit) if self.mix else set()
+        rows = self.scored([choosing.rows(scope, self.view, without) for scope in self.scopes])
         # A submission that is only waiting for its first score is not yet a row.
         shown = [
             row for row in rows if row.note != ranking.PENDING or any(each is not None for each in row.scores.values())

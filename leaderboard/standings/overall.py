@@ -35,6 +35,10 @@ class Mix:
         terms = zip(self.scopes, scores, weights, strict=True)
         return sum(self._common(scope, score) * weight for scope, score, weight in terms) / sum(weights)
 
+    def merit(self, scores: Sequence[float]) -> float:
+        """The average, turned so that higher is better."""
+        return float(self.mean(scores) * (1 if self.higher_is_better else -1))
+
     def _common(self, scope: Scope, score: Any) -> Any:
         if not (self.rescaled and scope.column.scale):
             return score

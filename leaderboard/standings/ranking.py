@@ -64,7 +64,7 @@ def _why_unscored(scope: Scope, entry: Entry) -> str:
         return "not comparable" if reason.startswith("not comparable") else "could not be scored"
     others = (each for each in facts.golds(scope.task.slug) if each != gold)
     if entry.fact.upload_id is None or column.reported:
-        elsewhere = any(facts.results(entry.id, each.id, column.key) for each in others)
+        elsewhere = any(facts.results(entry.id, each.id, column.spec) for each in others)
         return "not comparable: reported on other gold" if elsewhere else "not reported"
     if gold not in facts.golds_since(scope.task.slug, entry.fact.submitted_at):
         return "not comparable: made for later gold"

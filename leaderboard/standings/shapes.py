@@ -108,7 +108,7 @@ def board(standings: Standings, listing: Listing) -> Board:
         gold_versions={scope.task.slug: scope.gold.version for scope in standings.scopes},
         items=sum(scope.items for scope in standings.scopes),
         hidden=standings.hidden,
-        notes=_notes(standings),
+        notes=first.site.views.get(("notes", *standings.key), lambda: _notes(standings)),
     )
 
 
@@ -210,7 +210,12 @@ def _notes(standings: Standings) -> list[str]:
     micro = [column for column in first.columns if "_micro" in column.spec and "labels=" not in column.spec]
     if not standings.mix and first.task.type == "classification" and micro:
         notes.append("With one label an item, micro precision, recall and F all equal accuracy.")
+    late = sum(each.late and each.standing for scope in standings.scopes for each in scope.facts.entries(scope.task))
+    if late and not standings.view.late:
+        notes.append(f"Submissions made after the deadline are left out: {late}.")
     for scope in standings.scopes:
+        if coming := scope.facts.coming_gold(scope.task.slug):
+            notes.append(f"{scope.task.slug} switches to gold version {coming.version} once all are scored on it.")
         if filling := [each.spec for each in scope.columns if each.key in scope.facts.filling(scope.task.slug)]:
             notes.append(f"{', '.join(filling)} will appear once every submission to {scope.task.slug} has it.")
     return notes

@@ -8,10 +8,13 @@ import pyarrow as pa
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.describing import gold_versions
 from leaderboard.benchmarks.gold import SPLITS
-from leaderboard.benchmarks.rules import Column, Rules, Task
+from leaderboard.benchmarks.rules import Rules, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.benchmarks.visibility import scores_of
+from leaderboard.standings import choosing
+from leaderboard.standings.boards import Standings, standings
+from leaderboard.standings.view import View
 from leaderboard.submissions import listing
 from leaderboard.submissions.names import Names
 
@@ -56,66 +59,58 @@ def tables(site: Site, viewer: Viewer, slugs: Sequence[str]) -> dict[str, pa.Tab
     return {name: pa.Table.from_pylist(rows[name], _schema(name)) for name in COLUMNS}
 
 
-def _columns_ever(today: Snapshot, task: Task) -> dict[str, Column]:
+def _specs(today: Snapshot, task: Task) -> dict[str, str]:
+    """Each key that the task's computed results were ever filed under, to its spec."""
     earlier = (each for event in today.events("rules") for each in Rules.model_validate(event.value).tasks)
-    columns = [column for each in earlier if each.slug == task.slug for column in each.columns]
-    return {column.key: column for column in columns + today.columns(task)}
+    return {column.key: column.spec for each in earlier if each.slug == task.slug for column in each.columns}
+
+
+def _counting(board: Standings) -> set[tuple[int, str]]:
+    """The results that can stand on this board, by id and split."""
+    scope = board.first
+    entries = choosing.eligible(scope, board.view)
+    entries = choosing.finals(scope, entries) if scope.split == "private" else entries
+    return {
+        (result.id, scope.split)
+        for column in scope.columns
+        for entry in choosing.having(scope, entries, column)
+        if (result := scope.result(entry, column))
+    }
 
 
 def _scores(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Iterator[tuple[dict[str, Any], bool]]:
     """Each visible score, and whether it counts on today's boards."""
     sight = site.sight(viewer, today, task.slug)
-    names = Names(today, task.slug, sight)
+    names, specs = Names(today, task.slug, sight), _specs(today, task)
     splits = [split for split in SPLITS if sight.sees(scores_of(split))]
     versions = {gold.id: gold.version for gold, _ in today.activations(task.slug)}
-    active, columns = today.gold(task.slug).id, _columns_ever(today, task)
-    current = {column.key for column in today.columns(task)} - today.filling(task.slug)
-    entries = [entry for entry in today.entries(task) if entry.failure is None]
-    results = {
-        entry.id: [
-            result
-            for result in today.ledger.submission_results.get(entry.id, ())
-            if result.revision <= today.revision and result.gold_id in versions
-        ]
-        for entry in entries
-    }
-    computed = {
-        (entry.fact.team_id, entry.system, result.metric)
-        for entry in entries
-        for result in results[entry.id]
-        if entry.standing and not entry.late and result.gold_id == active and result.source is None
-    }
-    for entry in entries:
+    counting = set()
+    for split in (split for split in splits if today.gold(task.slug).items(split)):
+        view = View.model_validate({"task": task.slug, "split": split, "revision": today.revision})
+        counting |= _counting(standings(site, viewer, today.rules.slug, view))
+    for entry in (entry for entry in today.entries(task) if entry.failure is None):
         credit, fact = names.of(entry), entry.fact
-        about: dict[str, Any] = {
-            "benchmark": today.rules.slug,
-            "task": task.slug,
-            "track": entry.track,
-            "baseline": fact.baseline,
-        }
-        about |= {
-            "team": credit.team,
-            "system": credit.system,
-            "submission": fact.id,
-            "submitted_at": fact.submitted_at,
-        }
-        for result in results[entry.id]:
+        for result in today.ledger.submission_results.get(entry.id, ()):
+            if result.revision > today.revision or result.gold_id not in versions:
+                continue
             reported = result.source is not None
-            eligible = entry.standing and not entry.late and result.metric in current
-            replaced = reported and (fact.team_id, entry.system, result.metric) in computed
-            for split in splits:
-                if (value := result.value(split)) is not None:
-                    row = about | {
-                        "gold_version": versions[result.gold_id],
-                        "split": split,
-                        "metric": columns[result.metric].spec,
-                        "value": value,
-                        "reported": reported,
-                        "signature": None if reported else result.signature,
-                        "source": result.source if credit.named else None,
-                        "revision": result.revision,
-                    }
-                    yield (
-                        row,
-                        eligible and not replaced and result == today.result(fact.id, active, result.metric, split),
-                    )
+            for split in (split for split in splits if result.value(split) is not None):
+                row = {
+                    "benchmark": today.rules.slug,
+                    "task": task.slug,
+                    "track": entry.track,
+                    "team": credit.team,
+                    "system": credit.system,
+                    "submission": fact.id,
+                    "submitted_at": fact.submitted_at,
+                    "gold_version": versions[result.gold_id],
+                    "split": split,
+                    "metric": result.metric if reported else specs[result.metric],
+                    "value": result.value(split),
+                    "reported": reported,
+                    "baseline": fact.baseline,
+                    "signature": None if reported else result.signature,
+                    "source": result.source if credit.named else None,
+                    "revision": result.revision,
+                }
+                yield row, (result.id, split) in counting

@@ -74,7 +74,7 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
     )
     if scope.hidden or entry.failure is not None:
         return found
-    visible = dict(list(slices(site, scope.sight, today, scope.gold, scope.split).items())[:MOST_SLICES])
+    visible = dict(list(slices(site, scope.sight, scope.task, scope.gold, scope.split).items())[:MOST_SLICES])
     by_slice = {name: SliceScores(slice=name, items=len(members), scores={}) for name, members in visible.items()}
     for column in scope.columns:
         result = scope.result(entry, column)

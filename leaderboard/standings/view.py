@@ -15,7 +15,7 @@ from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.benchmarks.visibility import SMALLEST_PUBLIC_SLICE, Sight, What, scores_of
-from leaderboard.errors import Forbidden, Invalid, NotFound, suggestion
+from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.submissions.names import Names
 
 
@@ -81,7 +81,7 @@ class Scope:
         split = split or self.split
         if not self.sight.sees(scores_of(split)) or column.key in self.facts.filling(self.task.slug):
             return None
-        result = self.facts.result(entry.id, self.gold.id, column.key, split)
+        result = self.facts.result(entry.id, self.gold.id, column, split)
         return None if result and result.source is not None and self.slice else result
 
 
@@ -128,8 +128,8 @@ def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: T
         sight.require(What.PRIVATE_SCORES)
     members = None
     if view.slice:
-        if not (visible := slices(site, sight, today, gold, split)) and today.rules.task(task.slug).slices:
-            raise Forbidden(f"no slice of {task.slug} can be shown to you")
+        sight.require(scores_of(split))
+        visible = slices(site, sight, task, gold, split)
         if (members := visible.get(view.slice)) is None:
             raise NotFound(f'{task.slug} has no slice "{view.slice}" to show; {suggestion(view.slice, visible)}')
     columns = facts.columns(task)
@@ -138,9 +138,8 @@ def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: T
     return Scope(site, today, facts, task, gold, split, columns, column, view.slice, members, sight, names)
 
 
-def slices(site: Site, sight: Sight, today: Snapshot, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
+def slices(site: Site, sight: Sight, task: Task, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
     """The slices that this viewer may see, as COLUMN=VALUE. A small one's score would tell of single items."""
-    task = today.rules.task(gold.task)
     if not (task.slices and sight.sees(scores_of(split)) and sight.sees(What.MATERIALS)):
         return {}
     items = site.items(task, gold)

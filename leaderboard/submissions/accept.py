@@ -56,7 +56,7 @@ def _accept(
         if receipt and (earlier := _replay(change.connection, receipt)):
             return earlier
         if viewer.organises(today.id):
-            accepted = [_for_organiser(change, viewer, draft, request, arrived) for draft in drafts]
+            accepted = [_for_organiser(change, viewer, draft, request) for draft in drafts]
         else:
             accepted = _for_team(change, _sending_team(change, viewer, request.team), drafts, arrived)
         if receipt:
@@ -112,14 +112,10 @@ def _versions(change: Change, team_id: int, draft: Draft) -> list[Entry]:
     return [each for each in entries if (each.system, each.track, each.failure) == (draft.system, draft.track, None)]
 
 
-def _same(entry: Entry, draft: Draft) -> bool:
-    return draft.predictions is not None and entry.fact.digest == draft.predictions.digest
-
-
 def _unchanged(versions: list[Entry], draft: Draft) -> Entry | None:
     """The system's current submission, if storing this draft would add nothing to it."""
     current = next((entry for entry in reversed(versions) if entry.withdrawn_at is None), None)
-    if current is None or not _same(current, draft) or current.fact.baseline != draft.baseline:
+    if current is None or not draft.has_output_of(current.fact) or current.fact.baseline != draft.baseline:
         return None
     described = all(value in ("", getattr(current.fact, key)) for key, value in vars(draft.about).items())
     return current if described else None
@@ -133,7 +129,7 @@ def _for_team(change: Change, team_id: int, drafts: list[Draft], arrived: dateti
         if current := _unchanged(versions, draft):
             accepted.append(Accepted(current.id, new=False))
             continue
-        if any(_same(entry, draft) for entry in versions):
+        if any(draft.has_output_of(entry.fact) for entry in versions):
             charge = "free"
             draft = replace(draft, notes=[*draft.notes, "you sent these predictions before, so they cost no quota"])
         else:
@@ -152,20 +148,22 @@ def team_for(change: Change, name: str) -> int:
     return team_id
 
 
-def _already_stored(change: Change, team_id: int, draft: Draft, *, dated: bool) -> Entry | None:
+def _already_stored(change: Change, team_id: int, draft: Draft) -> Entry | None:
     """The submission that an organiser's upload would repeat."""
     versions = _versions(change, team_id, draft)
-    if not dated:
+    if not draft.dated:
         return _unchanged(versions, draft)
-    return next((each for each in versions if _same(each, draft) and each.order[0] == draft.submitted_at), None)
+    return next(
+        (each for each in versions if draft.has_output_of(each.fact) and draft.is_dated_as(each.order[0])), None
+    )
 
 
-def _for_organiser(change: Change, viewer: Viewer, draft: Draft, request: Request, arrived: datetime) -> Accepted:
+def _for_organiser(change: Change, viewer: Viewer, draft: Draft, request: Request) -> Accepted:
     team = request.team or draft.system
     team_id = team_for(change, team)
-    if earlier := _already_stored(change, team_id, draft, dated=draft.submitted_at != arrived):
+    if earlier := _already_stored(change, team_id, draft):
         return Accepted(earlier.id, new=False)
-    submission_id = storage.store(change, draft, team_id, "free")
+    submission_id = storage.store(change, draft, team_id, "organiser")
     dated = f", dated {request.submitted_at}" if request.submitted_at else ""
     change.audit(viewer, "baseline" if draft.baseline else "submit", f"submission {submission_id} for {team}{dated}")
     return Accepted(submission_id, new=True)

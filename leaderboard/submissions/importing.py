@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache, partial
 
 from pydantic import BaseModel
 
@@ -15,6 +16,7 @@ from leaderboard.files import Upload
 from leaderboard.submissions import accept, reading, storage
 from leaderboard.submissions.reported import Number, Reports, read_number
 from leaderboard.submissions.storage import About, Draft
+from leaderboard.tables import printable
 
 COLUMNS = (
     *("task", "team", "system", "track", "date", "file", "metric", "value", "source"),
@@ -39,6 +41,8 @@ def read_rows(table: Upload, limits: files.Limits) -> tuple[list[tuple[int, dict
     names = [name if _ALIASES.get(name) in lowered else _ALIASES.get(name, name) for name in lowered]
     if "file" not in names and not {"metric", "value"} <= set(names):
         raise Invalid(f"{table.name} needs a column `file`, or the columns `metric`, `value` and `source`")
+    if not read.rows:
+        raise Invalid(f"{table.name} has no rows under its header")
     blank = dict.fromkeys(COLUMNS, "")
     rows = [blank | dict(zip(names, map(str.strip, row), strict=True)) for row in read.rows]
     return list(zip(read.lines, rows, strict=True)), [name for name in names if name and name not in COLUMNS]
@@ -72,41 +76,49 @@ def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents:
     if problems:
         more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
         raise Invalid("\n".join(["nothing was imported", *problems[:20], *more]))
-    outcome = Imported(notes=[f"columns not used: {', '.join(unused)}"] if unused else [])
+    outcome = _store(site, viewer, slug, table.name, work)
+    if unused:
+        outcome.notes.append(f"columns not used: {', '.join(unused)}")
+    today = site.today(slug)
+    if late := sum(today.entry(submission_id).late for submission_id in outcome.submissions):
+        outcome.notes.append(f"{late} of them are dated after the deadline, so are off the board; give real dates")
+    return outcome
+
+
+def _store(site: Site, viewer: Viewer, slug: str, name: str, work: list[tuple[str, Draft, Number | None]]) -> Imported:
+    outcome = Imported()
     with site.change(slug, "import") as change:
-        reports = Reports(change)
+        reports, owners = Reports(change), _owners(change.before, work)
         stored: set[tuple[object, ...]] = set()
-        team_ids: dict[str, int] = {}
+        team_for = cache(partial(accept.team_for, change))
         # Files go first, so that a number can join the submission that it is about.
         for team, draft, number in sorted(work, key=lambda each: each[2] is not None):
-            team = team or _owner(change, draft.system)
-            team_id = team_ids.get(team) or team_ids.setdefault(team, accept.team_for(change, team))
-            dated = draft.submitted_at != now
+            team_id = team_for(team or owners.get(draft.system, draft.system))
             if number:
-                added = reports.add(team_id, draft, number, dated=dated)
+                added = reports.add(team_id, draft, number)
                 outcome.reported += added
-            elif added := _is_new(change, team_id, draft, stored, dated=dated):
-                outcome.submissions.append(storage.store(change, draft, team_id, "free"))
+            elif added := _is_new(change, team_id, draft, stored):
+                outcome.submissions.append(storage.store(change, draft, team_id, "organiser"))
                 reports.meet(outcome.submissions[-1], team_id, draft)
                 outcome.files += 1
             outcome.already_there += not added
         outcome.submissions += reports.created
         outcome.notes += reports.notes
         if outcome.files or outcome.reported:
-            change.audit(viewer, "import", f"{table.name}: {outcome.files} files, {outcome.reported} reported numbers")
+            summary = f"{printable(name)}: {outcome.files} files, {outcome.reported} reported numbers"
+            change.audit(viewer, "import", summary)
     return outcome
 
 
-def _is_new(change: Change, team_id: int, draft: Draft, stored: set[tuple[object, ...]], *, dated: bool) -> bool:
-    assert draft.predictions
-    digest = draft.predictions.digest
-    key = (team_id, draft.task, draft.track, draft.system, draft.submitted_at, digest)
-    earlier = change.before.team_entries(change.before.rules.task(draft.task), team_id)
+def _is_new(change: Change, team_id: int, draft: Draft, stored: set[tuple[object, ...]]) -> bool:
+    key = (team_id, draft.task, draft.track, draft.system, draft.submitted_at, draft.predictions)
+    earlier = (each.fact for each in change.before.team_entries(change.before.rules.task(draft.task), team_id))
     # By the name and track that it was stored under: a later correction must not make a row look new.
     repeated = key in stored or any(
-        (each.fact.system, each.fact.track, each.fact.digest) == (draft.system, draft.track, digest)
-        and (not dated or each.fact.submitted_at == draft.submitted_at)
-        for each in earlier
+        (fact.system, fact.track) == (draft.system, draft.track)
+        and draft.has_output_of(fact)
+        and draft.is_dated_as(fact.submitted_at)
+        for fact in earlier
     )
     stored.add(key)
     return not repeated
@@ -130,18 +142,22 @@ def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> reading.Requ
 
 def _fileless(today: Snapshot, request: reading.Request, now: datetime) -> Draft:
     rules = today.rules
+    time, dated = reading.timing(request.submitted_at, rules.timezone, now)
     return Draft(
         task=rules.task(request.task).slug,
         track=rules.track(request.track),
         system=values.name(request.system or "", "the system's name"),
-        submitted_at=reading.past_time(request.submitted_at, rules.timezone, now) if request.submitted_at else now,
+        submitted_at=time,
+        dated=dated,
         baseline=request.baseline,
         about=reading.checked(request.about),
     )
 
 
-def _owner(change: Change, system: str) -> str:
-    """For a row with no team: the one team that has a system of this name, or else a team named like it."""
-    today = change.before
-    owners = {each.fact.team for task in today.rules.tasks for each in today.entries(task) if each.system == system}
-    return owners.pop() if len(owners) == 1 else system
+def _owners(today: Snapshot, work: list[tuple[str, Draft, Number | None]]) -> dict[str, str]:
+    """Each system's name that only one team uses, on the site or in the table, to that team."""
+    known = [(entry.fact.team, entry.system) for task in today.rules.tasks for entry in today.entries(task)]
+    teams: dict[str, dict[str, str]] = {}
+    for team, system in known + [(team, draft.system) for team, draft, _ in work if team]:
+        teams.setdefault(system, {})[values.name_key(team)] = team
+    return {system: names.popitem()[1] for system, names in teams.items() if len(names) == 1}

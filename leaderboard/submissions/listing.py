@@ -102,7 +102,7 @@ def _describe(today: Snapshot, task: Task, entry: Entry, sight: Sight, names: Na
     if entry.failure is not None or not sight.sees(What.PUBLIC_SCORES):
         return submission
     for column in today.columns(task):
-        result = today.result(fact.id, gold.id, column.key)
+        result = today.result(fact.id, gold.id, column)
         if result or not column.reported:
             submission.scores[column.spec] = result and result.public
         if result and result.source is None:
@@ -110,7 +110,7 @@ def _describe(today: Snapshot, task: Task, entry: Entry, sight: Sight, names: Na
         elif result:
             submission.reported[column.spec] = str(result.source) if credit.named else "reported"
         if gold.private_items and sight.sees(What.PRIVATE_SCORES):
-            private = today.result(fact.id, gold.id, column.key, "private")
+            private = today.result(fact.id, gold.id, column, "private")
             submission.private_scores[column.spec] = private and private.private
     return submission
 

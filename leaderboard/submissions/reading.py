@@ -56,11 +56,14 @@ class _Targets(Mapping[str, Target]):
         return len(self.today.rules.tasks)
 
 
-def past_time(written: str, timezone: str, now: datetime) -> datetime:
-    """A backdated submission's time. Today's date alone means now."""
-    if values.moment(written, timezone, end_of_day=False) > now:
+def timing(written: str | None, timezone: str, now: datetime) -> tuple[datetime, tuple[datetime, datetime] | None]:
+    """A submission's time, and the span of the date that it was given. Today's date alone means now."""
+    if not written:
+        return now, None
+    first, last = (values.moment(written, timezone, end_of_day=end) for end in (False, True))
+    if first > now:
         raise Invalid(f"{written} is in the future")
-    return min(values.moment(written, timezone), now)
+    return min(last, now), (first, last)
 
 
 def checked(about: About) -> About:
@@ -75,7 +78,7 @@ def drafts(site: Site, viewer: Viewer, today: Snapshot, request: Request, arrive
     rules = today.rules
     task = request.task and rules.task(request.task).slug
     track, about = rules.track(request.track), checked(request.about)
-    time = past_time(request.submitted_at, rules.timezone, arrived) if request.submitted_at else arrived
+    time, dated = timing(request.submitted_at, rules.timezone, arrived)
     upload = Upload(values.text(request.upload.name, "the file's name", 1000) or "upload", request.upload.data)
     targets = _Targets(site, viewer, today, time if request.submitted_at else None)
     try:
@@ -105,7 +108,8 @@ def drafts(site: Site, viewer: Viewer, today: Snapshot, request: Request, arrive
                 about=about,
                 notes=[*entry.notes, *(scoring.text_warnings(entry.predictions) if is_text else ())],
                 file=file,
-                predictions=Packed.of(entry.predictions, targets.gold(entry.task).id),
+                predictions=Packed.of(entry.predictions, targets.gold(entry.task).id, upload),
+                dated=dated,
             )
         )
     return made

@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -31,6 +31,9 @@ class Number:
     source: str
     split: str
     gold: GoldFact
+    names_track: bool
+    written: tuple[str, ...]
+    """The row's own words, by which a repeat is known even after the gold or the rules have changed."""
 
 
 def _scale(written: str) -> tuple[float, float] | None:
@@ -87,7 +90,8 @@ def read_number(today: Snapshot, draft: Draft, row: dict[str, str], declared: di
     gold = versions.get(row["gold_version"]) or today.gold_at(draft.task, draft.submitted_at)
     if (split := row["split"].lower() or "public") not in SPLITS or not gold.items(split):
         raise Invalid(f'{draft.task} has no split "{split}"')
-    number = Number(column, value, source, split, gold)
+    written = (column.spec, repr(value), values.name_key(source), split, row["track"], row["gold_version"])
+    number = Number(column, value, source, split, gold, bool(row["track"]), written)
     declared.setdefault((draft.task, column.spec), number)
     return number
 
@@ -124,11 +128,9 @@ class Reports:
         self._hosts[draft.task, team_id, draft.system].append(host)
         return host
 
-    def add(self, team_id: int, draft: Draft, number: Number, *, dated: bool) -> bool:
+    def add(self, team_id: int, draft: Draft, number: Number) -> bool:
         """Store a number unless it is there already."""
-        when = draft.submitted_at if dated else None
-        facts = (draft.system, draft.track, number.column.spec, number.value, number.source, number.split)
-        marks = ascii((*facts, number.gold.version, when and values.iso(when)))
+        marks = ascii((draft.system, *number.written, draft.dated and values.iso(draft.dated[1])))
         signature = "reported|" + hashlib.sha256(marks.encode()).hexdigest()[:20]
         if (draft.task, team_id, signature) in self._stored:
             return False
@@ -136,9 +138,12 @@ class Reports:
         if (draft.task, number.column.spec) not in self._columns:
             self._columns.add((draft.task, number.column.spec))
             self.change.event("column", number.column.model_dump(mode="json"), task=draft.task)
-        host = self._host(team_id, draft, number.column, dated=dated)
+        tracks = {host.track for host in self._hosts[draft.task, team_id, draft.system]}
+        if not number.names_track and len(tracks) == 1:
+            draft = replace(draft, track=tracks.pop())
+        host = self._host(team_id, draft, number.column)
         if host is None:
-            self.created.append(storage.store(self.change, draft, team_id, "free"))
+            self.created.append(storage.store(self.change, draft, team_id, "organiser"))
             host = self.meet(self.created[-1], team_id, draft)
         elif host.has_file and not number.column.reported:
             self.notes.append(f"{draft.task}: {draft.system} keeps its computed {number.column.spec} on the board")
@@ -146,7 +151,7 @@ class Reports:
             insert(Result).values(
                 submission_id=host.id,
                 gold_id=number.gold.id,
-                metric=number.column.key,
+                metric=number.column.spec,
                 signature=signature,
                 source=number.source,
                 reported_at=draft.submitted_at,
@@ -156,11 +161,11 @@ class Reports:
         )
         return True
 
-    def _host(self, team_id: int, draft: Draft, column: Column, *, dated: bool) -> _Host | None:
+    def _host(self, team_id: int, draft: Draft, column: Column) -> _Host | None:
         """The system's file at that date, or its other numbers of that date; for an imported column, any file."""
         hosts = sorted(host for host in self._hosts[draft.task, team_id, draft.system] if host.track == draft.track)
         by_then = [host for host in reversed(hosts) if host.submitted_at <= draft.submitted_at]
         candidates = [host for host in by_then if host.has_file]
-        candidates += [host for host in by_then if not dated or host.submitted_at == draft.submitted_at]
+        candidates += [host for host in by_then if draft.is_dated_as(host.submitted_at)]
         candidates += [host for host in hosts if host.has_file and column.reported]
         return next(iter(candidates), None)

@@ -10,11 +10,15 @@ from typing import Any
 
 from sqlalchemy import insert, select
 
-from leaderboard.benchmarks.facts import GoldFact
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.downloads import json_lines
+from leaderboard.benchmarks.facts import GoldFact, SubmissionFact
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.benchmarks.visibility import What
 from leaderboard.db import models
+from leaderboard.errors import NotFound
 from leaderboard.files import Upload
 from leaderboard.submissions import jobs
 
@@ -25,12 +29,14 @@ class Packed:
 
     gold_id: int
     digest: str
+    """Of the predictions, then of the file. After items are dropped, the same file gives other predictions."""
     content: bytes
 
     @classmethod
-    def of(cls, predictions: Sequence[Any], gold_id: int) -> "Packed":
+    def of(cls, predictions: Sequence[Any], gold_id: int, upload: Upload) -> "Packed":
         text = json.dumps(list(predictions), ensure_ascii=False).encode()
-        return cls(gold_id, hashlib.sha256(text).hexdigest(), zlib.compress(text, 1))
+        digest = " ".join(hashlib.sha256(each).hexdigest() for each in (text, upload.data))
+        return cls(gold_id, digest, zlib.compress(text, 1))
 
 
 @dataclass
@@ -64,6 +70,15 @@ class Draft:
     notes: Sequence[str] = ()
     file: File | None = None
     predictions: Packed | None = None
+    dated: tuple[datetime, datetime] | None = None
+    """The first and last moment of the date that it was given, if it was backdated."""
+
+    def has_output_of(self, fact: SubmissionFact) -> bool:
+        return bool(self.predictions and set(self.predictions.digest.split()) & set(fact.digest.split()))
+
+    def is_dated_as(self, time: datetime) -> bool:
+        """Whether this could be a repeat of something from that time."""
+        return self.dated is None or self.dated[0] <= time <= self.dated[1]
 
 
 def store(change: Change, draft: Draft, team_id: int, charge: str) -> int:
@@ -100,9 +115,21 @@ def store(change: Change, draft: Draft, team_id: int, charge: str) -> int:
     return submission_id
 
 
-def uploaded(site: Site, upload_id: int) -> Upload:
+def uploaded(site: Site, viewer: Viewer, submission_id: int) -> Upload:
+    """The file as it was sent. An organiser's can hold the gold and other systems, so its team gets its predictions."""
+    today = site.today(site.benchmark_of(submission_id))
+    fact = today.entry(submission_id).fact
+    sight = site.sight(viewer, today, fact.task)
+    sight.require(What.FILE, fact.team_id)
+    if fact.upload_id is None:
+        raise NotFound(f"submission {submission_id} holds reported numbers, and has no file")
+    if fact.charge == "organiser" and not sight.sees(What.FILE):
+        task = today.rules.task(fact.task)
+        gold, stored = stored_predictions(site, today, task, submission_id)
+        pairs = zip(site.items(task, gold).ids, stored, strict=True)
+        return Upload("predictions.jsonl", json_lines({"id": item, "prediction": value} for item, value in pairs))
     with site.database.read() as connection:
-        row = connection.execute(select(models.Upload).where(models.Upload.id == upload_id)).one()
+        row = connection.execute(select(models.Upload).where(models.Upload.id == fact.upload_id)).one()
     return Upload(row.name, zlib.decompress(row.content))
 
 

@@ -104,3 +104,28 @@ def test_a_server_killed_during_a_revision_keeps_the_old_board_and_resumes(tmp_p
         while run.json("benchmark", "list")[0]["tasks"][0]["rescoring"]:
             pass
         assert [row["system"] for row in run.json("board", "topics")["rows"]] == [row["system"] for row in before][::-1]
+
+
+def test_respelled_labels_and_ids_are_no_change(site):
+    two_systems(site)
+    revised = site.revise(keyed([label.upper() for label in FIXED], (f"{at:03}" for at in range(1, 11))))
+    assert (revised["changed"], revised["added"], revised["removed"]) == (3, 0, 0)
+    site.drain()
+    assert site.ranks() == [(1, "new-best", 0.9), (2, "old-best", 0.7)]
+
+
+def test_ids_counted_from_zero_do_not_shift_the_gold(site):
+    site.create()
+    assert "numbered from 1" in site.revise(keyed(FIXED, range(10)), status=422)["detail"]
+
+
+def test_with_no_server_a_revision_first_finishes_the_one_before(tmp_path):
+    (tmp_path / "benchmark.toml").write_text(toml())
+    (tmp_path / "gold.txt").write_bytes(lines(GOLD))
+    run = Commands("--data", tmp_path / "site")
+    run.run("benchmark", "create", tmp_path)
+    run.run("submit", "topics", tmp_path / "gold.txt", "--no-wait")
+    run.run("gold", "revise", "topics/test", "--drop", "1", "--no-wait")
+    assert "switches to gold version 2" in run.run("board", "topics").stdout
+    run.run("gold", "revise", "topics/test", "--drop", "2")
+    assert run.json("board", "topics")["gold_versions"] == {"test": 3}

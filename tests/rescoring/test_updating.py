@@ -50,3 +50,19 @@ def test_an_update_that_would_strand_submissions_is_refused(site, change):
     before = site.board()
     site.update(status=422, **{"tracks": ["closed"]} | change)
     assert site.board() == before
+
+
+def test_a_split_column_added_later_is_said_to_be_ignored(site):
+    site.create()
+    items = lines(["id,split", *(f"{at},{'public' if at < 5 else 'private'}" for at in range(1, 11))])
+    assert "splits differ" in site.update({"items.csv": items}, tasks=[{"items": "items.csv"}])["notes"][0]
+
+
+def test_a_permalink_keeps_a_slice_that_was_removed_since(site):
+    files = {"items.csv": lines(["id,domain", *(f"{at}.0,{'news' if at < 9 else 'News'}" for at in range(10, 0, -1))])}
+    assert "several ways" in site.create(files, tasks=[{"items": "items.csv", "slices": ["domain"]}])["notes"][0]
+    site.submit(wrong_on(2))
+    before = site.board(slice="domain=news")
+    assert before["rows"][0]["score"] == 6 / 8
+    site.update(files, tasks=[{"items": "items.csv"}])
+    assert site.board(slice="domain=news", revision=before["revision"]) == before

@@ -159,3 +159,20 @@ def test_exports_of_a_board(site):
     for part in (r"\toprule", r"\emph{closed}", r"\textbf{0.9000}", r"\textbackslash{}evil \& co", "labels=gold"):
         assert part in latex
     assert r"\textbf{0.7000}" not in latex
+
+
+def test_the_final_overall_board_keeps_a_whole_system_of_each_team(site):
+    items = lines(["id,split", *(f"{at},{'public' if at <= 5 else 'private'}" for at in range(1, 11))])
+    site.create({"items.csv": items}, tasks=[{"slug": slug, "items": "items.csv"} for slug in ("t1", "t2")])
+    token = site.team("Ants")
+    runs = [("x", "t1", 0, 2), ("x", "t2", 3, 0), ("y", "t1", 1, 0), ("y", "t2", 1, 0)]
+    ids = [
+        site.submit(wrong_on(public + private, start=5 - public), system, token, task=task)
+        for system, task, public, private in runs
+    ]
+    assert "give it a deadline" in site.api("POST", "benchmarks/topics/reveal")["notes"][1]
+    assert site.ranks() == [(1, "y", 1)]
+    query = "SELECT max(value) FROM scores WHERE (task, split, metric) = ('t1', 'private', 'accuracy')"
+    assert site.api("POST", "sql", json={"query": query})["rows"] == [[site.ranks(task="t1")[0][2]]] == [[0.6]]
+    site.api("PUT", f"submissions/{ids[0]}/pick")
+    assert site.ranks() == [(1, "x", 0.8)]

@@ -59,3 +59,44 @@ def test_every_bad_row_is_named_and_nothing_is_stored(site):
         assert f"line {line}:" in problem
         assert cause in problem
     assert site.get("benchmarks/topics/submissions") == []
+
+
+def test_a_table_is_known_again_after_a_day_and_a_gold_revision(site):
+    site.create()
+    table = HEAD + "A,old,,a.txt,,,,,\nA,new,2025-03-01,a.txt,,,,,\nB,paper,,,accuracy,0.9,x,,\n"
+    table += "B,preprint,2025-03-01,,accuracy,0.9,x,,\n"
+    site.import_table(table, [lines(GOLD)])
+    site.revise(drop="2")
+    site.drain()
+    site.clock.advance(days=1)
+    assert site.import_table(table, [lines(GOLD)])["already_there"] == 4
+
+
+def test_a_number_finds_its_systems_team_and_track_and_the_latest_counts(site):
+    site.create(tracks=["closed", "open"])
+    table = "team,system,track,date,file,metric,value,source,scale,direction\nAnts,svm,open,2020-01-01,a.txt,,,,,\n"
+    table += ',svm,,2022-01-01,,human,"4,5",x,1 to 5,higher\n,svm,,2021-01-01,,human,2,x,,\n'
+    site.import_table(table, [lines(GOLD)])
+    site.drain()
+    assert [(row["team"], row["track"], row["score"]) for row in site.board(metric="human")["rows"]] == [
+        ("Ants", "open", 4.5)
+    ]
+    assert site.ranks(metric="human", as_of="2021-06-01") == [(1, "svm", 2)]
+
+
+def test_reported_numbers_outlast_rule_changes_on_their_own_scale(site):
+    task = {"type": "generation", "metrics": ["chrf"]}
+    site.create(tasks=[task])
+    rows = ["A,paper,,,chrf,50,x,,", "A,paper,,,bleu,30,x,0-100,higher", "A,paper,,,meteor,40,x,0-100,higher"]
+    site.import_table(HEAD + "\n".join(rows))
+    assert "another scale" in site.update(tasks=[task | {"metrics": ["chrf", "meteor"]}], status=422)["detail"]
+    site.update(tasks=[task | {"metrics": ["chrf", "bleu"], "language": "en"}])
+    scores = {"chrf": 50, "bleu": 30, "meteor": 40}
+    assert site.board()["rows"][0]["scores"] == scores
+    assert dict(site.api("POST", "sql", json={"query": "SELECT metric, value FROM scores"})["rows"]) == scores
+
+
+def test_rows_that_come_in_late_are_pointed_out(site):
+    site.create(closes="2020-01-01")
+    assert "after the deadline" in site.import_table(f"{HEAD}A,paper,,,accuracy,0.9,x,,\n")["notes"][0]
+    assert site.board()["notes"] == ["Submissions made after the deadline are left out: 1."]

@@ -37,3 +37,12 @@ def test_a_grant_allows_exactly_that_many_more(site):
     site.api("POST", "benchmarks/topics/grants", json={"team": "ants", "uploads": 2})
     for errors, status in enumerate([202, 202, 202, 429]):
         site.upload(wrong_on(errors), token, status=status)
+
+
+def test_a_repeat_is_still_free_after_items_are_dropped(site):
+    site.create(max_total=1)
+    token = site.team("Ants")
+    first = site.submit(GOLD, token=token)
+    site.revise(drop="1")
+    site.drain()
+    assert site.submit(GOLD, token=token) == first

@@ -123,3 +123,16 @@ def test_a_late_upload_is_scored_but_ranks_only_after_an_extension(site):
     assert (site.ranks(), site.ranks(late=True)) == ([(1, "run", 0.7)], [(1, "run", 1)])
     site.api("PUT", "benchmarks/topics/deadline", json={"closes": "2025-03-05"})
     assert site.ranks() == [(1, "run", 1)]
+
+
+def test_a_team_gets_only_its_own_predictions_from_an_organisers_file(site):
+    token = site.team("one")
+    parts = [("ref", "translator", "the secret reference"), ("hyp", "system", "one"), ("hyp", "system", "two")]
+    body = "".join(f'<{tag} {name}="{text}"><p><seg id="1">{text}</seg></p></{tag}>' for tag, name, text in parts)
+    content = f'<dataset><doc id="d">{body}</doc></dataset>'.encode()
+    site.create({"all.xml": content}, slug="mt", tasks=[{"type": "generation", "metrics": ["chrf"], "gold": "all.xml"}])
+    first, second = site.upload(content, name="all.xml", benchmark="mt")
+    assert (first["team"], second["team"]) == ("one", "two")
+    path = f"/api/v1/submissions/{first['id']}/file"
+    assert site.request("GET", path, token).text == '{"id": "d:1", "prediction": "one"}\n'
+    assert site.request("GET", path).data == content

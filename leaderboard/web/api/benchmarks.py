@@ -93,7 +93,7 @@ def update_benchmark(benchmark: str, form: Zipped) -> BenchmarkInfo:
 def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Open blind and private scores and anonymous names. It cannot be undone (organisers)."""
     revealed = running.reveal(site(), viewer(), benchmark, which.task)
-    return _info(benchmark, [f"revealed {', '.join(revealed)}"])
+    return _info(benchmark, [f"revealed {', '.join(revealed)}", *running.after_reveal(site(), benchmark)])
 
 
 @routes.put("/benchmarks/<benchmark>/deadline")

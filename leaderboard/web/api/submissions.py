@@ -4,8 +4,7 @@ from apiflask import APIBlueprint
 from flask import Response, request
 from pydantic import BaseModel, Field
 
-from leaderboard.benchmarks.visibility import What
-from leaderboard.errors import Invalid, NotFound
+from leaderboard.errors import Invalid
 from leaderboard.standings import tabular
 from leaderboard.submissions import accept, decisions, listing, storage
 from leaderboard.submissions.listing import Submission
@@ -102,12 +101,7 @@ def get_submission(submission_id: int) -> Submission:
 @routes.doc(security="token")
 def get_file(submission_id: int) -> Response:
     """The file as it was uploaded (its team and the organisers)."""
-    today = site().today(site().benchmark_of(submission_id))
-    fact = today.entry(submission_id).fact
-    site().sight(viewer(), today, fact.task).require(What.FILE, fact.team_id)
-    if fact.upload_id is None:
-        raise NotFound(f"submission {submission_id} holds reported numbers, and has no file")
-    return download(storage.uploaded(site(), fact.upload_id))
+    return download(storage.uploaded(site(), viewer(), submission_id))
 
 
 @routes.delete("/submissions/<int:submission_id>")

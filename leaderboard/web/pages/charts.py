@@ -36,7 +36,7 @@ def records(history: History, until: datetime) -> list[Picture]:
     ]
 
 
-def _steps(points: list[Point], end: float) -> list[dict[str, object]]:
+def _steps(points: list[Point], end: float) -> list[object]:
     """Each score holds until the next. Only the points where one arrived get a dot."""
     times = [point.submitted_at.timestamp() for point in points]
     return [

@@ -1,6 +1,6 @@
 """The organisers' pages of one benchmark: deadlines, the reveal, submissions, people, gold and the audit log."""
 
-from flask import Blueprint, render_template, url_for
+from flask import Blueprint, flash, render_template, url_for
 from werkzeug import Response
 
 from leaderboard.accounts import links, participation
@@ -67,6 +67,8 @@ def reveal(benchmark: str) -> Response:
     if not field("confirmed"):
         raise Invalid("nothing was revealed; tick the box to confirm, since a reveal cannot be undone")
     revealed = running.reveal(site(), viewer(), benchmark, field("task") or None)
+    for warning in running.after_reveal(site(), benchmark):
+        flash(f"Note: {warning}.", "warning")
     return done(url_for(".schedule", benchmark=benchmark), f"Revealed: {', '.join(revealed)}.")
 
 
