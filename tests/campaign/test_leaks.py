@@ -82,6 +82,8 @@ def test_no_route_shows_a_marker_where_the_table_forbids_it(build):
     # An order, a rank range, a count or a line on a chart can tell what no marker does. The twin's hidden scores and
     # names sort the other way round, so anything that depends on them differs.
     twin = build(twin=True)
+    for view in ({"task": "labels", "split": "private"}, {"task": "texts"}, {"task": "texts", "sort": "team"}):
+        assert [each.site.ranks(**view)[0][1] for each in (campaign, twin)].count("Middling") == 1
     # The other formats are made from the JSON.
     unformatted = [address for address in everything if "format=" not in address or "format=json" in address]
     other = walk(twin.rival, unformatted) | sql(twin, twin.rival_token)
