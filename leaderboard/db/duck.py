@@ -37,10 +37,11 @@ def recover(path: Path) -> None:
     """
     if not _log(path).exists():
         return
-    # With no room for the checkpoint the log stays as it is, and the site can still be read.
-    with suppress(duckdb.FatalException), duckdb.connect(config=_CONFIG) as memory:
+    with duckdb.connect(config=_CONFIG) as memory:
         memory.execute("ATTACH '{}' AS stored".format(str(path).replace("'", "''")))
-        memory.execute("CHECKPOINT stored")
+        # With no room for the checkpoint the log stays as it is, and the site can still be read.
+        with suppress(duckdb.FatalException, duckdb.IOException):
+            memory.execute("CHECKPOINT stored")
 
 
 def engine(path: Path) -> Engine:

@@ -7,7 +7,7 @@ So a message that is lost, late or repeated does no harm, and none pile up while
 import logging
 import queue
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -24,10 +24,12 @@ def _channel(queue_name: str) -> str:
     return f"leaderboard.{queue_name}"
 
 
-def _celery(url: str, queues: Iterable[str]) -> Any:
+def _celery(url: str, queues: Collection[str]) -> Any:
     if urlsplit(url).scheme not in ("redis", "rediss"):
         raise Invalid("the broker URL must look like redis://:PASSWORD@HOST:6379/0")
     try:
+        # Celery would import it in another thread, where the rate limiter could meet it half loaded.
+        import redis  # noqa: F401
         from celery import Celery
         from kombu.common import Broadcast
     except ImportError:
@@ -77,9 +79,21 @@ def announcing(url: str) -> Iterator[Callable[[str], None]]:
         sender.join(3)
 
 
-def listen(url: str, queues: Iterable[str], wake: Callable[[str], None]) -> None:
+def listen(url: str, queues: Collection[str], wake: Callable[[str], None]) -> None:
     """Run a Celery worker beside this process's pool. It holds nothing of value, so it simply ends with the process."""
     app = _celery(url, queues)
+    from celery.bootsteps import StartStopStep
+
+    class LookForWork(StartStopStep):  # type: ignore[misc]
+        """Runs on every connection, for whatever was announced while there was none."""
+
+        requires = ("celery.worker.consumer.tasks:Tasks",)
+
+        def start(self, consumer: Any) -> None:
+            for name in queues:
+                wake(name)
+
+    app.steps["consumer"].add(LookForWork)
 
     def woken(queue_name: str) -> None:
         wake(queue_name)

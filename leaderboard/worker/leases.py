@@ -11,8 +11,11 @@ from sqlalchemy import ColumnElement, or_, select, update
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Job
 from leaderboard.submissions.jobs import SERVING_ORDER
+from leaderboard.values import setting
 
-LEASE = timedelta(seconds=30)
+
+def length() -> timedelta:
+    return timedelta(seconds=setting("LEASE_SECONDS", 30))
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def take(site: Site, queue: str) -> Lease | None:
         if job is None:
             return None
         connection.execute(
-            update(Job).where(Job.id == job.id).values(lease=secret, leased_until=now + LEASE, leases=job.leases + 1)
+            update(Job).where(Job.id == job.id).values(lease=secret, leased_until=now + length(), leases=job.leases + 1)
         )
     metrics = json.loads(job.metrics)
     return Lease(
@@ -74,7 +77,9 @@ def take(site: Site, queue: str) -> Lease | None:
 
 def renew(site: Site, lease: Lease, progress: float | None) -> None:
     with site.database.write() as connection:
-        connection.execute(update(Job).where(lease.held).values(leased_until=site.clock() + LEASE, progress=progress))
+        connection.execute(
+            update(Job).where(lease.held).values(leased_until=site.clock() + length(), progress=progress)
+        )
 
 
 def release(site: Site, lease: Lease, *, crashed: bool) -> None:

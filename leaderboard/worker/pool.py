@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
 from leaderboard.values import setting
+from leaderboard.worker import leases
 from leaderboard.worker.process import ScoringProcess
 from leaderboard.worker.running import run_next
 
@@ -24,6 +25,8 @@ def default_sizes() -> dict[str, int]:
 class Pool:
     def __init__(self, site: Site, sizes: Mapping[str, int] | None = None) -> None:
         self._site = site
+        self._sweep_seconds = setting("SWEEP_SECONDS", SWEEP_SECONDS)
+        leases.length()  # a mistyped setting is refused now, not at the first job
         self._stopping = threading.Event()
         self._slots = [
             (ScoringProcess(queue), threading.Event())
@@ -54,7 +57,7 @@ class Pool:
                     log.exception("a job could not be run")
                     busy = False
                 if not busy and not self._stopping.is_set():
-                    woken.wait(SWEEP_SECONDS)
+                    woken.wait(self._sweep_seconds)
         finally:
             process.stop()
 

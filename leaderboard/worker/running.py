@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 TRIES = 3
 MOST_LEASES = 20
 """A lease also ends when a worker dies for reasons of its own, so far more of them are allowed than crashes."""
-RENEW_SECONDS = 3
+RENEWALS_PER_LEASE = 10
 
 
 class _Stopping(Exception):
@@ -94,7 +94,7 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
         nonlocal renewed
         if stopping.is_set():
             raise _Stopping
-        if time.monotonic() - renewed > RENEW_SECONDS:
+        if time.monotonic() - renewed > leases.length().total_seconds() / RENEWALS_PER_LEASE:
             # A short outage is no reason to throw away an hour of a model's work.
             with suppress(Outage):
                 leases.renew(site, lease, progress)

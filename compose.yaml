@@ -1,0 +1,58 @@
+# A site in cluster mode. See docs/operations.md.
+x-leaderboard: &leaderboard
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 30s
+  environment:
+    LEADERBOARD_DATABASE_URL: postgresql://leaderboard@postgres/leaderboard
+    PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
+    LEADERBOARD_BROKER_URL: redis://redis:6379/0
+    LEADERBOARD_TRUSTED_PROXY: ${LEADERBOARD_TRUSTED_PROXY:-}
+  depends_on:
+    postgres:
+      condition: service_healthy
+    redis:
+      condition: service_started
+
+services:
+  web:
+    <<: *leaderboard
+    ports:
+      - 127.0.0.1:8000:8000
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      start_period: 30s
+
+  worker:
+    <<: *leaderboard
+    command: [worker, --queue, fast]
+
+  slow-worker:
+    <<: *leaderboard
+    build:
+      context: .
+      args:
+        EXTRAS: ${EXTRAS:-cluster}
+    command: [worker, --queue, slow]
+
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: leaderboard
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, leaderboard]
+      interval: 2s
+      retries: 30
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    command: [redis-server, --save, ""]
+
+volumes:
+  database:

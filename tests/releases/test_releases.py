@@ -1,0 +1,56 @@
+"""Every release's database and backup must open whole in every later one."""
+
+import gzip
+import json
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from leaderboard.accounts import passwords, users
+from leaderboard.db import Database, backups
+from tests.harness import Harness
+from tests.releases.sample import PASSWORD
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def assert_kept(old, new):
+    """A later release may add fields, and a later numpy may round differently."""
+    if isinstance(old, dict):
+        for key in old.keys() - {"notes"}:
+            assert_kept(old[key], new[key])
+    elif isinstance(old, list):
+        for pair in zip(old, new, strict=True):
+            assert_kept(*pair)
+    else:
+        assert new == (pytest.approx(old, rel=1e-9) if isinstance(old, float) else old)
+
+
+def assert_whole(release, site):
+    expected = json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
+    for view, board in expected["boards"]:
+        assert_kept(board, site.board(**view))
+    for name, token in expected["tokens"].items():
+        assert site.get("me", token)["name"] == name
+    with site.site.database.read() as connection:
+        assert passwords.matches(PASSWORD, users.named(connection, "ada").password_hash)
+    # A comparison needs the stored statistics, and the waiting job the stored predictions.
+    assert site.get("benchmarks/topics/compare", task="texts", first="tall", second="wide")["difference"] != 0
+    site.clock.advance(days=1)
+    site.drain()
+    assert {each["status"] for each in site.get("benchmarks/topics/submissions")} == {"scored"}
+
+
+@each_release
+def test_its_duckdb_file_opens(release, tmp_path, processes):
+    (path := tmp_path / "site.duckdb").write_bytes(gzip.decompress((release / "leaderboard.duckdb.gz").read_bytes()))
+    with closing(Database(path)) as database:
+        assert_whole(release, Harness(database, processes))
+
+
+@each_release
+def test_its_backup_restores(release, database, processes):
+    backups.restore(database, release / "backup.zip")
+    assert_whole(release, Harness(database, processes))
