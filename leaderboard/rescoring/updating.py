@@ -76,17 +76,23 @@ def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list
         notes = assembly.check(task, stored)
     except ValueError as error:
         raise Invalid(f"task {task.slug}: {error}") from None
-    definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
-    try:
-        on_file = _parts(assembly.assemble(definition, bundle, site.limits)[0])
-    except ValueError:
-        on_file = {}
-    differing = [name for name, part in _parts(stored).items() if on_file.get(name) != part]
+    differing = _differing(site, bundle, task, stored)
     if "gold" in differing:
         notes.append("its gold files differ from the stored gold, which was kept; `gold revise` changes gold")
     elif differing:
         notes.append(f"its {' and '.join(differing)} differ from the stored ones, which were kept; they cannot change")
     return [f"{task.slug}: {note}" for note in notes]
+
+
+def _differing(site: Site, bundle: Bundle, task: Task, stored: Items) -> list[str]:
+    definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
+    if not any(map(bundle.holds, definition.paths)):
+        return []  # the rules alone were sent, as the form does
+    try:
+        on_file = _parts(assembly.assemble(definition, bundle, site.limits)[0])
+    except ValueError:
+        on_file = {}
+    return [name for name, part in _parts(stored).items() if on_file.get(name) != part]
 
 
 def _parts(items: Items) -> dict[str, object]:

@@ -62,7 +62,9 @@ def announcing(url: str) -> Iterator[Callable[[str], None]]:
                 names = {wanted.get(), *(wanted.get() for _ in range(wanted.qsize()))}
                 try:
                     for name in filter(None, names):
-                        app.send_task(_TASK, [name], queue=_channel(name), connection=connection)
+                        # Undeclared, the exchange would be taken for a direct one, and no worker would hear.
+                        fanout = app.amqp.queues[_channel(name)].exchange
+                        app.send_task(_TASK, [name], queue=_channel(name), connection=connection, declare=[fanout])
                     reachable = True
                 except Exception as error:
                     if reachable:
@@ -102,4 +104,9 @@ def listen(url: str, queues: Collection[str], wake: Callable[[str], None]) -> No
     worker = app.WorkController(
         pool_cls="solo", concurrency=1, without_gossip=True, without_mingle=True, without_heartbeat=True
     )
-    threading.Thread(target=worker.start, daemon=True).start()
+
+    def run() -> None:
+        app.set_current()  # where the solo pool looks a task up
+        worker.start()
+
+    threading.Thread(target=run, daemon=True).start()

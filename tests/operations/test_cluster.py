@@ -31,6 +31,8 @@ def test_two_web_processes_and_two_celery_workers(deployment, postgres, redis, t
     upload_until(lambda: all(worker.said("job finished") for worker in workers))
     wait_for(site.idle, "the queue to drain")
     assert not any(server.scorers() for server in servers)
+    # A worker also looks for jobs on reconnecting, which would hide a message that it cannot handle.
+    assert [len(worker.said("Connected to redis")) for worker in workers] == [1, 1]
 
     redis.stop()
     assert site.send("while-down").status_code == 202

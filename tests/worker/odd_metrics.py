@@ -15,7 +15,8 @@ class Obedient(scoring.TextMetric):
         if order == "raise":
             raise RuntimeError("as ordered")
         if order == "crash" or (order == "crash-once" and not Path(argument).exists()):
-            Path(argument).open("a").write("x")
+            with Path(argument).open("a") as tries:
+                tries.write("x")
             os._exit(3)
         held = b"x" * 300 * 2**20 if order == "grow" else b""
         while held or order == "hang":
