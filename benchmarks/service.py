@@ -1,6 +1,7 @@
 """The running service against its targets: `python -m benchmarks.service [upload] [boards] [rescoring]`."""
 
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -219,6 +220,7 @@ def rescoring(folder):
 
 
 def main():
+    os.environ["LEADERBOARD_LOG_LEVEL"] = "warning"
     parts = {part.__name__: part for part in (upload, boards, rescoring)}
     for name in sys.argv[1:] or parts:
         if name != "boards" and not DE_EN.exists():

@@ -38,7 +38,7 @@ class Change:
         self.kind = kind
         self.now = site.clock()
         self.queues: set[str] = set()
-        """The queues that got a job."""
+        """The queues to wake after the commit."""
 
     @cached_property
     def stamp(self) -> dict[str, int]:
@@ -58,6 +58,7 @@ class Change:
 
     def add_gold(self, task: str, items: Items, reason: str) -> int:
         version = len(self.before.golds(task)) + 1
+        self.queues.add("fast")  # whose idle workers prepare it
         return gold_rows.store(
             self.site.database, self.connection, items, task=task, version=version, reason=reason, **self.stamp
         )

@@ -33,11 +33,11 @@ def open_site(where: Path | str) -> Iterator[Site]:
 
 
 @contextmanager
-def pool(site: Site, sizes: Mapping[str, int] | None = None) -> Iterator[None]:
+def pool(site: Site, sizes: Mapping[str, int] | None = None, *, lasting: bool) -> Iterator[None]:
     """Score the site's jobs in this process meanwhile."""
     if site.database.path:
         leases.release_all(site)
-    running = Pool(site, sizes)
+    running = Pool(site, sizes, lasting=lasting)
     site.wake = running.wake
     running.start()
     try:
@@ -47,13 +47,13 @@ def pool(site: Site, sizes: Mapping[str, int] | None = None) -> Iterator[None]:
 
 
 @contextmanager
-def scoring(site: Site, *, here: bool = True) -> Iterator[None]:
+def scoring(site: Site, *, here: bool = True, lasting: bool = False) -> Iterator[None]:
     """Have the site's jobs scored meanwhile: by its workers if it has a broker, and otherwise perhaps `here`."""
     if (url := broker_url()) and not site.database.path:
         with broker.announcing(url) as site.wake:
             yield
     elif here:
-        with pool(site):
+        with pool(site, lasting=lasting):
             yield
     else:
         yield

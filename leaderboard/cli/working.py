@@ -35,7 +35,7 @@ def worker(queues: tuple[str, ...], concurrency: int | None) -> None:
         raise Invalid("a worker needs LEADERBOARD_DATABASE_URL; on DuckDB, `leaderboard serve` does its own scoring")
     sizes = {name: concurrency or size for name, size in default_sizes().items() if name in (queues or QUEUES)}
     stopping = threading.Event()
-    with logs.structured(), local.open_site(database) as site, local.pool(site, sizes):
+    with logs.structured(), local.open_site(database) as site, local.pool(site, sizes, lasting=True):
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
         if url := local.broker_url():

@@ -11,6 +11,7 @@ from leaderboard.values import setting
 from leaderboard.worker import leases
 from leaderboard.worker.process import ScoringProcess
 from leaderboard.worker.running import run_next
+from leaderboard.worker.warming import Warmer
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +24,9 @@ def default_sizes() -> dict[str, int]:
 
 
 class Pool:
-    def __init__(self, site: Site, sizes: Mapping[str, int] | None = None) -> None:
-        self._site = site
+    def __init__(self, site: Site, sizes: Mapping[str, int] | None = None, *, lasting: bool = False) -> None:
+        """A `lasting` pool uses idle time to get ready for uploads."""
+        self._site, self._lasting = site, lasting
         self._sweep_seconds = setting("SWEEP_SECONDS", SWEEP_SECONDS)
         leases.length()  # a mistyped setting is refused now, not at the first job
         self._stopping = threading.Event()
@@ -45,11 +47,13 @@ class Pool:
                 woken.set()
 
     def _run(self, process: ScoringProcess, woken: threading.Event) -> None:
+        warms = self._lasting and process.queue_name == "fast"
+        warmer = Warmer(self._site, process, woken.is_set, self._stopping.is_set)
         try:
             while not self._stopping.is_set():
                 woken.clear()
                 try:
-                    busy = run_next(self._site, process, self._stopping)
+                    busy = run_next(self._site, process, self._stopping) or (warms and warmer.step())
                 except Outage as outage:
                     log.error("the database is unavailable: %s", outage.cause)
                     busy = False

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.benchmarks.gold import Items
 from leaderboard.benchmarks.rules import Column
 from leaderboard.benchmarks.site import Site
@@ -36,6 +37,12 @@ def work_for(
         Split(split, seed(split), [predictions[at] for at in places]) for split, places in items.positions.items()
     ]
     return Work(name, [Wanted(column.key, column.spec, column.language) for column in columns], splits)
+
+
+def stored_work(
+    site: Site, gold: GoldFact, items: Items, predictions: Sequence[Any], columns: Sequence[Column]
+) -> Work:
+    return work_for(f"{site.instance}/{gold.id}", items, predictions, columns, gold.seed_for)
 
 
 def references_of(items: Items) -> Callable[[str], Sequence[Any]]:
@@ -102,6 +109,6 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
 
     columns = [column for column in task.columns if column.key in lease.metrics]
     items = site.items(task, gold)
-    work = work_for(f"{site.instance}/{gold.id}", items, predictions, columns, gold.seed_for)
+    work = stored_work(site, gold, items, predictions, columns)
     recording.record_results(site, lease, process.compute(work, references_of(items), waiting))
     return "scored"
