@@ -7,6 +7,7 @@ revision and is right in any number of processes. A query costs DuckDB milliseco
 import json
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, Literal, NamedTuple
@@ -105,6 +106,9 @@ class RevisionFact(NamedTuple):
     kind: str
 
 
+PLAIN_KINDS: dict[str, type] = {"submission": Submission, "result": Result}
+"""Revisions of these kinds, nearly all in a rush, add facts to one table only. `Change.event` keeps that true."""
+
 # These run for every revision, and building a query costs as much as running it.
 _NEWER = (
     select(Revision.revision, Revision.recorded_at, Revision.kind)
@@ -151,9 +155,13 @@ class Ledger:
             return self.revision
 
     def _load(self, connection: Connection, revisions: list[RevisionFact]) -> None:
-        def read(model: Any, fields: tuple[str, ...]) -> list[Any]:
+        tables = {PLAIN_KINDS.get(each.kind) for each in revisions}
+
+        def read(model: Any, fields: tuple[str, ...]) -> Sequence[Any]:
+            if not tables & {model, None}:
+                return []
             span = {"benchmark": self.benchmark_id, "first": revisions[0].revision, "last": revisions[-1].revision}
-            return list(connection.execute(_between(model, fields), span))
+            return connection.execute(_between(model, fields), span).all()
 
         # Everything is read before anything is kept, so a lost connection leaves the mirror whole.
         golds = [GoldFact(*row) for row in read(Gold, GoldFact._fields)]

@@ -14,7 +14,7 @@ from leaderboard import values
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import gold as gold_rows
-from leaderboard.benchmarks.facts import EventKind, GoldFact, Ledger
+from leaderboard.benchmarks.facts import PLAIN_KINDS, EventKind, GoldFact, Ledger
 from leaderboard.benchmarks.gold import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -44,15 +44,18 @@ class Change:
     def stamp(self) -> dict[str, int]:
         """The columns that every fact has. The first use takes the next revision, so a no-op takes none."""
         stamp = {"benchmark_id": self.before.id, "revision": self.before.revision + 1}
-        self.connection.execute(insert(Revision).values(recorded_at=self.now, kind=self.kind, **stamp))
+        self.connection.execute(insert(Revision), {"recorded_at": self.now, "kind": self.kind, **stamp})
         return stamp
 
     def rename(self, kind: str) -> None:
         """File the revision under another kind, when it turns out to do more than it set out to."""
         this = (Revision.benchmark_id == self.before.id) & (Revision.revision == self.stamp["revision"])
         self.connection.execute(update(Revision).where(this).values(kind=kind))
+        self.kind = kind
 
     def event(self, kind: EventKind, value: Any = None, *, task: str | None = None, of: int | None = None) -> None:
+        if self.kind in PLAIN_KINDS:
+            self.rename(kind)
         fields = {"happened_at": self.now, "kind": kind, "task": task, "submission_id": of, "value": json.dumps(value)}
         self.connection.execute(insert(Event).values(**fields, **self.stamp))
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
+from sqlalchemy.engine.cursor import FullyBufferedCursorFetchStrategy
 from sqlalchemy.exc import DBAPIError
 
 from leaderboard.db.outages import driver_error
@@ -28,6 +29,7 @@ _CONFIG: dict[str, Any] = {
 }
 LARGEST_LOG = 16 * 2**20
 _CHECKPOINT_RETRY_SECONDS = 30
+CHECKPOINT_WAIT_SECONDS = 5.0
 
 
 def recover(path: Path) -> None:
@@ -44,8 +46,17 @@ def recover(path: Path) -> None:
             memory.execute("CHECKPOINT stored")
 
 
+def _read_to_the_end(cursor: Any, context: Any, **_: object) -> None:
+    """A result that is left half read, as by `first()`, keeps its transaction open, even back in the pool.
+
+    A forced checkpoint would then wait for it, while letting nobody else begin one.
+    """
+    if not (context.is_crud or context.execution_options.get("yield_per")) and cursor.description:
+        context.cursor_fetch_strategy = FullyBufferedCursorFetchStrategy(cursor)
+
+
 def engine(path: Path) -> Engine:
-    return create_engine(
+    made = create_engine(
         URL.create("duckdb", database=str(path)),
         connect_args={"config": dict(_CONFIG)},
         poolclass=QueuePool,
@@ -55,6 +66,8 @@ def engine(path: Path) -> Engine:
         skip_autocommit_rollback=True,
         hide_parameters=True,
     )
+    event.listen(made, "after_cursor_execute", _read_to_the_end, named=True)
+    return made
 
 
 def _log(path: Path) -> Path:
@@ -98,15 +111,25 @@ class File:
                 self._long_reads -= for_long
                 self._state.notify_all()
 
-    def checkpoint(self) -> None:
-        """With readers about, a plain CHECKPOINT mostly fails and the log grows; a forced one waits for them."""
+    def checkpoint(self, patience: float = threading.TIMEOUT_MAX) -> None:
+        """With readers about, a plain CHECKPOINT mostly fails and the log grows; a forced one waits for them.
+
+        No transaction can begin meanwhile, so it gives up waiting after `patience` seconds. Once begun, it finishes.
+        """
         with self.connect() as connection:
             driver: Any = connection.connection.driver_connection
+            (impatience := threading.Timer(patience, driver.interrupt)).start()
             try:
-                driver.execute("FORCE CHECKPOINT")
+                driver.execute("FORCE CHECKPOINT").fetchall()
             except duckdb.FatalException:
                 connection.invalidate()
                 raise
+            except duckdb.InterruptException:
+                if _log(self.path).exists():
+                    raise
+            finally:
+                impatience.cancel()
+                impatience.join()
 
     def trim_log(self) -> None:
         """Checkpoint if the log is large, unless that would make the caller wait for a backup to end."""
@@ -116,7 +139,7 @@ class File:
             return
         if due and not self._long_reads:
             try:
-                self.checkpoint()
+                self.checkpoint(CHECKPOINT_WAIT_SECONDS)
             except duckdb.Error as error:
                 # Nothing is lost, and the caller's write may still fit in the log.
                 log.error("a checkpoint failed: %s", error)

@@ -58,14 +58,14 @@ def enqueue(change: Change, owed: Owed, *, rescoring: bool = False) -> None:
                 Job.queue == row["queue"], Job.rescoring == rescoring
             )
         ).one()
-        change.connection.execute(insert(Job).values(row | {"turn": current or 0 if own is None else own + 1}))
+        change.connection.execute(insert(Job), row | {"turn": current or 0 if own is None else own + 1})
 
 
 def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
     """Enqueue what no waiting job covers already, and return how many submissions that concerns."""
     waiting = change.connection.execute(
         select(Job.submission_id, Job.gold_id, Job.metrics).where(Job.benchmark_id == change.before.id)
-    )
+    ).all()
     covered = {(job.submission_id, job.gold_id, key) for job in waiting for key in json.loads(job.metrics)}
     uncovered = (
         owed._replace(columns=[each for each in owed.columns if (owed[0], owed.gold_id, each.key) not in covered])
@@ -74,7 +74,7 @@ def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
     if rows := _rows(change, uncovered, rescoring=True):
         numbering = select(Counter("jobs_id_seq").next_value()).select_from(func.generate_series(1, len(rows)))
         columns = {name: [row[name] for row in rows] for name in rows[0]}
-        columns["id"] = list(change.connection.scalars(numbering))
+        columns["id"] = change.connection.scalars(numbering).all()
         columns["created_at"] = [change.now.astimezone(UTC).replace(tzinfo=None)] * len(rows)
         change.site.database.bulk_insert(change.connection, Job, columns)
     return len({row["submission_id"] for row in rows})
@@ -96,15 +96,16 @@ class Place(NamedTuple):
     progress: float | None
 
 
+_IN_ORDER = select(Job.submission_id, Job.queue, Job.lease, Job.progress).order_by(*SERVING_ORDER)
+
+
 def places(connection: Connection) -> dict[int, Place]:
     """Where each waiting submission stands in its queue."""
     found: dict[int, Place] = {}
     ahead = dict.fromkeys(QUEUES, 0)
-    for job in connection.execute(
-        select(Job.submission_id, Job.queue, Job.lease, Job.progress).order_by(*SERVING_ORDER)
-    ):
-        ahead[job.queue] += job.lease is None
-        place = Place(0 if job.lease else ahead[job.queue], job.progress)
-        if job.submission_id not in found or place.position < found[job.submission_id].position:
-            found[job.submission_id] = place
+    for submission_id, queue, lease, progress in connection.execute(_IN_ORDER).all():
+        ahead[queue] += lease is None
+        place = Place(0 if lease else ahead[queue], progress)
+        if submission_id not in found or place.position < found[submission_id].position:
+            found[submission_id] = place
     return found

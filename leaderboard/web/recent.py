@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 from flask import Flask, copy_current_request_context, current_app, request
 
+from leaderboard.benchmarks.facts import PLAIN_KINDS
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.benchmarks.visibility import What
 from leaderboard.memo import Memo
@@ -85,7 +86,7 @@ def _may_lag(today: Snapshot, revision: int) -> bool:
     ledger = today.ledger
     if len(ledger.submissions) < FEWEST_SUBMISSIONS:
         return False
-    if any(each.kind not in ("submission", "result") for each in ledger.revisions[revision : today.revision]):
+    if any(each.kind not in PLAIN_KINDS for each in ledger.revisions[revision : today.revision]):
         return False
     teams, waiting = viewer().teams_in(today.id), False
     for fact in list(ledger.submissions.values()):

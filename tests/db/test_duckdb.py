@@ -9,7 +9,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
-from sqlalchemy import func, insert, select, text
+from sqlalchemy import func, insert, select, text, update
 
 from leaderboard.db import Database, duck
 from leaderboard.db.models import Team, Upload
@@ -98,6 +98,51 @@ def test_no_writer_waits_for_a_backup(database, monkeypatch):
         assert connection.scalar(select(func.count(Upload.id))) == 0
     store(database, 10)
     assert log_size(database) < 1000
+
+
+def rename_teams(database):
+    """A checkpoint has to wait for older transactions only after an update."""
+    with database.write() as connection:
+        connection.execute(update(Team).values(name=Team.name + "!"))
+
+
+@pytest.fixture
+def with_teams(database):
+    with database.write() as connection:
+        connection.execute(insert(Team), [{"name": name, "name_key": name, "created_at": NOON} for name in "abc"])
+    return database
+
+
+@pytest.mark.parametrize("use", [lambda result: result.first(), lambda result: result.scalar(), lambda result: None])
+def test_a_half_read_result_holds_up_no_checkpoint(with_teams, monkeypatch, use):
+    with with_teams.read() as connection:
+        use(connection.execute(select(Team)))
+        rename_teams(with_teams)
+        monkeypatch.setattr(duck, "LARGEST_LOG", 0)
+        with with_teams.write():
+            assert log_size(with_teams) == 0
+
+
+def test_a_checkpoint_that_cannot_begin_does_not_stop_the_site(with_teams, monkeypatch):
+    monkeypatch.setattr(duck, "CHECKPOINT_WAIT_SECONDS", 0.1)
+    with with_teams.engine.begin() as forgotten:
+        forgotten.execute(select(Team))
+        rename_teams(with_teams)
+        monkeypatch.setattr(duck, "LARGEST_LOG", 0)
+        store(with_teams, 10)
+    assert log_size(with_teams) > 0
+    assert one(with_teams, select(func.count(Upload.id))) == 1
+
+
+def test_a_slow_checkpoint_loses_nothing_to_that_limit(with_teams, location, monkeypatch):
+    for _ in range(10):
+        store(with_teams, 1_000_000)
+    monkeypatch.setattr(duck, "CHECKPOINT_WAIT_SECONDS", 0.005)
+    monkeypatch.setattr(duck, "LARGEST_LOG", 0)
+    store(with_teams, 1_000_000)
+    with_teams.close()
+    with closing(Database(location)) as reopened:
+        assert one(reopened, "SELECT sum(octet_length(content)) FROM uploads") == 11_000_000
 
 
 def test_times_do_not_follow_the_sessions_zone(database):
