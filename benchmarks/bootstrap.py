@@ -27,7 +27,7 @@ def paired_test():
 
     def ours():
         resamples = bootstrap.resamples(len(references), seed=0)
-        a, b = (bootstrap.samples(scorer.metric, scoring.Statistics.from_bytes(each), resamples) for each in stored)
+        a, b = bootstrap.samples_of_each(scorer.metric, map(scoring.Statistics.from_bytes, stored), resamples)
         return bootstrap.interval(b), bootstrap.p_value(a, b)
 
     logging.getLogger("sacrebleu").setLevel(logging.WARNING)

@@ -4,7 +4,8 @@ Every system is scored on the same resamples, so two systems' samples can be com
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +27,7 @@ __all__ = [
     "rank_ranges",
     "resamples",
     "samples",
+    "samples_of_each",
 ]
 
 SIGNIFICANCE = 0.05
@@ -33,6 +35,7 @@ SIGNIFICANCE = 0.05
 _CACHE_BYTES = 192 * 2**20
 _cache: dict[tuple[int, int], Resamples] = {}  # least recently used first
 _cache_lock = threading.Lock()
+_SYSTEMS_AT_ONCE, _ITEMS_AT_ONCE = 16, 2**17
 # Bit sets are handled this many 64-bit words at a time, which keeps them in the processor's cache.
 _WORDS_AT_ONCE = 2**15
 
@@ -51,13 +54,24 @@ def resamples(n_items: int, seed: int) -> Resamples:
 
 def samples(metric: Metric, stats: Statistics, resamples: Resamples) -> Floats:
     """(1000,): the score on each resample."""
-    if len(stats) != resamples.n_items:
-        raise ScoringError(f"the resamples are of {resamples.n_items} items, but the statistics of {len(stats)}")
-    with np.errstate(divide="ignore", invalid="ignore"):
-        values = metric.evaluate(stats, resamples)
-    defined = np.isfinite(values)
-    # A plug-in's ratio can be 0/0 on an unlucky resample, which says nothing for or against the system.
-    return values if defined.all() else np.where(defined, values, metric.reduce(stats))
+    return next(samples_of_each(metric, [stats], resamples))
+
+
+def samples_of_each(metric: Metric, systems: Iterable[Statistics], resamples: Resamples) -> Iterator[Floats]:
+    """`samples` of each system in turn, to the bit, and faster: several share each pass over the resamples."""
+    left = iter(systems)
+    while some := list(islice(left, max(1, min(_SYSTEMS_AT_ONCE, _ITEMS_AT_ONCE // resamples.n_items)))):
+        for stats in some:
+            if len(stats) != resamples.n_items:
+                raise ScoringError(
+                    f"the resamples are of {resamples.n_items} items, but the statistics of {len(stats)}"
+                )
+        with np.errstate(divide="ignore", invalid="ignore"):
+            evaluated = metric.evaluate_each(some, resamples)
+        for stats, values in zip(some, evaluated, strict=True):
+            defined = np.isfinite(values)
+            # A plug-in's ratio can be 0/0 on an unlucky resample, which says nothing for or against the system.
+            yield values if defined.all() else np.where(defined, values, metric.reduce(stats))
 
 
 def interval(samples: ArrayLike) -> tuple[float, float]:

@@ -121,6 +121,15 @@ class Metric(ABC):
         """(rows,): the score under each row of weights."""
         return self.combine(weights.sums(self._table(stats)), weights.items)
 
+    def evaluate_each(self, systems: Sequence[Statistics], weights: Weights) -> list[Floats]:
+        """`evaluate` of each. Tables are laid side by side and summed together."""
+        if len(systems) == 1 or type(self).evaluate is not Metric.evaluate:
+            return [self.evaluate(stats, weights) for stats in systems]
+        tables = [self._table(stats) for stats in systems]
+        ends = np.cumsum([table.shape[1] for table in tables])
+        sums = np.split(weights.sums(np.hstack(tables)), ends[:-1], axis=1)
+        return [self.combine(np.ascontiguousarray(each), weights.items) for each in sums]
+
     def _table(self, stats: Statistics) -> Array:
         if not isinstance(stats, Table):
             raise ScoringError(f"these statistics were not made by {self.name}")

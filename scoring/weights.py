@@ -15,9 +15,9 @@ MOST_ITEMS = 20_000
 BLOCKS = 4096
 
 _FLOAT32_EXACT = 2**24
-# Resamples multiplied at once. BLAS does a product this small in cache and on one thread, which is quicker than one
-# large product and is not held up when the other cores are busy.
-_SLAB = 25
+# Resamples multiplied at once by a narrow table. BLAS does a product this small in cache and on one thread, so it is
+# not held up when the other cores are busy.
+_SLAB, _NARROW = 25, 18
 # Adding up gathered rows costs about as much for each entry as a matrix product does for this many cells.
 _CELLS_PER_ENTRY = 64
 
@@ -80,7 +80,7 @@ class Resamples:
         whole_numbers = table.dtype.kind != "f"
         if self._block is not None:
             table = np.column_stack([np.bincount(self._block, column, self._units) for column in table.T])
-        return self._product(table.astype(np.float64), whole_numbers)
+        return self._product(table, whole_numbers)
 
     def counts(self, item: Ints, column: Ints, columns: int) -> Floats:
         unit = item if self._block is None else self._block[item]
@@ -96,9 +96,9 @@ class Resamples:
 
     def _product(self, table: Array, whole_numbers: bool) -> Floats:
         """(units, columns) -> (resamples, columns)."""
-        size = np.abs(table)
+        size = np.abs(table, dtype=np.float64)
         if whole_numbers and size.sum(axis=0).max() * self._most_draws < _FLOAT32_EXACT:
-            draws = self._slabs() if table.shape[1] <= _SLAB else self._draws
+            draws = self._slabs() if table.shape[1] <= _NARROW else self._draws
             return np.asarray((draws @ table.astype(np.float32, order="C")).reshape(RESAMPLES, -1), np.float64)
         # Fixed point, as fine as keeps every partial sum under 2**53: at least 37 bits for the largest value.
         _, magnitude = np.frexp(size.max(axis=0) * float(self._units))

@@ -1,6 +1,7 @@
 """Values, bootstrap samples and statistics of stored results. Slices are reduced from them, never scored again."""
 
 from collections.abc import Iterator, Sequence
+from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -66,10 +67,9 @@ def samples(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict
         if scope.members is None:
             return {(at, *keys[0][1:]): stored for at, stored in _read(scope, Evidence.samples, ids)}
         metric, resamples = column.metric(), bootstrap.resamples(scope.items, scope.seed)
-        return {
-            (at, *keys[0][1:]): bootstrap.samples(metric, stats, resamples).astype("<f4").tobytes()
-            for at, stats in _statistics(scope, ids)
-        }
+        named, found = tee(_statistics(scope, ids))
+        sampled = bootstrap.samples_of_each(metric, (stats for _, stats in found), resamples)
+        return {(at, *keys[0][1:]): each.astype("<f4").tobytes() for (at, _), each in zip(named, sampled, strict=True)}
 
     keys = [(result.id, scope.split, scope.slice) for result in results if result.source is None]
     return {key[0]: np.frombuffer(held, "<f4") for key, held in scope.site.evidence.get_many(keys, load).items()}

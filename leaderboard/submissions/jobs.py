@@ -74,7 +74,7 @@ def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
     if rows := _rows(change, uncovered, rescoring=True):
         numbering = select(Counter("jobs_id_seq").next_value()).select_from(func.generate_series(1, len(rows)))
         columns = {name: [row[name] for row in rows] for name in rows[0]}
-        columns["id"] = change.connection.scalars(numbering).all()
+        columns["id"] = list(change.connection.scalars(numbering))
         columns["created_at"] = [change.now.astimezone(UTC).replace(tzinfo=None)] * len(rows)
         change.site.database.bulk_insert(change.connection, Job, columns)
     return len({row["submission_id"] for row in rows})

@@ -59,7 +59,7 @@ def test_the_cache_keeps_to_its_bound(monkeypatch):
     ("spec", "data"),
     [
         *(
-            (name, generated.corpus(5)[::-1])
+            (name, generated.corpus(4)[::-1])
             for name in ("bleu", "chrf", "meteor", "meteor2005", "cider", "rouge_coco")
         ),
         *((name, noisy_labels(60, 8)) for name in ("accuracy", "mcc", "f1_macro", "f1_micro", "precision_weighted")),
@@ -185,3 +185,14 @@ def test_bad_input():
 def test_calibration(scenario):
     rates = calibration.simulate(scenario, trials=400)
     assert rates.calibrated, rates
+
+
+@pytest.mark.parametrize("spec", ["bleu", "chrf", "meteor", "cider", "accuracy", "f1_macro"])
+def test_systems_sampled_together_get_the_same_bits_as_alone(spec):
+    metric = scoring.metric(spec)
+    references, outputs = generated.corpus(4)[::-1] if metric.task_types == ("generation",) else noisy_labels(60, 8)
+    scorer, resamples = metric.prepare(references), bootstrap.resamples(len(references), 3)
+    systems = [scorer.statistics(outputs[:at] + outputs[: len(outputs) - at]) for at in range(19)]
+    together = [each.tobytes() for each in bootstrap.samples_of_each(metric, systems, resamples)]
+    assert together == [bootstrap.samples(metric, each, resamples).tobytes() for each in systems]
+    assert len(set(together)) > 1
