@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 
 import click
 import pytest
@@ -21,6 +22,10 @@ def page(name):
 
 def example(name, language):
     return re.search(rf"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
+
+
+def write_labels(path, labels):
+    path.write_bytes(lines(["id,label", *(f"{at},{label}" for at, label in enumerate(labels, 1))]))
 
 
 def commands(group, prefix=""):
@@ -53,7 +58,7 @@ def test_the_examples_make_a_campaign(tmp_path):
     (tmp_path / "runs").mkdir()
     files = {"practice.csv": GOLD, "test.csv": GOLD, "runs/svm.csv": wrong_on(2)}
     for name, labels in files.items():
-        (tmp_path / name).write_bytes(lines(["id,label", *(f"{at},{label}" for at, label in enumerate(labels, 1))]))
+        write_labels(tmp_path / name, labels)
     (tmp_path / "predictions.txt").write_bytes(lines(GOLD))
     (tmp_path / "benchmark.toml").write_text(example("benchmarks.md", "toml"))
     (tmp_path / "old.csv").write_text(example("history.md", "csv"))
@@ -72,3 +77,15 @@ def test_the_examples_make_a_campaign(tmp_path):
         assert [each["system"] for each in run.json("submissions", "topics")] == ["svm", "large-model", "svm", "cnn"]
         best = run.json("sql", example("history.md", "sql"))
         assert {row["metric"]: row["best"] for row in best} == {"f1_macro": 1, "f1_micro": 1, "human": 4.1}
+
+
+def test_the_readmes_commands_run(tmp_path):
+    (tmp_path / "topics").mkdir()
+    (tmp_path / "runs").mkdir()
+    for name, labels in {"topics/gold.csv": GOLD, "runs/svm.csv": wrong_on(2), "runs/cnn.csv": wrong_on(1)}.items():
+        write_labels(tmp_path / name, labels)
+    (tmp_path / "topics" / "benchmark.toml").write_text(example("../README.md", "toml"))
+    script = re.search(r"```sh\n(leaderboard .*?)leaderboard serve\n", page("../README.md"), re.DOTALL)[1]
+    settings = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    ran = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=settings, check=True, capture_output=True, text=True)
+    assert len(re.findall(r"cnn.*0\.9000", ran.stdout)) == 3  # from submit, board and score
