@@ -44,19 +44,19 @@ def compare(
 def report(name: str, *, ours: float, theirs: float, target: float) -> bool:
     """Print how many times as fast we are, given both sides' seconds. Returns whether that meets the target."""
     ratio = theirs / ours
-    return _line(name, f"{_duration(ours)} vs {_duration(theirs)} {ratio:7.1f}x", f"{target:g}x", ratio >= target)
+    return line(name, f"{_duration(ours)} vs {_duration(theirs)} {ratio:7.1f}x", f"{target:g}x", ratio >= target)
 
 
 def report_limit(name: str, *, taken: float, limit: float) -> bool:
     """Print seconds against the most allowed. Returns whether they are within it."""
-    return _line(name, _duration(taken), f"under {limit:g} s", taken <= limit)
+    return line(name, _duration(taken), f"under {limit:g} s", taken <= limit)
 
 
 def skip(name: str, reason: str) -> None:
     print(f"{name:<52} skipped: {reason}", flush=True)
 
 
-def _line(name: str, measured: str, target: str, met: bool) -> bool:
+def line(name: str, measured: str, target: str, met: bool) -> bool:
     print(f"{name:<52} {measured:<33}  target {target:<12} {'met' if met else 'MISSED'}", flush=True)
     return met
 

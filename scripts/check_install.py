@@ -17,8 +17,8 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 def check_demo(command: Path, folder: Path) -> None:
     folder.mkdir()
     fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-    arguments = [command, "demo", "--port", "0"]
-    with subprocess.Popen(arguments, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
+    demo = [command, "demo", "--port", "0"]
+    with subprocess.Popen(demo, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://\S+", next(line for line in server.stdout if line.startswith("Serving")))[0]
             for benchmark in ("digits", "translation", "captions"):
@@ -27,8 +27,15 @@ def check_demo(command: Path, folder: Path) -> None:
                 assert rows[0]["system"] in fetch(f"{url}/benchmarks/{benchmark}").read().decode()
             for path in ("/static/site.css", "/docs/swagger-ui.css", "/benchmarks/digits/history"):
                 assert fetch(url + path).read()
-            query = [command, "--data", "leaderboard-demo", "sql", "SELECT max(submitted_at) FROM scores"]
-            subprocess.run(query, cwd=folder, env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
+            # These use Arrow, which takes other paths where pandas is not installed, as here.
+            for arguments in (
+                ["leaderboard-demo", "sql", "SELECT max(submitted_at) FROM scores"],
+                ["leaderboard-demo", "export", "digits", "copy"],
+                ["leaderboard-demo", "backup", "site.zip"],
+                ["restored", "restore", "site.zip"],
+            ):
+                run = [command, "--data", *arguments]
+                subprocess.run(run, cwd=folder, env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
         finally:
             server.terminate()
 
