@@ -76,3 +76,11 @@ def setting(name: str, default: int) -> int:
     if not (written.isdecimal() and int(written)):
         raise Invalid(f'LEADERBOARD_{name} is "{written}"; it must be a whole number above 0')
     return int(written)
+
+
+def local(time: datetime, timezone: str) -> datetime:
+    """For display. The first and last days that can be written stay in UTC."""
+    try:
+        return time.astimezone(ZoneInfo(timezone))
+    except OverflowError:
+        return time.astimezone(UTC)

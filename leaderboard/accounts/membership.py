@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select, true
 from leaderboard.accounts import links, teams, users
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.db.models import Benchmark, Member, Registration, Submission, Team, User
+from leaderboard.db.models import Benchmark, Member, Registration, Submission, Team, Token, User
 from leaderboard.errors import Conflict, NotFound
 
 
@@ -56,9 +56,17 @@ def benchmarks_of(connection: Connection, team_id: int) -> dict[int, str]:
     return dict(connection.execute(query.order_by(Benchmark.id)).all())
 
 
+def is_abandoned(connection: Connection, team_id: int) -> bool:
+    """Whether everyone left the team before it did anything, so that its name is free again."""
+    traces = (select(model.team_id).where(model.team_id == team_id).limit(1) for model in (Member, Token, Submission))
+    return not any(map(connection.scalar, traces))
+
+
 def found(connection: Connection, viewer: Viewer, name: str, now: datetime) -> int:
     user_id = viewer.require_user()
-    team_id = teams.create(connection, name, now)
+    team_id = teams.find(connection, name)
+    if team_id is None or not is_abandoned(connection, team_id):
+        team_id = teams.create(connection, name, now)
     teams.join(connection, team_id, user_id)
     return team_id
 
@@ -100,3 +108,5 @@ def remove(connection: Connection, viewer: Viewer, team_id: int, name: str, now:
     connection.execute(delete(Member).where(Member.team_id == team_id, Member.user_id == user_id))
     links.cancel(connection, "team", team_id)
     _audit(connection, viewer, team_id, now, "leave team", f"{name} left {team.name}")
+    if is_abandoned(connection, team_id):
+        connection.execute(delete(Registration).where(Registration.team_id == team_id))

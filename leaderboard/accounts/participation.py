@@ -18,7 +18,7 @@ def enter(connection: Connection, viewer: Viewer, benchmark_id: int, team: str, 
     if (current := teams.registered(connection, benchmark_id, viewer.teams)) is not None:
         raise Conflict(f'you already take part with "{teams.name_of(connection, current)}"')
     team_id = teams.find(connection, team)
-    if team_id is None:
+    if team_id is None or membership.is_abandoned(connection, team_id):
         team_id = membership.found(connection, viewer, team, now)
     elif team_id not in viewer.teams:
         raise Conflict("that team name is taken; choose another or, to join that team, ask a member for a link")

@@ -10,7 +10,8 @@ from leaderboard.errors import Conflict
 
 
 def find(connection: Connection, name: str) -> int | None:
-    return connection.scalar(select(Team.id).where(Team.name_key == values.name_key(values.name(name, "the team"))))
+    key = values.name_key(values.name(name, "the team's name"))
+    return connection.scalar(select(Team.id).where(Team.name_key == key))
 
 
 def name_of(connection: Connection, team_id: int) -> str:

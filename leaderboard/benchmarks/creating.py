@@ -38,7 +38,7 @@ def create(site: Site, viewer: Viewer, bundle: Bundle) -> list[str]:
     tasks = {task.slug: read_task(site, bundle, task) for task in rules.tasks}
     with site.database.write() as connection:
         if connection.scalar(select(Benchmark.id).where(Benchmark.slug == rules.slug)) is not None:
-            raise Conflict(f'there is already a benchmark "{rules.slug}"; change it with `benchmark update`')
+            raise Conflict(f'there is already a benchmark "{rules.slug}"; update it, or give this one another name')
         benchmark_id = connection.execute(
             insert(Benchmark).values(slug=rules.slug).returning(Benchmark.id)
         ).scalar_one()

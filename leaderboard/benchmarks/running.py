@@ -41,7 +41,7 @@ def after_reveal(site: Site, slug: str) -> list[str]:
     today, now = site.today(slug), site.clock()
     revealed = [task for task in today.rules.tasks if today.revealed(task.slug)]
     warnings = [
-        f"{task.slug} still ranks new uploads, and teams now see its hidden scores; give it a deadline"
+        f"{task.slug} still ranks new uploads, and teams now see its hidden scores; close it with a deadline of now"
         for task in revealed
         if (task.blind or today.gold(task.slug).private_items) and not task.is_late(now)
     ]

@@ -22,7 +22,7 @@ from leaderboard.benchmarks.visibility import Sight, sight
 from leaderboard.db import Database
 from leaderboard.db.models import Benchmark, Event, Revision, Setting, Submission
 from leaderboard.errors import NotFound, suggestion
-from leaderboard.files import Limits, Target
+from leaderboard.files import Limits, Target, inputs_of
 from leaderboard.memo import Memo
 
 LARGEST_ID = 2**31 - 1
@@ -160,9 +160,8 @@ class Site:
         def build() -> Target:
             items = self.items(task, gold)
             labels = None if task.type == "generation" else task.labels or items.labels
-            return Target(
-                task.type, items.ids, items.has_ids, labels, task.unknown_labels, items.dropped, items.sources
-            )
+            inputs = inputs_of(items.sources, items.tags)
+            return Target(task.type, items.ids, items.has_ids, labels, task.unknown_labels, items.dropped, inputs)
 
         return self._gold.get((gold.id, task.labels, task.unknown_labels), build)
 

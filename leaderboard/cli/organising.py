@@ -10,6 +10,7 @@ from leaderboard.cli import waiting
 from leaderboard.cli.client import connect, given, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
+from leaderboard.errors import Invalid
 from leaderboard.standings import tabular
 from leaderboard.tables import Table
 
@@ -152,7 +153,11 @@ def import_table(options: Options, slug: str, table: Path, no_wait: bool, fmt: s
     from leaderboard.submissions import importing
 
     upload = files.Upload(table.name, table.read_bytes())
-    named = importing.named_files(importing.read_rows(upload, files.Limits.from_env())[0])
+    rows = importing.read_rows(upload, files.Limits.from_env())[0]
+    for line, row in rows:
+        if row["file"] and not (table.parent / row["file"]).is_file():
+            raise Invalid(f'{table.name}, line {line}: there is no file "{row["file"]}" in the table\'s folder')
+    named = importing.named_files(rows)
     sent = [("file", (upload.name, upload.data))]
     sent += [("attached", ("attached", (table.parent / name).read_bytes())) for name in named]
     with connect(options, scores=not no_wait) as client:

@@ -1,6 +1,7 @@
 """Commands that read the standings: board, compare, history, diff, system, sql and export."""
 
 import io
+import re
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,8 @@ _VIEW = [
     format_option,
 ]
 _as_of = click.option("--as-of", metavar="TIME", help="As it stood then. A date alone means the end of that day.")
+
+_EXPORTED_PAGE = re.compile(r"(public|private)-(overall|task-.+)\.html")
 
 
 def _view_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -155,6 +158,11 @@ def export(options: Options, benchmark: str, folder: Path, public: bool, fmt: st
         info = client.call("GET", "benchmarks", benchmark)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         written = [archive.extract(name, folder) for name in archive.namelist()]
+        # An earlier export may have had pages, of hidden scores, that this one lacks.
+        for page in folder.iterdir():
+            if _EXPORTED_PAGE.fullmatch(page.name) and page.name not in archive.namelist():
+                page.unlink()
+                note(f"note: removed {page}, a page of an earlier export")
     secrets = (
         task["blind"] or task["private_items"] or info["anonymous"] for task in info["tasks"] if not task["revealed"]
     )

@@ -5,7 +5,7 @@ Every reader raises `Refused`, and nothing else, for a file that it cannot read 
 
 from leaderboard.files.gold import read_gold
 from leaderboard.files.limits import Limits
-from leaderboard.files.model import Entry, Gold, Table, Target, TaskType, Upload
+from leaderboard.files.model import Entry, Gold, Table, Target, TaskType, Upload, inputs_of
 from leaderboard.files.names import system_names
 from leaderboard.files.refusal import Problem, Refused
 from leaderboard.files.samples import sample_submission
@@ -22,6 +22,7 @@ __all__ = [
     "Target",
     "TaskType",
     "Upload",
+    "inputs_of",
     "read_gold",
     "read_lines",
     "read_submission",

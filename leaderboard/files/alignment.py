@@ -215,4 +215,4 @@ def _check_sources(sheet: Sheet, sources: Sequence[str]) -> None:
         given = [cell.strip() for cell in texts(column)]
         if given != expected and Counter(given) == Counter(expected):
             row = next(row for row, source in enumerate(expected) if given[row] != source)
-            raise refusal("the sources are not in the test set's order; sort the rows, or add ids", sheet.line(row))
+            raise refusal("the inputs are not in the test set's order; sort the rows, or add ids", sheet.line(row))

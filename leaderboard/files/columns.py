@@ -11,6 +11,7 @@ from leaderboard.files.headers import (
     Known,
     Role,
     counts_rows,
+    is_table_of_marks,
     looks_like_ids,
     mostly,
     mostly_distinct,
@@ -60,6 +61,8 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
     if (coco := coco_id(sheet)) is not None:
         return coco
     samples = [sheet.sample(column) for column in range(len(roles))]
+    if known.multilabel and sheet.header and is_table_of_marks([sheet.header, *zip(*samples, strict=True)]):
+        return None
     named = [at for at, role in enumerate(roles) if role is Role.ID]
     indexes = [at for at, role in enumerate(roles) if role is Role.INDEX]
     unnamed = [at for at, role in enumerate(roles) if role is Role.UNNAMED]
@@ -144,6 +147,8 @@ def _label_columns(sheet: Sheet, free: list[int], known: Known) -> list[int]:
     roles = sheet.roles()
     predicted, named, unknown = (_with_role(roles, free, *group) for group in _TIERS)
     holding = [at for at in free if _holds_labels(sheet.sample(at), known)]
+    if "premise" in (names := names_of(sheet)):
+        predicted = [at for at in predicted if names[at] != "hypothesis"]
     scores = [at for at in free if at not in holding and mostly(list(map(is_fraction, sheet.sample(at))))]
     if predicted and not set(predicted) & set(holding):
         candidates = predicted

@@ -80,6 +80,7 @@ def _read_one(
         sheet = _without_asides(sheet, ids)
     values = gold_value_columns(sheet, ids, task_type)
     task_type = task_type or infer_type(sheet, values, among)
+    sheet = _noting_choice(_without_ignored(sheet, ids), ids, values)
     if task_type == "generation":
         # The code page that was good enough for labels is a guess for references.
         if any(re.match("read the file as (?!UTF)", note) for note in sheet.notes):
@@ -109,6 +110,26 @@ def _without_asides(sheet: Sheet, ids: int) -> Sheet:
         raise refusal(
             "the last row looks like a total, not an item; remove it, or give it another id", sheet.line(last)
         )
+    return sheet
+
+
+def _without_ignored(sheet: Sheet, ids: int | None) -> Sheet:
+    """Kaggle's solution files mark the rows that are in the test set only to hide the real ones."""
+    if ids is None or "usage" not in (names := names_of(sheet)):
+        return sheet
+    ignored = [usage.strip().lower() == "ignored" for usage in texts(sheet.columns[names.index("usage")])]
+    if not any(ignored):
+        return sheet
+    unscored = {item.strip(): row for row, item in enumerate(texts(sheet.columns[ids])) if ignored[row]}
+    return replace(sheet.take([row for row, skip in enumerate(ignored) if not skip]), unscored=unscored)
+
+
+def _noting_choice(sheet: Sheet, ids: int | None, values: list[int]) -> Sheet:
+    """A name such as "category" fits the gold and a slice alike."""
+    roles, name = sheet.roles(), names_of(sheet)[values[0]]
+    others = [sheet.name(at) for at, role in enumerate(roles) if role is Role.UNKNOWN and at not in (ids, *values)]
+    if others and roles[values[0]] is Role.VALUE and name not in ("label", "labels"):
+        return sheet.noting(f"read the gold from {quote(sheet.name(values[0]))}, not {listing(others)}")
     return sheet
 
 
@@ -151,7 +172,9 @@ def _items(
     source = next((c for c in rest if roles[c] is Role.SOURCE or names[c] == "mr"), None)
     named = [c for c in rest if c not in (at, source) and sheet.header and roles[c] is not Role.UNNAMED]
     if sheet.unscored:
-        sheet.notes.append(f"left out {count(len(sheet.unscored), 'item')} without a reference")
+        sheet.notes.append(
+            f"left out {count(len(sheet.unscored), 'item')} that the file gives no reference or marks as ignored"
+        )
     gold = Gold(
         task_type,
         list(map(str, range(1, len(sheet) + 1))) if ids is None else ids,

@@ -12,6 +12,7 @@ from leaderboard.files.headers import (
     TEXT_NAME,
     Role,
     counts_rows,
+    is_mark,
     looks_like_ids,
     mostly,
     mostly_distinct,
@@ -21,7 +22,7 @@ from leaderboard.files.labels import split_labels
 from leaderboard.files.model import TaskType
 from leaderboard.files.refusal import listing, quote, refusal
 from leaderboard.files.sheet import SAMPLE, Cell, Sheet, as_text, texts
-from leaderboard.files.spelling import fold, number
+from leaderboard.files.spelling import number
 
 _TYPES = "--type classification, multilabel or generation"
 
@@ -69,6 +70,9 @@ def gold_value_columns(sheet: Sheet, ids: int | None, task_type: TaskType | None
         found = [at for at in found if not LABEL_NAME.search(names[at])] or found
     elif task_type or not any(TEXT_NAME.search(names[at]) for at in found):
         found = [at for at in found if names[at] in ("label", "labels")] or found
+    if "correct" in names and found and all(roles[at] is Role.VALUE and names[at] != "label" for at in found):
+        # In a submission it would say whether the prediction is right. Here it may be the answer.
+        found += [at for at in free if names[at] == "correct" and not all(map(is_mark, sheet.sample(at)))]
     if not found and len(free) == 1 and roles[free[0]] is Role.EXTRA and names[free[0]] not in ("split", "usage"):
         found = free
     if not found:
@@ -76,7 +80,7 @@ def gold_value_columns(sheet: Sheet, ids: int | None, task_type: TaskType | None
     numbered = len({re.sub(r"_?\d+$|_[a-e]$", "", names[at]) for at in found}) == 1 and bool(sheet.header)
     if len(found) == 1 or (numbered and (task_type == "generation" or TEXT_NAME.search(names[found[0]]))):
         return found
-    marks = [at for at in found if all(_is_mark(value) for value in sheet.sample(at))]
+    marks = [at for at in found if all(is_mark(value) for value in sheet.sample(at))]
     if task_type == "multilabel" and sheet.header and len(marks) > 1:
         return marks
     if task_type != "generation" and found == unknown:
@@ -98,11 +102,15 @@ def check_first_row(sheet: Sheet, ids: int | None, column: int, task_type: TaskT
     if len(cells) < 5 or (ids is not None and any(map(str.isdigit, as_text(sheet.columns[ids][0])))):
         return
     if task_type == "generation":
-        is_odd = cells[0].isidentifier() and mostly([len(text.split()) > 2 for text in cells[1:SAMPLE]], 0.9)
+        is_odd = (cells[0].isidentifier() or cells[0] == "0") and mostly(
+            [len(text.split()) > 2 for text in cells[1:SAMPLE]], 0.9
+        )
     else:
         once = [label for label, times in Counter(cells).items() if times == 1]
         is_odd = cells[0] in once and any(map(str.isalpha, cells[0])) and len(once) <= max(1, len(set(cells)) / 10)
         is_odd = is_odd and "," not in cells[0]
+        # "0" is the header that pandas gives a Series.
+        is_odd |= cells[0] == "0" and all(number(label) is None for label in set(cells[1:]))
     if is_odd:
         name = "reference" if task_type == "generation" else "label"
         raise refusal(
@@ -113,10 +121,6 @@ def check_first_row(sheet: Sheet, ids: int | None, column: int, task_type: TaskT
 
 def _is_prose(values: Sequence[str]) -> bool:
     return mostly_distinct(values) and mostly([" " in value.strip() or _is_unspaced(value) for value in values])
-
-
-def _is_mark(value: str) -> bool:
-    return number(value) in (0, 1) or fold(value) in ("true", "false")
 
 
 def infer_type(sheet: Sheet, values: Sequence[int], among: Collection[TaskType]) -> TaskType:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from leaderboard.files.spelling import is_fraction, number
+from leaderboard.files.spelling import fold, is_fraction, number
 
 # Titles, comments and export details are looked for in this many rows.
 PREAMBLE = 40
@@ -132,6 +132,8 @@ class Known:
 
 def find_start(rows: Sequence[Sequence[str]], known: Known) -> tuple[int | None, int]:
     """The header's index, if there is one, and the first data row's, in the top rows of two columns or more."""
+    if known.multilabel and is_table_of_marks(rows):
+        return 0, 1
     filled = [_filled(row) for row in rows]
     strengths = [header_strength(row) if len(row) > 1 else 0 for row in rows[:PREAMBLE]]
     if 2 in strengths and not known.has_header:
@@ -163,14 +165,29 @@ def find_start(rows: Sequence[Sequence[str]], known: Known) -> tuple[int | None,
     return None, first
 
 
+def is_mark(value: str) -> bool:
+    return number(value) in (0, 1) or fold(value) in ("true", "false")
+
+
+def is_table_of_marks(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row names labels, and the others hold a 0 or a 1 for each."""
+    below = [row for row in rows[1:] if row]
+    return (
+        bool(below)
+        and len(set(rows[0])) == len(rows[0]) > 1
+        and all(role(name) not in ID_ROLES and number(name) is None for name in rows[0])
+        and all(len(row) == len(rows[0]) and all(map(is_mark, row)) for row in below)
+    )
+
+
 def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
 def _is_title(row: Sequence[str], known: Known) -> bool:
     if _filled(row) < 2:
-        # ",0" is the header that pandas gives a Series.
-        return list(row) == ["", "0"] or not known.is_data(row)
+        # ",0" is the header that pandas gives a Series, and "0," its first row if that is empty.
+        return list(row) == ["", "0"] or not (known.is_data(row) or list(row[:2]) == ["0", ""])
     return row[0].lstrip().startswith(("# ", "//")) and not known.is_data(row[1:]) and not header_strength(row[1:])
 
 

@@ -3,6 +3,7 @@
 import csv
 import difflib
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -11,6 +12,10 @@ from leaderboard.files.spelling import fold, number, trim, unambiguous
 
 _TRUTH = {"false": "0", "true": "1"}
 _BRACKETS = ("[]", "()", "{}")
+# numpy prints ['joy' 'fear'] and [1 3], and within a list np.str_('joy').
+_ELEMENT = r"""'[^']*+'|"[^"]*+"|-?\d++\.?"""
+_NUMPY_ARRAY = re.compile(rf"\[\s*+(?:{_ELEMENT})(?:\s++(?:{_ELEMENT}))++\s*+\]")
+_NUMPY_SCALAR = re.compile(rf"np\.\w{{1,12}}\(({_ELEMENT})\)")
 
 
 class LabelSet:
@@ -73,7 +78,7 @@ class LabelSet:
 
 
 def split_labels(value: str) -> list[str]:
-    """A JSON list, a list as Python prints it, or labels between commas."""
+    """A JSON list, a list as Python or numpy prints it, or labels between commas."""
     value = trim(value)
     parts = value.split(",")
     if value == "set()":
@@ -84,6 +89,10 @@ def split_labels(value: str) -> list[str]:
 
 
 def _listed(value: str) -> list[str]:
+    if "np." in value:
+        value = _NUMPY_SCALAR.sub(r"\1", value)
+    if _NUMPY_ARRAY.fullmatch(value):
+        return list(map(_unquoted, re.findall(_ELEMENT, value)))
     try:
         parsed = json.loads(value, parse_int=str, parse_float=str)
         if isinstance(parsed, list) and all(isinstance(part, str) and part.isprintable() for part in parsed):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self
 
+from leaderboard.files.headers import Role, plain, role
 from leaderboard.files.ids import IdIndex
 from leaderboard.files.labels import LabelSet
 
@@ -41,12 +42,18 @@ class Gold:
         return sorted(distinct if self.type == "classification" else set().union(*distinct))
 
 
+def inputs_of(sources: Sequence[str] | None, columns: Mapping[str, Sequence[str]]) -> Sequence[str] | None:
+    """What the systems were given, and may repeat in their files: the sources, or else a column such as `text`."""
+    named = (column for name, column in columns.items() if role(name) is Role.TEXT or plain(name) == "premise")
+    return sources or next(named, None)
+
+
 @dataclass(frozen=True)
 class Target:
     """All that an uploader may see of a task, so no message built from it can give the gold away.
 
     `dropped` maps ids that are no longer scored to their 0-based place in the full original order.
-    `sources`, if given, exposes a table without ids whose rows are out of order.
+    `sources`, if given, exposes a table without ids whose rows are out of order, and is never quoted.
     """
 
     type: TaskType
@@ -61,9 +68,8 @@ class Target:
     def of(
         cls, gold: Gold, labels: Sequence[str] | None = None, unknown_labels: Literal["refuse", "wrong"] = "refuse"
     ) -> Self:
-        return cls(
-            gold.type, gold.ids, gold.has_ids, labels or gold.labels, unknown_labels, gold.unscored, gold.sources
-        )
+        inputs = inputs_of(gold.sources, gold.columns)
+        return cls(gold.type, gold.ids, gold.has_ids, labels or gold.labels, unknown_labels, gold.unscored, inputs)
 
     @cached_property
     def index(self) -> IdIndex:

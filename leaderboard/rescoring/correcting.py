@@ -1,7 +1,7 @@
 """From the current items and an organiser's corrections to the next version's items."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,6 +30,18 @@ def _all_ids(items: Items) -> list[str]:
     return [removed[place] if place in removed else next(kept) for place in range(len(items.ids) + len(removed))]
 
 
+def _in_new_order(every: list[str], given: Mapping[str, object]) -> list[str]:
+    """Files without ids will follow the revised gold. An id that it leaves out stays behind the one before it."""
+    behind: dict[str | None, list[str]] = defaultdict(list)
+    last = None
+    for item in every:
+        if item in given:
+            last = item
+        else:
+            behind[last].append(item)
+    return [*behind[None], *(each for item in given for each in (item, *behind.get(item, ())))]
+
+
 def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
     if gold.has_ids:
         index = files.Target(old.type, every, old.has_ids, None).index
@@ -46,7 +58,7 @@ def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
             return list(in_order)
     raise Invalid(
         f"this gold has {len(gold.ids)} lines and no ids, and the task has {len(old.ids)} items; "
-        "keep every line, and remove items with --drop ID"
+        "keep every line, and name the items to drop (--drop ID)"
     )
 
 
@@ -77,33 +89,40 @@ def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[st
     if unknown := [item for item in drop if item not in before]:
         raise Invalid(f'there is no item "{unknown[0]}" to drop; {suggestion(unknown[0], old.ids[:10_000])}')
     gone = {*drop, *(item for item in old.ids if item not in given)}
-    kept = [at for at, item in enumerate(old.ids) if item not in gone]
-    new = [at for at, item in enumerate(given) if item not in before and item not in old.dropped]
-    given_ids = list(given)
-    added = [given_ids[at] for at in new]
-    ids = [old.ids[at] for at in kept] + added
-    if not ids:
+    new = {item: at for at, item in enumerate(given) if item not in before and item not in old.dropped}
+    added = list(new)
+    if added:
+        every = _in_new_order(every, given)
+    if not (ids := [item for item in every if item not in gone and item not in old.dropped]):
         raise Invalid("this would leave the task with no items")
 
-    columns = {name: [column[at] for at in new] for name, column in gold.columns.items()} if gold else {}
-    references = [given[item] for item in added]
+    def carried(kept: Sequence[str], of_added: Sequence[str] | None) -> list[str]:
+        by_id = dict(zip([*old.ids, *added], [*kept, *(of_added or [""] * len(added))], strict=True))
+        return [by_id[item] for item in ids]
+
+    columns = {name: [column[at] for at in new.values()] for name, column in gold.columns.items()} if gold else {}
     splits = assembly.take_splits(columns) or assembly.draw_splits(
-        added, references, task.private, stratified=task.type != "generation"
+        added, [given[item] for item in added], task.private, stratified=task.type != "generation"
     )
-    sources = [gold.sources[at] for at in new] if gold and gold.sources else [""] * len(new)
+    sources = [gold.sources[at] for at in new.values()] if gold and gold.sources else None
     items = Items(
         type=task.type,
         has_ids=old.has_ids or bool(added),
         ids=ids,
         references=[given[item] for item in ids],
-        splits=[old.splits[at] for at in kept] + splits,
-        tags={name: [tag[at] for at in kept] + columns.get(name, [""] * len(new)) for name, tag in old.tags.items()},
-        sources=old.sources and [old.sources[at] for at in kept] + sources,
+        splits=carried(old.splits, splits),
+        tags={name: carried(tag, columns.get(name)) for name, tag in old.tags.items()},
+        sources=old.sources and carried(old.sources, sources),
         dropped={item: place for place, item in enumerate(every) if item in gone or item in old.dropped},
     )
     notes = list(gold.notes) if gold else []
     if gold and (again := [item for item in given if item in old.dropped]):
         notes.append(f"{len(again)} of the file's items were removed earlier, and stay removed")
+    if added and len(ids) == len(old.ids):
+        notes.append(
+            "the items change and their number does not, so a file without ids that was made for the old ones cannot "
+            "be recognised; ask teams to send ids"
+        )
     if unseen := sorted(set(items.labels) - set(old.labels)):
         notes.append(f"labels that the gold did not have before: {', '.join(unseen[:20])}")
     changed = [(item, before[item], given[item]) for item in ids if item in before and before[item] != given[item]]

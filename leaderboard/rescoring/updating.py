@@ -45,6 +45,9 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
             else:
                 changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ")
                 notes += _fill_in(change, task)
+        if rules.timezone != today.rules.timezone:
+            closing = [(task.slug, values.local(task.closes, rules.timezone)) for task in rules.tasks if task.closes]
+            notes += [f"{slug} closes at {time:%Y-%m-%d %H:%M} in {rules.timezone}" for slug, time in closing]
         change.audit(viewer, "update", "; ".join(changes))
     return changes + notes
 

@@ -29,6 +29,7 @@ class History(BaseModel):
     metric: str
     split: str
     scale: tuple[float, float] | None
+    timezone: str = Field(description="The benchmark's, in which dates are shown.")
     records: list[Point] = Field(description="Each submission that beat all before it, oldest first.")
     progress: list[Point] = Field(description="Every submission of the team or system that was asked for.")
 
@@ -122,6 +123,7 @@ def history(board: Standings, team: str | None = None, system: str | None = None
         metric=board.metric,
         split=board.split,
         scale=board.scale,
+        timezone=board.first.facts.rules.timezone,
         records=records,
         progress=[each for each in points if team in (None, each.team) and system in (None, each.system)],
     )
@@ -173,8 +175,11 @@ def diff(site: Site, viewer: Viewer, slug: str, view: View, start: str, end: str
             (changes.rose if move.rank_after < move.rank_before else changes.fell).append(move)
         elif move.score_before != move.score_after:
             changes.rescored.append(move)
-    for old, new in zip(before.scopes, after.scopes, strict=True):
-        if old.gold != new.gold:
+    earlier = {scope.task.slug: scope for scope in before.scopes}
+    for new in after.scopes:
+        if (old := earlier.get(new.task.slug)) is None:
+            changes.notes.append(f"The task {new.task.slug} was added in between.")
+        elif old.gold != new.gold:
             changes.notes.append(
                 f"The gold of {new.task.slug} went from version {old.gold.version} to {new.gold.version}."
             )

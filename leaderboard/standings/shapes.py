@@ -68,6 +68,7 @@ class Board(BaseModel):
     scale: tuple[float, float] | None
     higher_is_better: bool
     as_of: datetime | None
+    timezone: str = Field(description="The benchmark's, in which dates are shown.")
     track: str | None
     slice: str | None
     gold_versions: dict[str, int]
@@ -103,6 +104,7 @@ def board(standings: Standings, listing: Listing) -> Board:
         scale=standings.scale,
         higher_is_better=standings.higher_is_better,
         as_of=first.facts.as_of,
+        timezone=first.facts.rules.timezone,
         track=listing.track,
         slice=listing.slice,
         gold_versions={scope.task.slug: scope.gold.version for scope in standings.scopes},

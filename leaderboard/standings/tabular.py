@@ -1,9 +1,11 @@
 """Replies as tables, for the terminal and for CSV, Markdown and LaTeX. They start from the JSON that a viewer got."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from leaderboard.tables import Cell, Number, Table
+from leaderboard.values import local
 
 Json = Mapping[str, Any]
 Scale = Sequence[float] | None
@@ -28,6 +30,10 @@ def span(ends: Sequence[int] | None) -> str:
     return "" if not ends else str(ends[0]) if ends[0] == ends[1] else f"{ends[0]}–{ends[1]}"
 
 
+def _day(row: Json, reply: Json) -> str:
+    return local(datetime.fromisoformat(row["submitted_at"]), reply["timezone"]).date().isoformat()
+
+
 def board(reply: Json) -> Table:
     rows, columns, overall = reply["rows"], reply["columns"], reply["task"] is None
     tracked = any(row["track"] for row in rows)
@@ -49,7 +55,7 @@ def board(reply: Json) -> Table:
         low, high = (number(end, reply["scale"]) for end in row["interval"] or (None, None))
         marks = [mark for mark in ("baseline", "late", "reported") if row[mark]] + [row["note"]] * bool(row["note"])
         names = [row["system"], row["team"], *[row["track"]] * tracked]
-        date = row["submitted_at"][:10]
+        date = _day(row, reply)
         cells.append(
             [row["rank"], span(row["rank_range"]), *names, scores[0], low, high, *scores[1:], date, ", ".join(marks)]
         )
@@ -135,7 +141,7 @@ def pairwise(reply: Json) -> Table:
 def history(reply: Json, points: str) -> Table:
     rows = [
         [
-            point["submitted_at"][:10],
+            _day(point, reply),
             point["system"],
             point["team"],
             number(point["score"], reply["scale"], reported=point["reported"]),

@@ -105,6 +105,7 @@ def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scop
     if not tasks:
         slugs = ", ".join(task.slug for task in facts.rules.tasks)
         raise Invalid(f"{facts.rules.slug} has no overall board; name one of its tasks: {slugs}")
+    tasks = [task for task in tasks if not _is_yet_to_come(facts, task)] or tasks
     split_tasks = [task for task in tasks if facts.gold(task.slug).private_items]
     if view.split == "private" and not split_tasks:
         raise Invalid(f"{facts.rules.slug} has no private split")
@@ -116,6 +117,12 @@ def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scop
         _scope(site, viewer, today, facts, task, each.but(split=split if task in split_tasks else "public"))
         for task in tasks
     ]
+
+
+def _is_yet_to_come(facts: Snapshot, task: Task) -> bool:
+    """A task that was added to the benchmark later must not take the ranks from a past overall board."""
+    first, since = facts.activations(task.slug)[0]
+    return first.revision > 1 and facts.as_of is not None and since > facts.as_of and not facts.entries(task)
 
 
 def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: Task, view: View) -> Scope:

@@ -8,7 +8,7 @@ from leaderboard import values
 from leaderboard.accounts import teams
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.site import Change, Site
-from leaderboard.benchmarks.snapshot import Entry
+from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.errors import Conflict, Invalid, NotFound
 from leaderboard.submissions import jobs
 
@@ -51,15 +51,20 @@ def pick(site: Site, viewer: Viewer, submission_id: int, *, picked: bool) -> Non
         if picked:
             if entry.late or not entry.standing:
                 raise Conflict("a late, withdrawn, failed or disqualified submission cannot be a final")
-            others = [
-                str(each.id)
-                for each in today.team_entries(task, entry.fact.team_id)
-                if each.picked and each.standing and not each.late and each.track == entry.track
-            ]
-            if len(others) >= today.rules.final_picks:
-                raise Conflict(f"a team may pick {today.rules.final_picks}; first unpick {' or '.join(others)}")
+            _require_room_for_final(today, entry, entry.track)
         change.event("pick", picked, of=entry.id)
         change.audit(viewer, "pick" if picked else "unpick", f"submission {entry.id}")
+
+
+def _require_room_for_final(today: Snapshot, entry: Entry, track: str | None) -> None:
+    others = [
+        str(each.id)
+        for each in today.team_entries(today.rules.task(entry.fact.task), entry.fact.team_id)
+        if each.picked and each.standing and not each.late and each.track == track
+    ]
+    if len(others) >= (most := today.rules.final_picks):
+        finals = f"{most} final{'s' * (most > 1)}{f' in the {track} track' if track else ''}"
+        raise Conflict(f"a team may pick {finals}; first unpick submission {' or '.join(others)}")
 
 
 def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
@@ -79,6 +84,8 @@ def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
 def correct_track(site: Site, viewer: Viewer, submission_id: int, track: str) -> None:
     with _deciding(site, viewer, submission_id, "track") as (change, entry):
         if (corrected := change.before.rules.track(track)) != entry.track:
+            if entry.picked and entry.standing and not entry.late:
+                _require_room_for_final(change.before, entry, corrected)
             change.event("track", corrected, of=entry.id)
             change.audit(viewer, "correct track", f"submission {entry.id}: {entry.track} to {corrected}")
 
@@ -94,6 +101,8 @@ def disqualify(site: Site, viewer: Viewer, submission_id: int, reason: str) -> N
 def reinstate(site: Site, viewer: Viewer, submission_id: int) -> None:
     with _deciding(site, viewer, submission_id, "reinstatement") as (change, entry):
         if entry.disqualified is not None:
+            if entry.picked and entry.withdrawn_at is None and not entry.late:
+                _require_room_for_final(change.before, entry, entry.track)
             change.event("disqualify", None, of=entry.id)
             change.audit(viewer, "reinstate", f"submission {entry.id}")
 

@@ -45,6 +45,13 @@ def read_rows(table: Upload, limits: files.Limits) -> tuple[list[tuple[int, dict
         raise Invalid(f"{table.name} has no rows under its header")
     blank = dict.fromkeys(COLUMNS, "")
     rows = [blank | dict(zip(names, map(str.strip, row), strict=True)) for row in read.rows]
+    if any(row[name] == "NA" for row in rows for name in COLUMNS[COLUMNS.index("date") :]):
+        # R's empty cell. Among the names alone, it is more likely a name.
+        rows = [{name: "" if cell == "NA" else cell for name, cell in row.items()} for row in rows]
+    for row in rows:
+        # pandas writes whole numbers so in a column that has gaps.
+        row |= {name: row[name].removesuffix(".0") for name in ("gold_version", "baseline")}
+        row["file"] = row["file"].replace("\\", "/")
     return list(zip(read.lines, rows, strict=True)), [name for name in names if name and name not in COLUMNS]
 
 

@@ -17,6 +17,8 @@ class Quota:
     extra: int
     """Uploads that an organiser granted. They are used once either limit is reached."""
     resets_at: datetime | None
+    track: str | None
+    timezone: str
 
     @property
     def left(self) -> int | None:
@@ -42,6 +44,8 @@ def quota(today: Snapshot, task: Task, team_id: int, track: str | None, now: dat
         left_in_total=left_in_total,
         extra=max(0, granted - sum(entry.fact.charge == "grant" for entry in entries)),
         resets_at=None if task.max_per_day is None or left_in_total == 0 else midnight,
+        track=track,
+        timezone=today.rules.timezone,
     )
 
 
@@ -51,11 +55,14 @@ def charge(allowance: Quota, task: Task, earlier_in_upload: int) -> str:
         return "quota"
     if earlier_in_upload < allowance.left:
         return "grant"
+    where = task.slug + (f" in the {allowance.track} track" if allowance.track else "")
     if allowance.left:
-        message = f"this file holds more systems than the {allowance.left} left in your quota for {task.slug}"
+        message = f"this file holds more systems than the {allowance.left} left in your quota for {where}"
     elif allowance.resets_at:
-        message = f"your team has used its {task.max_per_day} uploads a day for {task.slug}"
+        message = f"your team has used its {task.max_per_day} uploads a day for {where}"
     else:
-        message = f"your team has used all its {task.max_total} uploads for {task.slug}"
-    remedy = f"it resets at {values.iso(allowance.resets_at)}" if allowance.resets_at else "it does not reset"
+        message = f"your team has used all its {task.max_total} uploads for {where}"
+    remedy = "it does not reset"
+    if allowance.resets_at:
+        remedy = f"it resets at midnight in {allowance.timezone} ({values.iso(allowance.resets_at)})"
     raise OverQuota(f"{message}; {remedy}, but an organiser can grant more", allowance.resets_at)

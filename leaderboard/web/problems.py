@@ -77,7 +77,10 @@ def _http(error: HTTPException) -> Response:
     if isinstance(error, RequestEntityTooLarge):
         limit = f"{site().limits.upload_bytes:,} bytes for files"
         return problem(413, f"this is over the limit of {limit}; compress it, or ask an organiser to raise the limit")
-    response = problem(error.code or 500, error.description or "")
+    detail = error.description or ""
+    if error.code == 405 and request.method == "GET" and not request.path.startswith("/api/"):
+        detail = "this address only receives a form; go back to the form's page and send it from there"
+    response = problem(error.code or 500, detail)
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response
 

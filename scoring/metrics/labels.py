@@ -45,7 +45,11 @@ def read_labels(column: Column, what: str) -> Labels:
     if len(texts) > 1:
         raise ScoringError(f"the labels of the {what} mix strings and numbers")
     if sizes is not None:
+        rows_of_marks = texts == {False} and set(names) <= {"0", "1"} and sizes.min() == sizes.max()
+        given = len(codes)
         codes, sizes = _without_repeats(codes, sizes, len(names))
+        if rows_of_marks and len(codes) < given:
+            raise ScoringError(f"{what} are rows of 0 and 1; give each item's labels, as {{0, 2}} for [1, 0, 1]")
     return Labels(names, codes, sizes, numeric=texts == {False})
 
 

@@ -187,3 +187,19 @@ def test_a_team_needs_no_javascript(site, visit):
     press(page, "Withdraw")
     told(page, "Submission 1 is withdrawn")
     assert site.ranks(benchmark="spam") == []
+
+
+def test_a_double_click_sends_a_form_once(site, visit):
+    page = visit()
+    page.goto("/sign-up")
+    # In one script, so that the second click is sure to come before any answer.
+    sent = page.evaluate(
+        """() => {
+            const form = document.querySelector("main form"), sent = [];
+            form.noValidate = true;
+            addEventListener("submit", (event) => { sent.push(!event.defaultPrevented); event.preventDefault(); });
+            for (const _ of [1, 2]) form.querySelector("button").click();
+            return sent;
+        }"""
+    )
+    assert sent == [True, False]

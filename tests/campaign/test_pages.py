@@ -1,5 +1,7 @@
 """The forms of teams and organisers, as a browser without JavaScript sends them."""
 
+import html
+import re
 from html.parser import HTMLParser
 
 from tests.accounts import people
@@ -64,7 +66,7 @@ def test_a_refused_upload_costs_nothing_and_keeps_what_was_typed(site):
     people.organiser(site).post(f"{ORGANISE}/grants", team="Alpha", task="test", uploads="1")
     ann.post(SUBMIT, file=file(lines(wrong_on(1))), **typed)
     ann.post("/submissions/1/pick")
-    assert "first unpick 1" in words(ann.post("/submissions/2/pick", 409))
+    assert "first unpick submission 1" in words(ann.post("/submissions/2/pick", 409))
     ann.post("/submissions/1/unpick")
     ann.post("/submissions/2/rename", system="second")
     site.drain()
@@ -182,3 +184,57 @@ def test_a_team_cannot_choose_its_final_by_withdrawing_after_the_reveal(site):
     assert [system for _, system, _ in site.ranks(None)] == ["final"]
     site.api("DELETE", f"submissions/{final}")
     assert [system for _, system, _ in site.ranks(None)] == ["luckier"]
+
+
+def test_the_upload_form_starts_from_what_was_meant(site):
+    site.create(tracks=["closed", "open's"], tasks=[{"slug": "practice"}, {}])
+    ann, olga = people.signed_up(site, "ann", team="Ants"), people.organiser(site)
+    assert f'href="{SUBMIT}?task=test"' in ann.get("/benchmarks/topics/tasks/test").text
+    ann.post(SUBMIT, file=file(lines(GOLD)), task="test", track="open's")
+    assert "stored (test, open's track)" in words(page := ann.get(SUBMIT))
+    assert Fields(page, SUBMIT).values["track"] == "open's"
+    assert "baseline" not in Fields(olga.get(SUBMIT), SUBMIT).values
+    assert "baseline" in Fields(olga.get(SUBMIT, baseline="true"), SUBMIT).values
+
+
+def test_no_decision_gives_a_team_too_many_finals(site):
+    site.create(tracks=["closed", "open"], tasks=[{"private": 0.5}])
+    token = site.team("Ants")
+    first, second = (site.submit(GOLD, track, token, track=track) for track in ("closed", "open"))
+    for each in (first, second):
+        site.api("PUT", f"submissions/{each}/pick", token)
+    refusal = site.api("PATCH", f"submissions/{second}", status=409, json={"track": "closed"})
+    assert refusal["detail"] == f"a team may pick 1 final in the closed track; first unpick submission {first}"
+    site.api("PUT", f"submissions/{first}/disqualification", json={"reason": "used the test set"})
+    site.api("PATCH", f"submissions/{second}", json={"track": "closed"})
+    site.api("DELETE", f"submissions/{first}/disqualification", status=409)
+
+
+def test_an_abandoned_team_frees_its_name_but_not_its_invitation(site):
+    site.create()
+    site.team("By token")
+    ann, ben = people.signed_up(site, "ann", team="Ants"), people.signed_up(site, "ben")
+    ann.post(f"{ann.team_page()}/members/remove", name="ann")
+    site.update(registration="invite")
+    ben.post("/account/teams", 409, team="By token")
+    ben.post("/account/teams", team="ants")
+    assert "By invitation only" in words(ben.get(SUBMIT))
+
+
+def test_a_new_time_zone_tells_how_the_deadline_now_reads(site):
+    site.create(closes="2030-12-30T23:59:00Z")
+    notes = site.update(closes="2030-12-30T23:59:00Z", timezone="Etc/GMT+12")["notes"]
+    assert "test closes at 2030-12-30 11:59 in Etc/GMT+12" in notes
+    assert "2030-12-30 11:59 UTC-12" in site.request("GET", "/benchmarks/topics/about").text
+
+
+def test_views_keep_their_form_and_their_exports(site):
+    site.create()
+    for errors in (1, 2):
+        site.submit(wrong_on(errors), f"run {errors}")
+    stranger, board = people.Person(site.app), "/benchmarks/topics"
+    link = html.unescape(re.search(r'href="([^"]*format=csv[^"]*)"', stranger.get(f"{board}/compare").text)[1])
+    assert "run 1,run 2,0.9,0.8" in stranger.get(link).text
+    too_early = stranger.get(f"{board}/compare", 404, first="#1", second="#2", as_of="2020-01-01")
+    assert 'name="as_of"' in too_early.text
+    assert "entered" in words(stranger.get(f"{board}/diff", start="2030-01-01", end="2020-01-01"))

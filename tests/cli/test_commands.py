@@ -85,3 +85,18 @@ def test_the_demo_keeps_out_of_a_real_site(folder):
     Commands("--data", folder / "site").run("benchmark", "create", folder)
     demo = subprocess.run([COMMAND, "--data", folder / "site", "demo", "--port", "0"], capture_output=True, text=True)
     assert (demo.returncode, "not the demo" in demo.stderr) == (1, True)
+
+
+def test_a_public_export_leaves_no_hidden_page_of_an_earlier_one(tmp_path):
+    (tmp_path / "benchmark.toml").write_text(toml(tasks=[{"private": 0.5}]))
+    (tmp_path / "gold.txt").write_bytes(lines(GOLD))
+    run, copy = Commands("--data", tmp_path / "site"), tmp_path / "copy"
+    run.run("benchmark", "create", tmp_path)
+    run.run("export", "topics", copy)
+    assert (copy / "private-task-test.html").exists()
+    (copy / "mine.html").touch()
+    run.run("export", "topics", copy, "--public")
+    assert sorted(page.name for page in copy.glob("*.html")) == ["index.html", "mine.html"]
+
+    (tmp_path / "old.csv").write_text("system,file\nsvm,absent.txt\n")
+    assert 'line 2: there is no file "absent.txt"' in run.run("import", "topics", tmp_path / "old.csv", status=1).stderr

@@ -129,3 +129,17 @@ def test_with_no_server_a_revision_first_finishes_the_one_before(tmp_path):
     assert "switches to gold version 2" in run.run("board", "topics").stdout
     run.run("gold", "revise", "topics/test", "--drop", "2")
     assert run.json("board", "topics")["gold_versions"] == {"test": 3}
+
+
+def test_with_added_items_files_without_ids_follow_the_revised_gold(site):
+    def table(ids):
+        return lines(["id,label,domain", *(f"i{at},{'abc'[at % 3]},d{at % 2}" for at in ids)])
+
+    site.create({"gold.txt": table([1, 2, 4, 5, 6])}, tasks=[{"slices": ["domain"]}])
+    site.revise(table([1, 2, 3, 4, 6]), name="gold.csv")
+    site.drain()
+    site.submit(list("bcaba"), "today's items")
+    site.submit(list("bcabca"), "with the removed one")
+    site.submit(list("bcaca"), "wrong on i4")
+    assert [score for _, _, score in site.ranks()] == [1, 1, 0.8]
+    assert [score for _, _, score in site.ranks(slice="domain=d0")] == [1, 1, pytest.approx(2 / 3)]

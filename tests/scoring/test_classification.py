@@ -176,3 +176,9 @@ def test_dslml2024_published_scores_and_slices():
             ambiguous = stats.take([len(labels) > 1 for labels in gold])
             assert round(100 * metric.reduce(stats), 2) == float(row[f"{average}_f1"])
             assert round(100 * metric.reduce(ambiguous), 2) == float(row[f"ambiguous_{average}_f1"])
+
+
+def test_rows_of_marks_are_not_taken_for_sets_of_the_labels_0_and_1():
+    with pytest.raises(ValueError, match="rows of 0 and 1"):
+        scoring.score("f1_macro", predictions=[[1, 0, 0], [0, 1, 0]], references=[[1, 0, 0], [0, 0, 1]])
+    assert scoring.score("accuracy", predictions=[[0, 1], [1]], references=[[1, 0], [0]]).value == 0.5

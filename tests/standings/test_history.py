@@ -1,3 +1,5 @@
+import pytest
+
 from tests.harness import GOLD, wrong_on
 
 
@@ -48,3 +50,17 @@ def test_one_system_across_benchmarks_leaves_out_anonymous_ones(site):
         site.submit(GOLD, "svm", token, benchmark=slug)
     assert [each["benchmark"] for each in site.get("systems", None, system="svm")] == ["topics", "more"]
     assert [each["rank"] for each in site.get("systems", token, system="svm")] == [1, 1, 1]
+
+
+def test_a_task_added_later_is_not_on_an_earlier_overall_board(site):
+    tasks = [{"slug": "one"}, {"slug": "two"}]
+    site.create(tasks=tasks)
+    for task in ("one", "two"):
+        site.submit(wrong_on(2), task=task)
+    site.clock.advance(days=2)
+    site.update(tasks=[*tasks, {"slug": "three"}])
+    assert site.ranks(as_of="2025-03-01") == [(1, "run", 0.8)]
+    assert site.ranks() == [(None, "run", None)]
+    site.submit(wrong_on(5), task="three")
+    moved = site.get("benchmarks/topics/diff", start="2025-03-01", end="2025-03-04")["rescored"]
+    assert [(each["score_before"], each["score_after"]) for each in moved] == [(0.8, pytest.approx(0.7))]

@@ -100,3 +100,15 @@ def test_rows_that_come_in_late_are_pointed_out(site):
     site.create(closes="2020-01-01")
     assert "after the deadline" in site.import_table(f"{HEAD}A,paper,,,accuracy,0.9,x,,\n")["notes"][0]
     assert site.board()["notes"] == ["Submissions made after the deadline are left out: 1."]
+
+
+def test_tables_as_r_and_pandas_write_them(site):
+    site.create(timezone="America/New_York")
+    table = "team,system,date,file,metric,value,source,gold_version,baseline\n"
+    table += "NA,svm,2021-03-02,runs\\a.txt,NA,NA,NA,NA,NA\nBees,paper,2021-03-02,NA,accuracy,0.5,Table 2,1.0,0.0\n"
+    site.import_table(table, [lines(GOLD)])
+    site.drain()
+    assert [(row["team"], row["score"]) for row in site.board()["rows"]] == [("svm", 1), ("Bees", 0.5)]
+    for view in ("board", "history"):
+        exported = site.request("GET", f"/api/v1/benchmarks/topics/{view}?format=csv").text
+        assert ("2021-03-02" in exported, "2021-03-03" in exported) == (True, False)

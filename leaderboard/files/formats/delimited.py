@@ -158,7 +158,18 @@ def _is_written_raw(body: str, rows: Sequence[tuple[int, list[str]]], separator:
         # One output opens a quotation and a later one closes it: the lines between still start with their ids.
         next_row = re.compile(rf"[^\s{re.escape(separator)}]{{0,60}}\d{re.escape(separator)}")
         return all(next_row.match(line) for cell in spans for line in cell.split("\n")[1:])
-    return any('"' in cell for _, row in rows for cell in row) and '""' not in body
+    if '""' in body:
+        return False
+    return any('"' in cell for _, row in rows for cell in row) or (separator == "\t" and _has_own_quotes(body))
+
+
+def _has_own_quotes(body: str) -> bool:
+    """Whether a sentence between tabs is in quotes that no writer would have added. Excel adds them round a comma."""
+    cells = re.split("[\t\n]", body)
+    quoted = [cell for cell in cells if cell.startswith('"')]
+    if len(quoted) >= len(split_lines(body)) or not all(re.match(r'"\S.* ', cell) for cell in quoted):
+        return False
+    return bool(quoted) and any(("," in cell) != cell.startswith('"') for cell in cells)
 
 
 def _has_row_names(rows: Sequence[tuple[int, list[str]]], width: int) -> bool:

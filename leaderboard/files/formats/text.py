@@ -16,6 +16,7 @@ from leaderboard.files.headers import (
     find_start,
     header_strength,
     is_comment,
+    is_table_of_marks,
     looks_like_ids,
     mostly,
     plain,
@@ -81,6 +82,8 @@ def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits)
     keyed = _is_keyed(data, separator, named or bool(header), known)
     strength = header_strength(header) if header else 0
 
+    if known.multilabel and is_table_of_marks(rows):
+        strength = 2
     is_header = header is not None and width > 1 and strength > 0
     if header and is_header and not keyed:
         # Prose can name columns too: "Image caption", "Your order ID, please."
@@ -154,6 +157,8 @@ def _is_keyed(data: list[list[str]], separator: str, is_table: bool, known: Know
     if not mostly([len(row) > 1 for row in data], 0.5 if separator.isspace() else 0.7):
         return False
     firsts = [row[0].strip("'") for row in data]
+    if separator == " " and known.free_text and mostly([first.endswith((".", ")")) for first in firsts]):
+        return False  # "1. Heat the oven" is a numbered text
     if known.holds_ids(firsts):
         return True
     if separator == " ":

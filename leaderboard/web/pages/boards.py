@@ -5,11 +5,11 @@ from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from flask import Blueprint, Response, render_template, request, url_for
+from flask import Blueprint, Response, make_response, render_template, request, url_for
 from markupsafe import Markup
 
 from leaderboard.benchmarks.describing import describe
-from leaderboard.errors import Forbidden, Invalid
+from leaderboard.errors import Forbidden, Invalid, NotFound
 from leaderboard.standings import boards, comparing, shapes, tabular
 from leaderboard.standings.view import View, slices
 from leaderboard.web import queries, recent
@@ -102,7 +102,10 @@ def compare(benchmark: str, task: str | None = None) -> Response | str:
     query = comparison = None
     if len(chosen := dict(zip(("first", "second"), choices, strict=False))) == 2 or "second" in request.args:
         query = parsed(queries.CompareQuery, chosen, task=task)
-        comparison = comparing.compare(standings, query.first, query.second, query.limit, query.offset)
+        try:
+            comparison = comparing.compare(standings, query.first, query.second, query.limit, query.offset)
+        except NotFound as error:  # the form's date or track has left one of them out
+            return make_response(_render("compare.html", standings, absent=str(error)), error.status)
     return _render("compare.html", standings, choices=choices, comparison=comparison, query=query)
 
 
@@ -114,7 +117,7 @@ def history(benchmark: str, task: str | None = None) -> Response | str:
     standings = boards.standings(site(), viewer(), benchmark, query.but(split=query.split or "public"))
     found = query.answer(benchmark)
     credits = [standings.credit(row) for row in standings.rows()[:_MOST_CHOICES]]
-    chart = charts.records(found, standings.first.facts.as_of or site().clock())
+    chart = charts.records(found, min(filter(None, [standings.first.facts.as_of, site().clock()])))
     return _render("history.html", standings, history=found, query=query, credits=credits, chart=chart)
 
 
@@ -124,5 +127,7 @@ def diff(benchmark: str, task: str | None = None) -> Response | str:
     query = parsed(queries.DiffQuery, {"start": str(day - timedelta(days=90)), "end": str(day)}, task=task)
     if query.format:
         return query.export(benchmark)
+    if len(query.start) == len(query.end) == len(str(day)) and query.start > query.end:
+        query = query.model_copy(update={"start": query.end, "end": query.start})
     standings = boards.standings(site(), viewer(), benchmark, query)
     return _render("diff.html", standings, diff=query.answer(benchmark), query=query)

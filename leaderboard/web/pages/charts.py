@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from leaderboard.standings import tabular
 from leaderboard.standings.history import History, Point
+from leaderboard.values import local
 
 # The text, the grid and the two series, as in site.css. An image cannot see the page's own colours.
 _THEMES = {"light": ("#586174", "#dfe3ea", "#2357c6", "#b45309"), "dark": ("#9ba5b8", "#2b3341", "#8ab0ff", "#f0b35e")}
@@ -80,7 +81,7 @@ def _draw(history: History, until: datetime, theme: str, size: str) -> bytes:
         margin_right=40,
         truncate_label=-1,
         x_labels=[start + (end - start) * tick / (ticks - 1) for tick in range(ticks)],
-        x_value_formatter=lambda time: (_EPOCH + timedelta(seconds=time)).strftime(pattern),
+        x_value_formatter=lambda time: local(_EPOCH + timedelta(seconds=time), history.timezone).strftime(pattern),
         value_formatter=lambda score: tabular.shown(score, history.scale),
     )
     chart.add("best", _steps(history.records, end), stroke_style={"width": 2.2})

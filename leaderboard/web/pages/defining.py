@@ -1,5 +1,6 @@
 """Create a benchmark, or change its rules, from a form or a zipped folder."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -21,6 +22,8 @@ from leaderboard.web.pages.organising import organised, render
 
 routes = Blueprint("defining", __name__)
 
+_LABELS = {"slug": "short name", "private": "private share", "closes": "deadline", "timezone": "time zone"}
+
 
 @cache
 def _zones() -> list[str]:
@@ -39,11 +42,12 @@ def _zipped() -> Bundle:
 
 @contextmanager
 def _without_file_name() -> Iterator[None]:
-    """Whoever fills in the form has no benchmark.toml."""
+    """Whoever fills in the form has no benchmark.toml, and knows the keys by their labels."""
     try:
         yield
     except Invalid as error:
-        raise Invalid(str(error).replace(f"{bundle.DEFINITION}: ", "")) from None
+        cause = str(error).replace(f"{bundle.DEFINITION}: ", "")
+        raise Invalid(re.sub(r"(?m)(?:^|(?<=: ))\w+(?=: )", lambda key: _LABELS.get(key[0], key[0]), cause)) from None
 
 
 @routes.get("/new-benchmark")

@@ -1,9 +1,10 @@
 """What templates use to show values and to link to other views."""
 
-from datetime import UTC, datetime
+import re
+import shlex
+from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
-from zoneinfo import ZoneInfo
 
 import nh3
 from flask import Flask, request, url_for
@@ -31,11 +32,8 @@ def markdown(text: str) -> Markup:
 
 
 def when(time: datetime, timezone: str = "UTC", *, day_only: bool = False) -> Markup:
-    try:
-        local = time.astimezone(ZoneInfo(timezone))
-    except OverflowError:
-        local = time.astimezone(UTC)
-    shown = local.date().isoformat() + ("" if day_only else local.strftime(" %H:%M %Z"))
+    local = values.local(time, timezone)
+    shown = local.date().isoformat() + ("" if day_only else re.sub(r" (?=[+-])", " UTC", local.strftime(" %H:%M %Z")))
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(values.iso(time), shown)
 
 
@@ -65,5 +63,7 @@ def asset(context: Context, name: str) -> str:
 def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(markdown=markdown, when=when, score=tabular.shown, span=tabular.span, iso=values.iso)
-    app.jinja_env.filters.update(thousands="{:,}".format, detail=detail, twice=lambda value: (value, value))
+    app.jinja_env.filters.update(
+        thousands="{:,}".format, detail=detail, shell=shlex.quote, twice=lambda value: (value, value)
+    )
     app.jinja_env.globals.update(asset=asset, here=here, with_query=with_query, viewer=viewer)

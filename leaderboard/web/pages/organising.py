@@ -98,7 +98,7 @@ def grant(benchmark: str) -> Response:
     organised(benchmark)
     count = whole_number(field("uploads"), "the number of uploads")
     decisions.grant(site(), viewer(), benchmark, field("task") or None, field("team"), count)
-    return done(url_for(".people", benchmark=benchmark), f"{field('team')} has {count} more.")
+    return done(url_for(".people", benchmark=benchmark), f"{field('team')} has {count} more upload{'s' * (count > 1)}.")
 
 
 @routes.post("/invitations")

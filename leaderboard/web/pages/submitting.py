@@ -46,6 +46,7 @@ def page(benchmark: str, checked: list[listing.Submission] | None = None) -> str
     with site().database.read() as connection:
         own = membership.own(connection, viewer())
         team_id = None if organises else teams.registered(connection, today.id, viewer().teams_in(today.id))
+        registered = participation.registered(connection, viewer(), today.id) if organises else []
     entries = listing.select(today, teams=frozenset([team_id]))[::-1] if team_id else []
     # A final stays in view however old it is, or nobody could unpick it.
     shown = [entry for at, entry in enumerate(entries) if at < SHOWN or entry.picked]
@@ -60,6 +61,8 @@ def page(benchmark: str, checked: list[listing.Submission] | None = None) -> str
         team=next((each for each in own if each.id == team_id), None),
         standings=standings,
         task=request.args.get("task", usual),
+        track=entries[0].track if entries else None,
+        registered=registered,
         submissions=listing.describe(site(), viewer(), today, shown),
         total=len(entries),
         checked=checked,
@@ -94,8 +97,12 @@ def _request() -> Request:
 def _receipt(today: Snapshot, accepted: accept.Accepted) -> str:
     if not accepted.new:
         return f"This was already stored as submission {accepted.id}, so nothing was added or charged."
-    late = " It came after the deadline: it will be scored, but not ranked." if today.entry(accepted.id).late else ""
-    return f"Submission {accepted.id} is stored.{late}"
+    entry = today.entry(accepted.id)
+    where = ", ".join(
+        [entry.fact.task, *[f"{entry.track} track"] * bool(entry.track), *["baseline"] * entry.fact.baseline]
+    )
+    late = " It came after the deadline: it will be scored, but not ranked." if entry.late else ""
+    return f"Submission {accepted.id} is stored ({where}).{late}"
 
 
 @routes.post("/submit")

@@ -1,7 +1,19 @@
-// Two conveniences; every page works without them.
+// Conveniences; every page works without them.
 "use strict";
 
 const parse = async (reply) => new DOMParser().parseFromString(await reply.text(), "text/html");
+
+// A double click sends a form once. Going back to the page makes its forms usable again.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || form.hasAttribute("data-in-place")) return;
+  if (form.hasAttribute("aria-busy")) return event.preventDefault();
+  form.setAttribute("aria-busy", "true");
+  setTimeout(() => form.removeAttribute("aria-busy"), 10000); // in case the visitor stops the page from loading
+});
+addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form[aria-busy]")) form.removeAttribute("aria-busy");
+});
 
 // A form with files is sent from here, so that the files are still chosen after a check, a preview or a refusal.
 document.addEventListener("submit", async (event) => {
