@@ -112,7 +112,7 @@ PLAIN_KINDS: dict[str, type] = {"submission": Submission, "result": Result}
 # These run for every revision, and building a query costs as much as running it.
 _NEWER = (
     select(Revision.revision, Revision.recorded_at, Revision.kind)
-    .where(Revision.benchmark_id == bindparam("benchmark"), Revision.revision > bindparam("known"))
+    .where(Revision.benchmark_id == bindparam("benchmark"), Revision.revision >= bindparam("known"))
     .order_by(Revision.revision)
 )
 
@@ -124,6 +124,10 @@ def _between(model: Any, fields: tuple[str, ...]) -> Executable:
         query = query.join_from(model, Team, Team.id == model.team_id)
     span = model.revision.between(bindparam("first"), bindparam("last"))
     return query.where(model.benchmark_id == bindparam("benchmark"), span).order_by(model.revision, model.id)
+
+
+class Rewound(Exception):
+    """The database no longer holds what was read from it, as after a failover to a replica that lagged."""
 
 
 class Ledger:
@@ -148,7 +152,10 @@ class Ledger:
 
     def catch_up(self, connection: Connection) -> int:
         """Read what has been committed since, and return the revision. The connection must have written nothing."""
-        newer = connection.execute(_NEWER, {"benchmark": self.benchmark_id, "known": self.revision}).all()
+        known = self.revision
+        newer = connection.execute(_NEWER, {"benchmark": self.benchmark_id, "known": known}).all()
+        if known and [tuple(row) for row in newer[:1]] != [self.revisions[known - 1]]:
+            raise Rewound
         with self._lock:
             if newer and newer[-1].revision > self.revision:
                 self._load(connection, [RevisionFact(*row) for row in newer if row.revision > self.revision])

@@ -1,6 +1,7 @@
 """The site: one database, the benchmarks in it, and the transaction in which one of them changes."""
 
 import json
+import logging
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from leaderboard import values
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import gold as gold_rows
-from leaderboard.benchmarks.facts import PLAIN_KINDS, EventKind, GoldFact, Ledger
+from leaderboard.benchmarks.facts import PLAIN_KINDS, EventKind, GoldFact, Ledger, Rewound
 from leaderboard.benchmarks.gold import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -24,6 +25,8 @@ from leaderboard.db.models import Benchmark, Event, Revision, Setting, Submissio
 from leaderboard.errors import NotFound, suggestion
 from leaderboard.files import Limits, Target, inputs_of
 from leaderboard.memo import Memo
+
+log = logging.getLogger(__name__)
 
 LARGEST_ID = 2**31 - 1
 
@@ -77,10 +80,13 @@ class Site:
         self.database = database
         self.limits = limits or Limits.from_env()
         self.clock = clock
-        self.instance = secrets.token_hex(8)
-        """Tells this site's ids from another's, in caches that could outlive it."""
         self.wake: Callable[[str], None] = lambda queue: None
         """Told of each queue that has new work, after the commit. Whoever runs the jobs sets it."""
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.instance = secrets.token_hex(8)
+        """Tells this site's ids from another's, in caches that could outlive it."""
         self.views = Memo(128)
         """Boards and the like, by revision, options and sight."""
         self.evidence = Memo(256 * 2**20, weight=len)
@@ -104,6 +110,14 @@ class Site:
         return latest if mark is not None and mark is self.database.mark else None
 
     def _snapshot(self, connection: Connection, benchmark: str | int) -> Snapshot:
+        try:
+            return self._caught_up(connection, benchmark)
+        except Rewound:
+            log.error("the database has gone back in time, and what was committed since is lost; reading it afresh")
+            self._start_afresh()
+            return self._caught_up(connection, benchmark)
+
+    def _caught_up(self, connection: Connection, benchmark: str | int) -> Snapshot:
         if unchanged := self._unchanged(benchmark):
             return unchanged
         mark = self.database.mark

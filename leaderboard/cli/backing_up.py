@@ -27,7 +27,8 @@ def backup(options: Options, file: Path) -> None:
         raise Refusal(f"{file} exists and is not a backup; choose another name")
     if not file.parent.is_dir():
         raise Refusal(f"there is no folder {file.parent}")
-    if not (options.url or ownership.database_url() or ownership.started(options.folder)):
+    traces = (options.folder / name for name in (ownership.DATABASE, ownership.ON_POSTGRES))
+    if not (options.url or ownership.database_url() or any(map(Path.exists, traces))):
         raise Refusal(f"there is no site in {options.folder} to back up; give --data or --url")
     handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
     try:

@@ -94,6 +94,11 @@ def connect(options: Options, *, scores: bool = False, creates: bool = False) ->
                 raise Refusal(f"there is no site in {folder}; give --data or --url, or run `benchmark create`")
             if server := stack.enter_context(ownership.own(folder)):
                 http = _http(server.url, options.token or server.token, trust_env=False)
+            elif (marker := folder / ownership.ON_POSTGRES).exists():
+                raise Refusal(
+                    f"the site of {folder} is in PostgreSQL, and no server answers there; set LEADERBOARD_DATABASE_URL "
+                    f"or give --url. If it has moved to DuckDB, remove {marker}"
+                )
             else:
                 http = _in_process(stack, options, scores=scores)
         yield Client(stack.enter_context(http))

@@ -15,6 +15,8 @@ from filelock import FileLock, Timeout
 from leaderboard.cli.output import note
 
 DATABASE = "leaderboard.duckdb"
+ON_POSTGRES = "on-postgresql"
+"""Left in a folder whose site was last served from PostgreSQL, so that no command takes it for a DuckDB site."""
 _LOCK = "owner.lock"
 _ADDRESS = "server.json"
 

@@ -49,6 +49,11 @@ def run_server(folder: Path | None, database: Path | str, listener: socket.socke
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         if folder:
+            marker = folder / ownership.ON_POSTGRES
+            if site.database.path:
+                marker.unlink(missing_ok=True)
+            else:
+                marker.touch()
             ownership.announce(folder, ownership.Server(url, token))
         serving = folder if site.database.path else "PostgreSQL"
         with site.database.write() as connection:

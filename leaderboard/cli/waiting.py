@@ -7,7 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from leaderboard.cli.client import Client
+from leaderboard.cli.client import Client, Refusal
 
 Json = dict[str, Any]
 
@@ -31,7 +31,13 @@ def for_submissions(client: Client, ids: Sequence[int]) -> dict[int, Json]:
     with bar(len(ids), "scoring") as progress:
         for submission_id in ids:
             for _ in _pauses():
-                reply = client.call("GET", "submissions", submission_id)
+                try:
+                    reply = client.call("GET", "submissions", submission_id)
+                except (OSError, Refusal) as error:
+                    stored = ", ".join(map(str, ids))
+                    raise Refusal(
+                        f"{error}\nthese submissions are stored, and will be scored all the same: {stored}"
+                    ) from None
                 progress.update(len(finished) + (reply["progress"] or 0) - progress.n)
                 if reply["status"] in ("scored", "failed"):
                     finished[submission_id] = reply

@@ -96,9 +96,8 @@ class Database:
             if self._file:
                 self._file.trim_log()
             try:
-                with self._connect() as connection, connection.begin():
-                    if not self._file:
-                        postgres.lock(connection)
+                begin = Connection.begin if self._file else postgres.begin_as_only_writer
+                with self._connect() as connection, begin(connection):
                     yield connection
                     self.mark = None
             finally:

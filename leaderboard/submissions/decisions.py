@@ -114,7 +114,10 @@ def retry(site: Site, viewer: Viewer, submission_id: int) -> None:
             raise Conflict(f"submission {entry.id} has not failed")
         task = change.before.rules.task(entry.fact.task)
         change.event("fail", None, of=entry.id)
-        jobs.enqueue_rescoring(change, jobs.missing_work(change, task, [replace(entry, failure=None, unscored={})]))
+        for owed in jobs.missing_work(change, task, [replace(entry, failure=None, unscored={})]):
+            # A failed upload is scored as a new one is, so that it can fail again.
+            as_upload = entry.failure is not None and owed.gold_id == change.before.gold(task.slug).id
+            jobs.enqueue(change, owed, rescoring=not as_upload)
         change.audit(viewer, "retry", f"submission {entry.id}")
 
 

@@ -62,9 +62,14 @@ def enqueue(change: Change, owed: Owed, *, rescoring: bool = False) -> None:
 
 
 def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
-    """Enqueue what no waiting job covers already, and return how many submissions that concerns."""
+    """Enqueue what no waiting job covers already, and return how many submissions that concerns.
+
+    A job that has begun covers nothing: it goes by the rules as they were then.
+    """
     waiting = change.connection.execute(
-        select(Job.submission_id, Job.gold_id, Job.metrics).where(Job.benchmark_id == change.before.id)
+        select(Job.submission_id, Job.gold_id, Job.metrics).where(
+            Job.benchmark_id == change.before.id, Job.lease.is_(None)
+        )
     ).all()
     covered = {(job.submission_id, job.gold_id, key) for job in waiting for key in json.loads(job.metrics)}
     uncovered = (

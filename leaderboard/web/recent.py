@@ -62,7 +62,8 @@ class _Recent:
     def step(self, today: Snapshot, now: float) -> tuple[Snapshot, float]:
         """The revision that lagging boards move to. They all take the same one, and so share its ranking."""
         with self._lock:
-            if today.id not in self._steps or now - self._steps[today.id][1] >= REFRESH_SECONDS:
+            last = self._steps.get(today.id)
+            if last is None or last[0].ledger is not today.ledger or now - last[1] >= REFRESH_SECONDS:
                 self._steps[today.id] = today, now
             return self._steps[today.id]
 
@@ -103,7 +104,7 @@ def served(board: Standings, make: Callable[[Standings], T]) -> T:
     today, now, who = board.first.today, time.monotonic(), viewer()
     # Where names are hidden, a team still sees its own.
     sights = tuple(each.sight.of_all if each.sight.sees(What.NAMES) else each.sight for each in board.scopes)
-    key = (request.script_root, request.full_path, sights)
+    key = (site().instance, request.script_root, request.full_path, sights)
     held = recent.held(key)
     behind = held and held.revision < today.revision and now - held.current_at < MOST_SECONDS_BEHIND
     if held and behind and _may_lag(today, held.revision):

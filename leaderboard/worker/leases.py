@@ -75,11 +75,11 @@ def take(site: Site, queue: str) -> Lease | None:
     )
 
 
-def renew(site: Site, lease: Lease, progress: float | None) -> None:
+def renew(site: Site, lease: Lease, progress: float | None) -> bool:
+    """False if the lease had ended, and the job was taken."""
     with site.database.write() as connection:
-        connection.execute(
-            update(Job).where(lease.held).values(leased_until=site.clock() + length(), progress=progress)
-        )
+        renewal = update(Job).where(lease.held).values(leased_until=site.clock() + length(), progress=progress)
+        return bool(connection.execute(renewal).rowcount)
 
 
 def release(site: Site, lease: Lease, *, crashed: bool) -> None:

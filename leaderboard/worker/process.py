@@ -18,6 +18,7 @@ from leaderboard.values import setting
 from leaderboard.worker.computing import Computed, MetricFailed, Work
 
 _WATCH_SECONDS = 0.2
+_START_SECONDS = 120
 _START = "from leaderboard.worker.computing import main; main()"
 
 
@@ -26,6 +27,10 @@ class Crashed(Exception):
 
 
 class PastLimit(MetricFailed):
+    pass
+
+
+class PastMemoryLimit(PastLimit):
     pass
 
 
@@ -45,6 +50,7 @@ class ScoringProcess:
         self.queue_name = queue_name
         self.limits = limits or JobLimits.from_env(queue_name)
         self._child: subprocess.Popen[bytes] | None = None
+        self._used = False
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
 
     def start(self) -> None:
@@ -57,22 +63,29 @@ class ScoringProcess:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") if fast else {}
         command = [sys.executable, "-P", "-c", _START, "24" if fast else "4"]
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | threads)
-        self._replies = queue.SimpleQueue()
+        self._replies, self._used = queue.SimpleQueue(), False
         threading.Thread(target=_relay, args=(self._child.stdout, self._replies), daemon=True).start()
-        if self._replies.get()[0] != "ready":
-            raise Crashed("the scoring process could not start")
+        with suppress(queue.Empty):
+            if self._replies.get(timeout=_START_SECONDS)[0] == "ready":
+                return
+        self.stop()
+        raise Crashed("the scoring process could not start")
 
     def compute(
         self, work: Work, references: Callable[[str], Sequence[Any]], waiting: Callable[[float | None], None]
     ) -> list[Computed]:
         """Score the work. `waiting` is called several times a second meanwhile, with the progress if there is any."""
+        self.start()
+        used, self._used = self._used, True
         try:
-            self.start()
             return self._converse(work, references, waiting)
         except BaseException as error:
             if type(error) is not MetricFailed:
                 self.stop()
-            raise
+            if not (used and isinstance(error, PastMemoryLimit)):
+                raise
+        # What earlier jobs left in its caches must not count against this one.
+        return self.compute(work, references, waiting)
 
     def _converse(
         self, work: Work, references: Callable[[str], Sequence[Any]], waiting: Callable[[float | None], None]
@@ -86,7 +99,8 @@ class ScoringProcess:
             try:
                 kind, value = self._replies.get(timeout=_WATCH_SECONDS)
             except queue.Empty:
-                kind, value = "progress", progress
+                # A process that the metric forked can keep the pipe open after this one has died.
+                kind, value = "progress" if child.poll() is None else "ended", progress
             match kind:
                 case "done":
                     return list(value)
@@ -110,7 +124,7 @@ class ScoringProcess:
             # Finding children means reading about every process of the machine, which most jobs are too short for.
             family = _family(pid) if seconds > 2 else [psutil.Process(pid)]
             if sum(each.memory_info().rss for each in family) > self.limits.megabytes * 2**20:
-                raise PastLimit(f"scoring was stopped at the memory limit of {self.limits.megabytes} MB")
+                raise PastMemoryLimit(f"scoring was stopped at the memory limit of {self.limits.megabytes} MB")
 
     def stop(self) -> None:
         child, self._child = self._child, None
@@ -134,10 +148,15 @@ def _family(pid: int) -> list[psutil.Process]:
 
 
 def _send(child: subprocess.Popen[bytes], message: object) -> None:
-    assert child.stdin
-    with suppress(OSError):  # if it has died, the relay says so
-        pickle.dump(message, child.stdin)
-        child.stdin.flush()
+    """From another thread, so that a child which does not read is still watched."""
+
+    def write(pipe: IO[bytes]) -> None:
+        with suppress(OSError, ValueError):  # if it has died, the relay says so
+            pipe.write(data)
+            pipe.flush()
+
+    data = pickle.dumps(message)
+    threading.Thread(target=write, args=(child.stdin,), daemon=True).start()
 
 
 def _relay(pipe: IO[bytes], replies: queue.SimpleQueue[tuple[str, Any]]) -> None:

@@ -23,16 +23,18 @@ def _finish(change: Change, lease: Lease, outcome: str) -> Task | None:
     return change.before.rules.task(change.before.ledger.submissions[lease.submission_id].task)
 
 
-def record_results(site: Site, lease: Lease, results: Sequence[Computed]) -> None:
+def record_results(site: Site, lease: Lease, results: Sequence[Computed]) -> str:
+    """Returns the outcome, for the log."""
     with site.change(lease.benchmark_id, "result") as change:
         if not (task := _finish(change, lease, "scored")):
-            return
+            return "lease lost"
         for computed in results:
             earlier = change.before.results(lease.submission_id, lease.gold_id, computed.key)
             if all(result.signature != computed.signature for result in earlier):
                 _insert(change, lease, computed)
                 _follow_signature(change, task, lease, computed)
         switch_when_ready(change, task.slug)
+    return "scored"
 
 
 def _insert(change: Change, lease: Lease, computed: Computed) -> None:
@@ -54,16 +56,25 @@ def _insert(change: Change, lease: Lease, computed: Computed) -> None:
 
 
 def _follow_signature(change: Change, task: Task, lease: Lease, computed: Computed) -> None:
-    """A signature not seen before (a model was updated) cannot be ranked with the old: score the others again."""
+    """Another signature (a model was updated, or rolled back) cannot be ranked with the old: score the others again.
+
+    Rescoring never calls for a known one, or workers of two versions would keep each other busy for good.
+    """
     today = change.before
     known = today.ledger.signatures.get((lease.gold_id, computed.key))
-    if known and computed.signature not in known:
+    unranked = not lease.rescoring and computed.signature != today.signature(lease.gold_id, computed.key)
+    if known and (unranked or computed.signature not in known):
+
+        def lacks_it(submission_id: int) -> bool:
+            results = today.results(submission_id, lease.gold_id, computed.key)
+            signatures = {result.signature for result in results if result.source is None}
+            return bool(signatures) and computed.signature not in signatures
+
         columns = [column for column in task.columns if column.key == computed.key]
         others = [
             jobs.Owed(entry.id, entry.fact.team_id, lease.gold_id, columns)
             for entry in today.entries(task)
-            if entry.id != lease.submission_id
-            and any(result.source is None for result in today.results(entry.id, lease.gold_id, computed.key))
+            if entry.id != lease.submission_id and lacks_it(entry.id)
         ]
         jobs.enqueue_rescoring(change, others)
 
@@ -74,9 +85,7 @@ def record_failure(site: Site, lease: Lease, cause: str, *, fatal: bool = True) 
     with site.change(lease.benchmark_id, "failure") as change:
         if not (task := _finish(change, lease, "failed")):
             return
-        # A submission that was tried again after failing has rescoring jobs, and perhaps no result at all.
-        never_scored = lease.submission_id not in change.before.ledger.submission_results
-        if fatal and (not lease.rescoring or (never_scored and lease.gold_id == change.before.gold(task.slug).id)):
+        if fatal and not lease.rescoring:
             change.event("fail", cause, of=lease.submission_id)
         else:
             unscored = {"gold": lease.gold_id, "metrics": lease.metrics, "reason": cause}

@@ -24,6 +24,8 @@ TRIES = 3
 MOST_LEASES = 20
 """A lease also ends when a worker dies for reasons of its own, so far more of them are allowed than crashes."""
 RENEWALS_PER_LEASE = 10
+RECORDING_TRIES = 60
+"""A second apart, so that results outlast a restart of the database."""
 
 
 class _Stopping(Exception):
@@ -104,11 +106,17 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
         if time.monotonic() - renewed > leases.length().total_seconds() / RENEWALS_PER_LEASE:
             # A short outage is no reason to throw away an hour of a model's work.
             with suppress(Outage):
-                leases.renew(site, lease, progress)
+                if not leases.renew(site, lease, progress):
+                    raise _Stopping  # another worker has it now
             renewed = time.monotonic()
 
     columns = [column for column in task.columns if column.key in lease.metrics]
     items = site.items(task, gold)
     work = stored_work(site, gold, items, predictions, columns)
-    recording.record_results(site, lease, process.compute(work, references_of(items), waiting))
-    return "scored"
+    results = process.compute(work, references_of(items), waiting)
+    for _ in range(RECORDING_TRIES - 1):
+        with suppress(Outage):
+            return recording.record_results(site, lease, results)
+        if stopping.wait(1):
+            break
+    return recording.record_results(site, lease, results)

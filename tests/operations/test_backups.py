@@ -99,3 +99,13 @@ def test_the_commands_back_up_a_running_server(deployment, tmp_path):
     new.run("restore", file)
     assert new.json("board", "topics") == live.json("board", "topics")
     assert new.run("backup", file).stderr.count("\n") == 1
+
+
+def test_no_empty_site_is_backed_up_in_the_place_of_one_on_postgres(deployment, postgres, tmp_path):
+    deployment.settings["LEADERBOARD_DATABASE_URL"] = postgres.create()
+    server, commands, file = deployment.server().wait_until_ready(), Commands("--data", deployment.data), tmp_path / "a"
+    commands.run("backup", file)
+    whole = file.read_bytes()
+    server.stop()
+    assert "is in PostgreSQL" in commands.run("backup", file, status=1).stderr
+    assert (file.read_bytes(), list(deployment.data.glob("*.duckdb"))) == (whole, [])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import scoring
 
+_HOARD = []
+
 
 class Obedient(scoring.TextMetric):
     name, title = "obedient", "Obedient"
@@ -18,6 +20,9 @@ class Obedient(scoring.TextMetric):
             with Path(argument).open("a") as tries:
                 tries.write("x")
             os._exit(3)
+        if order == "hoard":
+            _HOARD.append(b"x" * 200 * 2**20)
+            time.sleep(0.5)
         held = b"x" * 300 * 2**20 if order == "grow" else b""
         while held or order == "hang":
             progress(1, 4)

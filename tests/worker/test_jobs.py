@@ -1,3 +1,4 @@
+import signal
 import threading
 
 import pytest
@@ -5,10 +6,12 @@ from sqlalchemy import delete, select
 
 from benchmarks.servers import wait_for
 from leaderboard.db.models import Job, Prediction, Result
+from leaderboard.db.outages import Outage
 from leaderboard.worker import leases, recording, running
 from leaderboard.worker.computing import Computed, SplitScore
 from leaderboard.worker.pool import Pool
 from leaderboard.worker.process import JobLimits
+from tests.harness import lines
 
 RIGHT = ["one", "two"]
 # For what concerns the scoring process alone, which is slow to start again.
@@ -159,3 +162,66 @@ def test_a_changed_signature_is_never_ranked_with_the_old(odd, plugins):
     while site.step("slow"):
         assert len({score for _, _, score in site.ranks() if score is not None}) == 1
     assert site.ranks() == [(1, system, 0.75) for system in "abcd"]
+    plugins.write_text("0.25")
+    site.processes["slow"].stop()
+    site.submit(RIGHT, "e")
+    assert site.ranks() == [(1, system, 0.25) for system in "abcde"]
+
+
+@on_one_database
+def test_a_frozen_scoring_process_is_stopped_at_the_time_limit(odd, monkeypatch):
+    site = odd()
+    site.submit(RIGHT)
+    process = site.processes["fast"]
+    monkeypatch.setattr(process, "limits", JobLimits(1, 4096))
+    process._child.send_signal(signal.SIGSTOP)
+    more_than_a_pipe_holds = ["x" * 500_000, "two"]
+    assert "time limit" in state(site, site.submit(more_than_a_pipe_holds))[1]
+
+
+@on_one_database
+def test_what_earlier_jobs_left_in_memory_fails_no_later_one(odd, monkeypatch):
+    site = odd()
+    monkeypatch.setattr(site.processes["fast"], "limits", JobLimits(600, 400))
+    sent = [site.submit([f"hoard {number}", "two"], f"run {number}") for number in range(3)]
+    assert [state(site, each) for each in sent] == [("scored", None)] * 3
+
+
+def test_a_retry_that_fails_again_is_failed_again(odd, plugins):
+    site = odd("obedient", "model")
+    plugins.write_text("no number")
+    submission = site.submit(RIGHT)
+    site.api("POST", f"submissions/{submission}/retry")
+    site.drain()
+    assert (state(site, submission)[0], site.ranks()) == ("failed", [])
+
+
+def test_a_metric_that_is_put_back_while_a_job_runs_without_it_is_scored(odd, monkeypatch):
+    site = odd("obedient", "chrf")
+
+    def rules(*metrics):
+        site.update({"gold.txt": lines(RIGHT)}, tasks=[{"type": "generation", "metrics": metrics}])
+
+    def record_after_the_change(*arguments):
+        monkeypatch.undo()
+        rules("obedient", "chrf")
+        return recording.record_results(*arguments)
+
+    submission = send(site, "one")
+    rules("obedient")
+    monkeypatch.setattr(recording, "record_results", record_after_the_change)
+    site.drain()
+    assert site.get(f"submissions/{submission}")["scores"] == {"obedient": 1, "chrf": 100}
+
+
+@on_one_database
+def test_results_outlast_a_short_outage(odd, monkeypatch):
+    def away_once(*arguments):
+        monkeypatch.undo()
+        raise Outage("away", "as ordered")
+
+    site = odd()
+    submission = send(site, "one")
+    monkeypatch.setattr(recording, "record_results", away_once)
+    assert site.step()
+    assert state(site, submission) == ("scored", None)
