@@ -16,6 +16,7 @@ from leaderboard.db.models import Revision
 from leaderboard.submissions.jobs import QUEUES
 from leaderboard.worker.process import ScoringProcess
 from tests.harness import Harness, lines, wrong_on
+from tests.releases.interface import interface
 
 PASSWORD = "a fixture's password"
 LABELS = list("abc" * 16)
@@ -66,6 +67,7 @@ def main():
             (target / "backup.zip").write_bytes(b"".join(backups.dump(database)))
         (target / "leaderboard.duckdb.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     (target / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode(), mtime=0))
+    (target / "interface.txt").write_bytes(lines(interface()))
     for process in processes.values():
         process.stop()
 

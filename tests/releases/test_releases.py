@@ -10,6 +10,7 @@ import pytest
 from leaderboard.accounts import passwords, users
 from leaderboard.db import Database, backups
 from tests.harness import Harness
+from tests.releases.interface import interface
 from tests.releases.sample import PASSWORD
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
@@ -54,3 +55,8 @@ def test_its_duckdb_file_opens(release, tmp_path, processes):
 def test_its_backup_restores(release, database, processes):
     backups.restore(database, release / "backup.zip")
     assert_whole(release, Harness(database, processes))
+
+
+@each_release
+def test_its_interface_is_kept(release):
+    assert sorted(set((release / "interface.txt").read_text().splitlines()) - set(interface())) == []
