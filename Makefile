@@ -17,9 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/alembic check
 
-BENCHMARKS ?= metrics bootstrap reading service rush
+BENCHMARKS ?= metrics bootstrap files service rush
 bench: .venv/installed-dev
-	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || failed=1; done; test -z "$$failed"
+	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name || failed=1; done; test -z "$$failed"
 
 # Installs a built wheel, and then the last commit by its git URL, outside the checkout, and runs the demo from each.
 wheel-check: .venv/installed-dev

@@ -4,12 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.servers import Postgres
 from leaderboard.db import Database
 from leaderboard.submissions.jobs import QUEUES
 from leaderboard.worker.process import ScoringProcess
 from tests.harness import Harness
 from tests.prerequisites import need
+from tests.servers import Postgres
 
 
 @pytest.fixture(autouse=True)

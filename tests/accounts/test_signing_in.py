@@ -6,13 +6,13 @@ import httpx
 import pytest
 from sqlalchemy import select
 
-from benchmarks.servers import Redis
 from leaderboard.db.models import Base
 from leaderboard.web import create_app
 from tests import commands
 from tests.accounts import people
 from tests.accounts.people import PASSWORD, Person, secret_in, words
 from tests.prerequisites import need
+from tests.servers import Redis
 
 
 def test_signing_up_out_and_in(site):

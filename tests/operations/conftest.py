@@ -2,10 +2,10 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.deployment import Deployment
-from benchmarks.servers import Redis
+from tests.deployment import Deployment
 from tests.harness import GOLD, lines, toml
 from tests.prerequisites import need
+from tests.servers import Redis
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 import httpx
 import pytest
 
-from benchmarks import deployment as deployments
-from benchmarks import faults
-from benchmarks.servers import free_port, wait_for
+from tests import deployment as deployments
 from tests.commands import Commands
 from tests.harness import GOLD, lines, wrong_on
+from tests.operations import fault_run
 from tests.prerequisites import need
+from tests.servers import free_port, wait_for
 
 
 def test_two_web_processes_and_two_celery_workers(deployment, postgres, redis, tmp_path, monkeypatch):
@@ -61,7 +61,7 @@ def test_two_web_processes_and_two_celery_workers(deployment, postgres, redis, t
 def test_no_accepted_upload_is_lost_to_kills(mode):
     missing = deployments.missing(mode)
     need(not missing, missing)
-    outcome = faults.run(mode, 3, {"LEADERBOARD_LEASE_SECONDS": "3", "LEADERBOARD_SWEEP_SECONDS": "1"})
+    outcome = fault_run.run(mode, 3, {"LEADERBOARD_LEASE_SECONDS": "3", "LEADERBOARD_SWEEP_SECONDS": "1"})
     assert outcome.problems == []
     assert outcome.stored >= len(outcome.accepted) >= 3
 

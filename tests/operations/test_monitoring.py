@@ -2,11 +2,11 @@ import logging
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.servers import wait_for
 from leaderboard import logs
 from leaderboard.web import recent
 from leaderboard.worker import leases
 from tests.harness import GOLD, wrong_on
+from tests.servers import wait_for
 
 
 def test_metrics_tell_of_the_queue_and_of_no_score(site):

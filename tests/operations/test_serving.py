@@ -9,9 +9,9 @@ import httpx
 import psutil
 import pytest
 
-from benchmarks.servers import Postgres, wait_for
 from tests.harness import GOLD, lines
 from tests.prerequisites import need
+from tests.servers import Postgres, wait_for
 
 TEXT_TASK = 'slug = "text"\n[[tasks]]\nslug = "text"\ntype = "generation"\ngold = "gold.txt"\nmetrics = ["bleu"]\n'
 

@@ -6,11 +6,10 @@ from sacrebleu.metrics import BLEU
 from sklearn.metrics import f1_score
 
 import scoring
-from benchmarks import calibration
 from scoring import bootstrap, weights
 from scoring.statistics import Table
 from tests.prerequisites import shared
-from tests.scoring import generated, oracles
+from tests.scoring import calibration, generated, oracles
 
 
 def draws(resamples):

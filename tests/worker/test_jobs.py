@@ -4,7 +4,6 @@ import threading
 import pytest
 from sqlalchemy import delete, select
 
-from benchmarks.servers import wait_for
 from leaderboard.db.models import Job, Prediction, Result
 from leaderboard.db.outages import Outage
 from leaderboard.worker import leases, recording, running
@@ -12,6 +11,7 @@ from leaderboard.worker.computing import Computed, SplitScore
 from leaderboard.worker.pool import Pool
 from leaderboard.worker.process import JobLimits
 from tests.harness import lines
+from tests.servers import wait_for
 
 RIGHT = ["one", "two"]
 # For what concerns the scoring process alone, which is slow to start again.

@@ -16,11 +16,11 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.servers import Postgres, Redis, free_port, wait_for
 from leaderboard.accounts import tokens
 from leaderboard.cli.ownership import DATABASE
 from leaderboard.db import Database
 from leaderboard.values import now
+from tests.servers import Postgres, Redis, free_port, wait_for
 
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "leaderboard")
 MODES = ("embedded", "cluster")

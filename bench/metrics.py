@@ -1,4 +1,4 @@
-"""Each metric against its reference scorer: `python -m benchmarks.metrics [NAME...]`.
+"""Each metric against its reference scorer: `python -m bench.metrics [NAME...]`.
 
 Both sides have their references prepared, where the other side allows it, and score outputs that neither has seen:
 caches of tokenised lines and of words are emptied before each run. Every pair of results is checked to be equal.
@@ -13,18 +13,18 @@ from pathlib import Path
 import numpy as np
 
 import scoring
-from benchmarks import timing
+from bench import stopwatch
 from scoring.text import stems, wordnet
 from tests.scoring import oracles
 
-DE_EN = timing.SHARED_DATA / "wmt22" / "de-en"
+DE_EN = stopwatch.SHARED_DATA / "wmt22" / "de-en"
 BERT_MODEL, BERT_LAYER, BERT_ITEMS = "distilbert/distilbert-base-uncased", 5, 400
 
 
 def race(name, *, ours, theirs, tolerance=1e-9, **how):
     """`timing.compare` for two functions that must return the same score."""
     values = {}
-    met = timing.compare(
+    met = stopwatch.compare(
         name, ours=lambda: values.update(ours=ours()), theirs=lambda: values.update(theirs=theirs()), **how
     )
     if not math.isclose(values["ours"], values["theirs"], rel_tol=0, abs_tol=tolerance):
@@ -83,7 +83,7 @@ def chrf():
 
 def meteor():
     if not (oracles.WORDNET / "data.noun").exists():
-        timing.skip("METEOR vs NLTK", "NLTK needs WordNet: apt-get install wordnet-base")
+        stopwatch.skip("METEOR vs NLTK", "NLTK needs WordNet: apt-get install wordnet-base")
         return
     from nltk.translate.meteor_score import meteor_score
     from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
@@ -116,7 +116,7 @@ def meteor():
             target=15,
             repeats=3,
         )
-        yield timing.compare(
+        yield stopwatch.compare(
             "meteor2005 vs NLTK's METEOR",
             ours=lambda: scorers["meteor2005"].score(outputs),
             theirs=nltk,
@@ -125,8 +125,8 @@ def meteor():
             repeats=2,
         )
     repeated = scoring.prepare("meteor2005", references=["the " * 2500, "the cat saw the dog"])
-    taken = timing.best(lambda: repeated.score(["the " * 5000] * 2))
-    yield timing.report_limit("meteor2005 on one word 5,000 times", taken=taken, limit=1)
+    taken = stopwatch.best(lambda: repeated.score(["the " * 5000] * 2))
+    yield stopwatch.report_limit("meteor2005 on one word 5,000 times", taken=taken, limit=1)
 
 
 def labels():
@@ -157,9 +157,9 @@ def cider():
 
     from scoring.text.ptb import ptb_words
 
-    e2e = timing.SHARED_DATA / "e2e"
+    e2e = stopwatch.SHARED_DATA / "e2e"
     corpora = {
-        "COCO": oracles.coco_captions(timing.SHARED_DATA / "coco"),
+        "COCO": oracles.coco_captions(stopwatch.SHARED_DATA / "coco"),
         "E2E": (oracles.e2e_outputs(e2e / "systems" / "tgen.tsv"), oracles.e2e_references(e2e)),
     }
     for name, (outputs, references) in corpora.items():
@@ -185,7 +185,7 @@ def cider():
 def bertscore():
     name = "BERTScore vs bert-score"
     if not all(map(importlib.util.find_spec, ("torch", "transformers", "bert_score"))):
-        timing.skip(name, 'it needs pip install ".[bertscore]" bert-score')
+        stopwatch.skip(name, 'it needs pip install ".[bertscore]" bert-score')
         return
     from bert_score import BERTScorer
 
@@ -215,7 +215,7 @@ def main(names):
         if name == "labels" or DE_EN.exists():
             results += BENCHMARKS[name]()
         else:
-            timing.skip(name, "../shared/data is absent")
+            stopwatch.skip(name, "../shared/data is absent")
     return all(results)
 
 

@@ -1,11 +1,10 @@
-"""How often intervals and paired tests are right: `python -m benchmarks.calibration [TRIALS]`.
+"""How often intervals and paired tests are right, by simulation.
 
 Each scenario has a large simulated population of items and two systems that are exactly as good on it, so the true
 score is known. A trial draws a test set from it, and asks whether each interval covers the true score and whether the
 systems are wrongly separated.
 """
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -108,13 +107,3 @@ def simulate(scenario, trials):
         separated += bootstrap.p_value(*samples) < bootstrap.SIGNIFICANCE
         covered += sum(low <= truth <= high for low, high in map(bootstrap.interval, samples))
     return Rates(separated / trials, covered / (2 * trials))
-
-
-if __name__ == "__main__":
-    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    for scenario in (*REQUIRED, *OTHERS):
-        rates = simulate(scenario, trials)
-        verdict = f"  target about 5% and 92 to 98% {'met' if rates.calibrated else 'MISSED'}" * (scenario in REQUIRED)
-        print(
-            f"{scenario.name:<40} separated {rates.separated:6.1%}  covered {rates.covered:6.1%}{verdict}", flush=True
-        )

@@ -1,4 +1,4 @@
-"""The bootstrap from stored statistics against sacreBLEU's: `python -m benchmarks.bootstrap`."""
+"""The bootstrap from stored statistics against sacreBLEU's: `python -m bench.bootstrap`."""
 
 import logging
 
@@ -7,18 +7,18 @@ from sacrebleu.metrics import BLEU
 from sacrebleu.significance import Result, _paired_bs_test
 
 import scoring
-from benchmarks import timing
+from bench import stopwatch
 from scoring import bootstrap
 from tests.scoring import oracles
 
-DE_EN = timing.SHARED_DATA / "wmt22" / "de-en"
+DE_EN = stopwatch.SHARED_DATA / "wmt22" / "de-en"
 
 
 def paired_test():
     """Both sides start from two systems' per-item statistics and end with an interval and a p-value."""
     name = "paired bootstrap vs sacreBLEU's"
     if not DE_EN.exists():
-        timing.skip(name, "../shared/data is absent")
+        stopwatch.skip(name, "../shared/data is absent")
         return
     references = oracles.wmt_references(DE_EN)
     systems = [oracles.lines(DE_EN / "systems" / f"{system}.txt") for system in ("Online-W", "Online-A")]
@@ -39,15 +39,15 @@ def paired_test():
     def theirs():
         return _paired_bs_test(known, "other", systems[1], None, {"BLEU": oracle}, seed=0)
 
-    timing.compare(name, ours=ours, theirs=theirs, target=50, repeats=7)
+    stopwatch.compare(name, ours=ours, theirs=theirs, target=50, repeats=7)
 
 
 def rank_ranges():
     random = np.random.default_rng(0)
     values = random.normal(30, 0.5, 1000)
     samples = (values[:, None] + random.normal(0, 0.3, (1000, 1000))).astype(np.float32)
-    taken = timing.best(lambda: bootstrap.rank_ranges(values, samples, higher_is_better=True))
-    timing.report_limit("rank ranges of 1,000 systems", taken=taken, limit=0.25)
+    taken = stopwatch.best(lambda: bootstrap.rank_ranges(values, samples, higher_is_better=True))
+    stopwatch.report_limit("rank ranges of 1,000 systems", taken=taken, limit=0.25)
 
 
 if __name__ == "__main__":

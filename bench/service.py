@@ -1,4 +1,4 @@
-"""The running service against its targets: `python -m benchmarks.service [upload] [boards] [rescoring]`."""
+"""The running service against its targets: `python -m bench.service [upload] [boards] [rescoring]`."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sqlalchemy import Sequence, func, select
 
-from benchmarks import timing
+from bench import stopwatch
 from leaderboard.accounts.viewer import ADMIN
 from leaderboard.benchmarks import creating, definition
 from leaderboard.benchmarks.bundle import Bundle
@@ -28,7 +28,7 @@ from tests.commands import serving
 from tests.harness import lines, toml, zipped
 from tests.scoring import oracles
 
-DE_EN = timing.SHARED_DATA / "wmt22" / "de-en"
+DE_EN = stopwatch.SHARED_DATA / "wmt22" / "de-en"
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def systems():
 def upload(folder):
     """Each of the nine systems is new to both sides, and both have had time to prepare the references."""
     if not (oracles.WORDNET / "data.noun").exists():
-        return timing.skip("upload to ranked row", "NLTK needs WordNet: apt-get install wordnet-base")
+        return stopwatch.skip("upload to ranked row", "NLTK needs WordNet: apt-get install wordnet-base")
     from nltk.translate.meteor_score import meteor_score
 
     references, tokenize = oracles.wmt_references(DE_EN), Tokenizer13a()
@@ -92,15 +92,15 @@ def upload(folder):
                 [metric.corpus_score(outputs, None) for metric in sacre]
                 [meteor_score(each, tokenize(output).split()) for each, output in zip(tokens, outputs, strict=True)]
 
-            ours.append(timing.seconds(ranked))
-            theirs.append(timing.seconds(computed))
-    timing.report(
+            ours.append(stopwatch.seconds(ranked))
+            theirs.append(stopwatch.seconds(computed))
+    stopwatch.report(
         "upload to ranked row vs the oracles, median",
         ours=statistics.median(ours),
         theirs=statistics.median(theirs),
         target=4,
     )
-    timing.report("upload to ranked row vs the oracles, the first", ours=ours[0], theirs=theirs[0], target=4)
+    stopwatch.report("upload to ranked row vs the oracles, the first", ours=ours[0], theirs=theirs[0], target=4)
 
 
 def board(http, benchmark, **view):
@@ -164,21 +164,21 @@ def boards(folder):
             assert "95% interval" in http.get(f"/benchmarks/{benchmark}", params=view).text
 
         page("small")
-        first = timing.seconds(lambda: page("large"))
+        first = stopwatch.seconds(lambda: page("large"))
         fresh = []
         for at in range(5):
             submission = send(http, "large", f"new-{at}", guess())
             until(lambda at=submission: http.get(f"/api/v1/submissions/{at}").json()["status"] == "scored")
-            fresh.append(timing.seconds(lambda: page("large")))
+            fresh.append(stopwatch.seconds(lambda: page("large")))
         past = [
-            timing.seconds(lambda day=day: page("large", as_of=day))
+            stopwatch.seconds(lambda day=day: page("large", as_of=day))
             for day in ("2024-04-01", "2024-08-01", "2025-01-01")
         ]
         assert board(http, "large", limit=1)["total"] == 1005
         print(f"{'1,000-system board, first page after a start':<52} {first * 1000:7.1f} ms")
-        timing.report_limit("1,000-system board after a new result, worst of 5", taken=max(fresh), limit=1)
-        timing.report_limit("uncached as-of board, 10,000 submissions, worst of 3", taken=max(past), limit=1)
-        timing.compare(
+        stopwatch.report_limit("1,000-system board after a new result, worst of 5", taken=max(fresh), limit=1)
+        stopwatch.report_limit("uncached as-of board, 10,000 submissions, worst of 3", taken=max(past), limit=1)
+        stopwatch.compare(
             "cached board: 1,000 systems vs 50",
             ours=lambda: page("large"),
             theirs=lambda: page("small"),
@@ -204,7 +204,7 @@ def rescoring(folder):
             )
             until(lambda: not http.get("/api/v1/benchmarks/wmt").json()["tasks"][0]["rescoring"], pause=0.25)
 
-        ours = timing.seconds(revise)
+        ours = stopwatch.seconds(revise)
         stored = {row["submission"]: row["scores"] for row in board(http, "wmt")["rows"]}
 
     def sacrebleu():
@@ -216,7 +216,9 @@ def rescoring(folder):
             for name, metric in metrics.items():
                 assert abs(metric.corpus_score(outputs, None).score - stored[submission][name]) < 1e-9
 
-    timing.report("300 submissions scored again vs sacreBLEU", ours=ours, theirs=timing.seconds(sacrebleu), target=8)
+    stopwatch.report(
+        "300 submissions scored again vs sacreBLEU", ours=ours, theirs=stopwatch.seconds(sacrebleu), target=8
+    )
 
 
 def main():
@@ -224,7 +226,7 @@ def main():
     parts = {part.__name__: part for part in (upload, boards, rescoring)}
     for name in sys.argv[1:] or parts:
         if name != "boards" and not DE_EN.exists():
-            timing.skip(name, "../shared/data/wmt22 is absent")
+            stopwatch.skip(name, "../shared/data/wmt22 is absent")
             continue
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

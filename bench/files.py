@@ -1,4 +1,4 @@
-"""A shuffled CSV of a million labels, from disk to macro-F1: `python -m benchmarks.reading`.
+"""A shuffled CSV of a million labels, from disk to macro-F1: `python -m bench.files`.
 
 Each side is a whole process, as a user would run it. The pandas side also times its own work without its imports, and
 `leaderboard score`, start-up included, is compared with that too.
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import timing
+from bench import stopwatch
 
 ITEMS = 1_000_000
 MEMORY_LIMIT = 10**9
@@ -75,7 +75,7 @@ def case(name, id_format, label_format, repeats):
     if not math.isclose(*values, rel_tol=0, abs_tol=1e-9):
         raise SystemExit(f"{name}: the scores differ: {values}")
     taken, memory = min(seconds for _, seconds, _ in ours), max(peak for *_, peak in ours)
-    timing.report(f"1M rows, {name}, vs pandas", ours=taken, theirs=min(run[1] for run in theirs), target=1)
+    stopwatch.report(f"1M rows, {name}, vs pandas", ours=taken, theirs=min(run[1] for run in theirs), target=1)
     work = min(output["seconds"] for output, *_ in theirs)
     print(f"  without its imports, pandas takes {work:.2f} s: {work / taken:.1f}x our whole process")
     fits = memory < MEMORY_LIMIT

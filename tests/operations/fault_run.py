@@ -1,9 +1,7 @@
 """Kill the server and the workers again and again during uploads, and check that no accepted upload is lost."""
 
-import argparse
 import itertools
 import random
-import sys
 import threading
 import time
 from collections import Counter
@@ -16,11 +14,10 @@ import psutil
 from sacrebleu import BLEU, CHRF
 from sqlalchemy import func, select
 
-from benchmarks import timing
-from benchmarks.deployment import MODES, Deployment, Service, deployed, missing
-from benchmarks.servers import wait_for
 from leaderboard.db import Database
 from leaderboard.db.models import Job, Prediction, Result, Submission, Upload
+from tests.deployment import Deployment, Service, deployed
+from tests.servers import wait_for
 
 TEAMS, MOST_UPLOADS_EACH = 4, 400
 DEFINITION = """slug = "faults"
@@ -134,28 +131,3 @@ def run(mode: str, kills: int, settings: dict[str, str] | None = None) -> Outcom
         site.close()
         _verify(site, outcome)
     return outcome
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mode", choices=MODES, action="append", help="by default both")
-    parser.add_argument("--kills", type=int, default=30)
-    options = parser.parse_args()
-    sound = True
-    for mode in options.mode or MODES:
-        if reason := missing(mode):
-            timing.skip(f"faults, {mode}", reason)
-            continue
-        outcome = run(mode, options.kills)
-        killed = ", ".join(f"{target} {count}" for target, count in outcome.kills.items())
-        print(f"faults, {mode}: killed {killed}; {len(outcome.accepted)} uploads accepted, {outcome.stored} stored")
-        print(f"  all finished {outcome.seconds_to_finish:.0f} s after the last upload")
-        print(
-            "".join(f"  MISSED: {each}\n" for each in outcome.problems[:20]) or "  each has one right result a metric"
-        )
-        sound &= not outcome.problems
-    return 0 if sound else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -18,12 +18,12 @@ import numpy as np
 import psutil
 from sacrebleu import BLEU, CHRF
 
-from benchmarks import timing
-from benchmarks.deployment import MODES, Deployment, deployed, missing
-from benchmarks.servers import wait_for
+from bench import stopwatch
+from tests.deployment import MODES, Deployment, deployed, missing
+from tests.servers import wait_for
 
 TEAMS, FILES, READERS, YARDSTICK_FILES = 50, 500, 20, 100
-WMT = timing.SHARED_DATA / "wmt22" / "de-en"
+WMT = stopwatch.SHARED_DATA / "wmt22" / "de-en"
 DEFINITION = """slug = "rush"
 [[tasks]]
 slug = "de-en"
@@ -147,12 +147,14 @@ def report(name: str, measured: Measured, their_seconds: float, their_scores: li
     median, p95 = np.percentile(measured.reads, [50, 95])
     print(f"{name}: all accepted after {measured.accepted_in:.1f} s; median read {median * 1000:.0f} ms", flush=True)
     scored = f"{len(measured.scores)}; {wrong} unlike sacreBLEU"
-    sound = timing.line("  errors", f"{errors} in {measured.statuses.total()} requests", "0", not errors)
-    sound &= timing.line("  scored", scored, f"{FILES}; 0", len(measured.scores) == FILES and not wrong)
-    timing.report_limit("  readers' p95", taken=float(p95), limit=0.25)
+    sound = stopwatch.line("  errors", f"{errors} in {measured.statuses.total()} requests", "0", not errors)
+    sound &= stopwatch.line("  scored", scored, f"{FILES}; 0", len(measured.scores) == FILES and not wrong)
+    stopwatch.report_limit("  readers' p95", taken=float(p95), limit=0.25)
     race = f"  {FILES} drained vs sacreBLEU on {YARDSTICK_FILES}"
-    timing.report(race, ours=measured.drained_in, theirs=their_seconds, target=1)
-    timing.line("  memory of all processes", f"{measured.memory / 1e6:.0f} MB", "under 1.5 GB", measured.memory < 1.5e9)
+    stopwatch.report(race, ours=measured.drained_in, theirs=their_seconds, target=1)
+    stopwatch.line(
+        "  memory of all processes", f"{measured.memory / 1e6:.0f} MB", "under 1.5 GB", measured.memory < 1.5e9
+    )
     return sound
 
 
@@ -162,7 +164,7 @@ def main() -> int:
     parser.add_argument("--workers", type=int, choices=range(1, 9), action="append", help="by default 1, then 2")
     options = parser.parse_args()
     if not WMT.exists():
-        timing.skip("deadline rush", "../shared/data/wmt22 is absent")
+        stopwatch.skip("deadline rush", "../shared/data/wmt22 is absent")
         return 0
     print(f"deadline rush on {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}", flush=True)
     files = outputs()
@@ -170,7 +172,7 @@ def main() -> int:
     sound = []
     for mode in options.mode or MODES:
         if reason := missing(mode):
-            timing.skip(mode, reason)
+            stopwatch.skip(mode, reason)
             continue
         drained = {}
         for workers in options.workers or (1, 2):
