@@ -3,14 +3,15 @@
 Every reader raises `Refused`, and nothing else, for a file that it cannot read without guessing.
 """
 
-from leaderboard.files.gold import read_gold
-from leaderboard.files.limits import Limits
-from leaderboard.files.model import Entry, Gold, Table, Target, TaskType, Upload, inputs_of
+from leaderboard.files.model import Entry, Gold, Table, Target, TaskType, inputs_of
 from leaderboard.files.names import system_names
-from leaderboard.files.refusal import Problem, Refused
+from leaderboard.files.read_gold import read_gold
+from leaderboard.files.read_submission import read_submission
+from leaderboard.files.read_table import read_lines, read_table
 from leaderboard.files.samples import sample_submission
-from leaderboard.files.submission import read_submission
-from leaderboard.files.tables import read_lines, read_table
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Problem, Refused
+from leaderboard.formats.upload import Upload
 
 __all__ = [
     "Entry",

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leaderboard.files.formats.text import header_row
-from leaderboard.files.headers import PREAMBLE, Known, Role, is_comment, is_total, role
 from leaderboard.files.ids import DROPPED, UNKNOWN
 from leaderboard.files.model import Target
-from leaderboard.files.refusal import Problem, Problems, count, listing, quote, refusal
-from leaderboard.files.sheet import Sheet, as_text, texts
-from leaderboard.files.spelling import number
+from leaderboard.formats.headers import PREAMBLE, Known, Role, is_comment, is_total, role
+from leaderboard.formats.normalise import number
+from leaderboard.formats.refusal import Problem, Problems, count, listing, quote, refusal
+from leaderboard.formats.sheet import Sheet, as_text, texts
+from leaderboard.formats.text import header_row
 
 Positions = NDArray[np.intp]
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from leaderboard.files.headers import (
+from leaderboard.files.ids import UNKNOWN, segment_id
+from leaderboard.files.model import Target
+from leaderboard.formats.headers import (
     GROUP_ID,
     ID_ROLES,
     LABEL_NAME,
@@ -17,11 +19,9 @@ from leaderboard.files.headers import (
     mostly_distinct,
     plain,
 )
-from leaderboard.files.ids import UNKNOWN, segment_id
-from leaderboard.files.model import Target
-from leaderboard.files.refusal import listing, quote, refusal
-from leaderboard.files.sheet import Cell, Sheet, texts
-from leaderboard.files.spelling import fold, is_fraction, number
+from leaderboard.formats.normalise import fold, is_fraction, number
+from leaderboard.formats.refusal import listing, quote, refusal
+from leaderboard.formats.sheet import Cell, Sheet, texts
 
 _TIERS = ((Role.PREDICTION,), (Role.VALUE,), (Role.UNKNOWN, Role.UNNAMED, Role.TEXT))
 _DOCUMENT = re.compile("doc(?:ument)?(?:_?id)?")

@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from leaderboard.files.columns import coco_id, names_of
-from leaderboard.files.headers import (
+from leaderboard.files.ids import are_distinct
+from leaderboard.files.labels import split_labels
+from leaderboard.files.model import TaskType
+from leaderboard.formats.headers import (
     GROUP_ID,
     ID_ROLES,
     LABEL_NAME,
@@ -17,12 +20,9 @@ from leaderboard.files.headers import (
     mostly,
     mostly_distinct,
 )
-from leaderboard.files.ids import are_distinct
-from leaderboard.files.labels import split_labels
-from leaderboard.files.model import TaskType
-from leaderboard.files.refusal import listing, quote, refusal
-from leaderboard.files.sheet import SAMPLE, Cell, Sheet, as_text, texts
-from leaderboard.files.spelling import number
+from leaderboard.formats.normalise import number
+from leaderboard.formats.refusal import listing, quote, refusal
+from leaderboard.formats.sheet import SAMPLE, Cell, Sheet, as_text, texts
 
 _TYPES = "--type classification, multilabel or generation"
 

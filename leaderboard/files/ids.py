@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from leaderboard.files.packed import Packed
-from leaderboard.files.spelling import number, trim, unambiguous
+from leaderboard.formats.normalise import number, trim, unambiguous
+from leaderboard.formats.packed import Packed
 
 UNKNOWN = -1
 DROPPED = -2

@@ -7,8 +7,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from leaderboard.files.refusal import listing, quote
-from leaderboard.files.spelling import fold, number, trim, unambiguous
+from leaderboard.formats.normalise import fold, number, trim, unambiguous
+from leaderboard.formats.refusal import listing, quote
 
 _TRUTH = {"false": "0", "true": "1"}
 _BRACKETS = ("[]", "()", "{}")

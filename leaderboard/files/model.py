@@ -5,17 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from leaderboard.files.headers import Role, plain, role
 from leaderboard.files.ids import IdIndex
 from leaderboard.files.labels import LabelSet
+from leaderboard.formats.headers import Role, plain, role
 
 TaskType = Literal["classification", "multilabel", "generation"]
-
-
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    data: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from leaderboard.files.refusal import printable
+from leaderboard.formats.refusal import printable
 
 _SUFFIXES = re.compile(
     r"(?<=.)(?:\.(?:txt|text|csv|tsv|tab|json|jsonl|ndjson|xml|xlsx|xlsm|parquet|pq|hyp|out|pred))?"

@@ -4,7 +4,8 @@ import json
 import re
 from itertools import cycle
 
-from leaderboard.files.model import Target, Upload
+from leaderboard.files.model import Target
+from leaderboard.formats.upload import Upload
 
 # Needs no quoting in CSV, and no spreadsheet takes it for a formula.
 _PLAIN = re.compile(r"\w(?:[\w .:/#-]*\w)?")

@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 from leaderboard.files.labels import LabelSet, are_indicator_vectors, split_labels
-from leaderboard.files.limits import Limits
 from leaderboard.files.model import Target
-from leaderboard.files.refusal import Problem, Problems, count, listing, quote
-from leaderboard.files.sheet import Cell, Sheet, Unusable, all_text, as_text, texts
-from leaderboard.files.spelling import is_fraction, number, trim
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.normalise import is_fraction, number, trim
+from leaderboard.formats.refusal import Problem, Problems, count, listing, quote
+from leaderboard.formats.sheet import Cell, Sheet, Unusable, all_text, as_text, texts
 
 INDICATOR_VECTORS = "the values are rows of 0 and 1; list the labels themselves, or give each label a named column"
 

@@ -17,13 +17,13 @@ from leaderboard.files import (
     Limits,
     Refused,
     Target,
-    packed,
     read_gold,
     read_lines,
     read_submission,
     read_table,
     sample_submission,
 )
+from leaderboard.formats import packed
 from tests.files import test_labels, test_texts
 from tests.files.reading import (
     BINARY,

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from leaderboard.files.decoding import split_lines
-from leaderboard.files.formats.delimited import SEPARATORS, BadQuoting, quoted_rows, split_table, strict_rows
-from leaderboard.files.headers import (
+from leaderboard.formats.decode import split_lines
+from leaderboard.formats.delimited import SEPARATORS, BadQuoting, quoted_rows, split_table, strict_rows
+from leaderboard.formats.headers import (
     PREAMBLE,
     VALUE_ROLES,
     Known,
@@ -22,9 +22,9 @@ from leaderboard.files.headers import (
     plain,
     role,
 )
-from leaderboard.files.limits import Limits
-from leaderboard.files.refusal import count, refusal
-from leaderboard.files.sheet import Sheet, from_line
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import count, refusal
+from leaderboard.formats.sheet import Sheet, from_line
 
 _NAMED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _TOP_LINES = 120

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, fields
 from typing import Self
 
-from leaderboard.files.refusal import Refused, refusal
+from leaderboard.formats.refusal import Refused, refusal
 
 _UNITS = {
     "upload_bytes": "bytes",

@@ -5,19 +5,19 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from leaderboard.files import decoding
 from leaderboard.files.alignment import in_task_order, match_ids, match_rows
-from leaderboard.files.archives import Unpacked, unpack
 from leaderboard.files.columns import id_column, prediction_column, with_segment_ids
-from leaderboard.files.formats import one_sheet, read_sheets
-from leaderboard.files.headers import Known, header_strength
-from leaderboard.files.limits import Limits
-from leaderboard.files.model import Entry, Target, Upload
+from leaderboard.files.model import Entry, Target
 from leaderboard.files.names import stem
-from leaderboard.files.refusal import Problem, Problems, Refused, about, listing, printable, quote, refusal
-from leaderboard.files.sheet import Sheet, texts
-from leaderboard.files.spelling import fold, unambiguous
 from leaderboard.files.values import LabelReader, Place, outputs
+from leaderboard.formats import decode, one_sheet, read_sheets
+from leaderboard.formats.archives import Unpacked, unpack
+from leaderboard.formats.headers import Known, header_strength
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.normalise import fold, unambiguous
+from leaderboard.formats.refusal import Problem, Problems, Refused, about, listing, printable, quote, refusal
+from leaderboard.formats.sheet import Sheet, texts
+from leaderboard.formats.upload import Upload
 
 
 def read_submission(upload: Upload, targets: Mapping[str, Target], task: str | None, limits: Limits) -> list[Entry]:
@@ -101,9 +101,9 @@ def _known(target: Target) -> Known:
 
 def _read_file(file: Upload, task: str, target: Target, limits: Limits, notes: list[str]) -> list[Entry]:
     known = _known(target)
-    fallback: decoding.Fallback = decoding.never
+    fallback: decode.Fallback = decode.never
     if target.labels is not None and target.type != "generation":
-        fallback = decoding.spelling_out(lambda: [*(target.labels or ()), *target.ids[:1000]])
+        fallback = decode.spelling_out(lambda: [*(target.labels or ()), *target.ids[:1000]])
     sheets, are_systems = read_sheets(file, "hyp", known, fallback, limits, notes)
     read: list[tuple[Sheet, Sequence[Any]]] = []
     refusals: list[tuple[Sheet, Refused]] = []

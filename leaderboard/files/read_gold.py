@@ -6,22 +6,22 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
-from leaderboard.files import decoding
-from leaderboard.files.archives import unpack
 from leaderboard.files.columns import marked_labels, names_of, with_segment_ids
-from leaderboard.files.formats import is_named_as_table, one_sheet, read_sheets
-from leaderboard.files.formats.text import header_row
 from leaderboard.files.gold_columns import check_first_row, gold_id_column, gold_value_columns, infer_type
-from leaderboard.files.headers import Known, Role, header_strength, is_total
 from leaderboard.files.ids import are_distinct
 from leaderboard.files.labels import LabelSet
-from leaderboard.files.limits import Limits
-from leaderboard.files.model import Gold, TaskType, Upload
-from leaderboard.files.packed import Packed
-from leaderboard.files.refusal import Problem, Problems, about, count, listing, printable, quote, refusal
-from leaderboard.files.sheet import Cell, Sheet, Unusable, as_text, has_text, texts
-from leaderboard.files.spelling import fold, is_fraction, number, trim, unambiguous
+from leaderboard.files.model import Gold, TaskType
 from leaderboard.files.values import LabelReader, Place, check_lengths
+from leaderboard.formats import decode, is_named_as_table, one_sheet, read_sheets
+from leaderboard.formats.archives import unpack
+from leaderboard.formats.headers import Known, Role, header_strength, is_total
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.normalise import fold, is_fraction, number, trim, unambiguous
+from leaderboard.formats.packed import Packed
+from leaderboard.formats.refusal import Problem, Problems, about, count, listing, printable, quote, refusal
+from leaderboard.formats.sheet import Cell, Sheet, Unusable, as_text, has_text, texts
+from leaderboard.formats.text import header_row
+from leaderboard.formats.upload import Upload
 
 _EMPTY = "the file is empty of items; check that it was written and saved in full"
 
@@ -65,7 +65,7 @@ def _read_one(
         free_text=task_type == "generation" or set(among) == {"generation"}, multilabel=task_type == "multilabel"
     )
     unpacked = unpack(upload, limits)
-    fallback = decoding.spelling_out(lambda: labels) if labels else decoding.western
+    fallback = decode.spelling_out(lambda: labels) if labels else decode.western
     sheets, _ = read_sheets(unpacked.only(), "ref", known, fallback, limits, unpacked.notes)
     strongest = max(header_strength(sheet.header or []) for sheet in sheets)
     sheet = one_sheet(sheets, [sheet for sheet in sheets if header_strength(sheet.header or []) == strongest])
@@ -84,7 +84,7 @@ def _read_one(
     if task_type == "generation":
         # The code page that was good enough for labels is a guess for references.
         if any(re.match("read the file as (?!UTF)", note) for note in sheet.notes):
-            read_sheets(unpacked.only(), "ref", known, decoding.never, limits, [])
+            read_sheets(unpacked.only(), "ref", known, decode.never, limits, [])
     elif len(sheet.columns) == 1:
         sheet = _without_padding(sheet, task_type)
     if not sheet.header and (len(sheet.columns) > 1 or is_named_as_table(unpacked.only())):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from leaderboard.files.spelling import fold, is_fraction, number
+from leaderboard.formats.normalise import fold, is_fraction, number
 
 # Titles, comments and export details are looked for in this many rows.
 PREAMBLE = 40

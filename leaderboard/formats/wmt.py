@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from leaderboard.files.ids import segment_id
-from leaderboard.files.limits import Limits
-from leaderboard.files.refusal import listing, quote, refusal
-from leaderboard.files.sheet import Sheet
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import listing, quote, refusal
+from leaderboard.formats.sheet import Sheet
 
 Part = Literal["src", "ref", "hyp"]
 

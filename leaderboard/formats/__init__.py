@@ -4,18 +4,18 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from leaderboard.files.archives import is_zip
-from leaderboard.files.decoding import Fallback, decode
-from leaderboard.files.formats.json import is_json, read_json
-from leaderboard.files.formats.parquet import read_parquet
-from leaderboard.files.formats.text import read_text
-from leaderboard.files.formats.wmt import Part, is_xml, read_wmt
-from leaderboard.files.formats.workbook import read_workbook
-from leaderboard.files.headers import Known
-from leaderboard.files.limits import Limits
-from leaderboard.files.model import Upload
-from leaderboard.files.refusal import listing, refusal
-from leaderboard.files.sheet import Sheet
+from leaderboard.formats.archives import is_zip
+from leaderboard.formats.decode import Fallback, to_text
+from leaderboard.formats.headers import Known
+from leaderboard.formats.json import is_json, read_json
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.parquet import read_parquet
+from leaderboard.formats.refusal import listing, refusal
+from leaderboard.formats.sheet import Sheet
+from leaderboard.formats.text import read_text
+from leaderboard.formats.upload import Upload
+from leaderboard.formats.wmt import Part, is_xml, read_wmt
+from leaderboard.formats.workbook import read_workbook
 
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as xlsx or CSV",
@@ -43,7 +43,7 @@ def read_sheets(
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, data):
             raise refusal(f"this is {what}")
-    text, first = _unfenced(decode(data, fallback, notes), notes)
+    text, first = _unfenced(to_text(data, fallback, notes), notes)
     if not text:
         raise refusal("the file is empty; check that it was written and saved in full")
     if is_xml(text, suffix):

@@ -1,14 +1,14 @@
 """An organiser's other files: a task's sources, and tables with a header."""
 
-from leaderboard.files import decoding
-from leaderboard.files.archives import unpack
-from leaderboard.files.formats import is_named_as_table, one_sheet, read_sheets, suffix_of
-from leaderboard.files.headers import Known, Role, is_comment, role
-from leaderboard.files.limits import Limits
-from leaderboard.files.model import Table, Upload
-from leaderboard.files.refusal import Refused, about, listing, quote, refusal
-from leaderboard.files.sheet import Sheet, as_text, from_line, texts
+from leaderboard.files.model import Table
 from leaderboard.files.values import check_lengths
+from leaderboard.formats import decode, is_named_as_table, one_sheet, read_sheets, suffix_of
+from leaderboard.formats.archives import unpack
+from leaderboard.formats.headers import Known, Role, is_comment, role
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Refused, about, listing, quote, refusal
+from leaderboard.formats.sheet import Sheet, as_text, from_line, texts
+from leaderboard.formats.upload import Upload
 
 
 def read_lines(upload: Upload, limits: Limits) -> list[str]:
@@ -17,7 +17,7 @@ def read_lines(upload: Upload, limits: Limits) -> list[str]:
         file = unpack(upload, limits).only()
         known = Known(free_text=True)
         try:
-            sheets, _ = read_sheets(file, "src", known, decoding.never, limits, [])
+            sheets, _ = read_sheets(file, "src", known, decode.never, limits, [])
             sheet = one_sheet(sheets, sheets)
         except Refused:
             if suffix_of(file) != ".txt":
@@ -25,9 +25,9 @@ def read_lines(upload: Upload, limits: Limits) -> list[str]:
             sheet = None
         if sheet is None or (suffix_of(file) == ".txt" and (sheet.bare or len(sheet.columns) > 1)):
             # A source may be a sentence pair or a record of its own, and is shown as it is.
-            text = decoding.decode(file.data, decoding.never, [])
+            text = decode.to_text(file.data, decode.never, [])
             limits.check("items", text.count("\n"))
-            sheet = Sheet(None, [decoding.split_lines(text)], from_line(1))
+            sheet = Sheet(None, [decode.split_lines(text)], from_line(1))
         elif sheet.bare and is_named_as_table(file) and role(as_text(sheet.columns[0][0])) is not Role.UNKNOWN:
             sheet = sheet.take(range(1, len(sheet)))
         if len(sheet.columns) > 1:
@@ -45,7 +45,7 @@ def read_table(upload: Upload, limits: Limits) -> Table:
     """A table with a header, in any tabular format. Cells come without surrounding space."""
     with about(upload.name):
         file = unpack(upload, limits).only()
-        sheets, _ = read_sheets(file, "ref", Known(has_header=True), decoding.western, limits, [])
+        sheets, _ = read_sheets(file, "ref", Known(has_header=True), decode.western, limits, [])
         sheet = one_sheet(sheets, [sheet for sheet in sheets if sheet.header and len(sheet)])
         header = sheet.header
         if sheet.bare:

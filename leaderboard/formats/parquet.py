@@ -5,9 +5,9 @@ import json
 from itertools import pairwise
 from typing import Any
 
-from leaderboard.files.limits import Limits
-from leaderboard.files.refusal import Refused, refusal
-from leaderboard.files.sheet import Cell, Sheet, Unusable, from_line
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Refused, refusal
+from leaderboard.formats.sheet import Cell, Sheet, Unusable, from_line
 
 
 def read_parquet(data: bytes, limits: Limits, notes: list[str]) -> Sheet:

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from leaderboard.files import packed
-from leaderboard.files.decoding import split_lines
-from leaderboard.files.headers import counts_rows, is_comment, looks_like_ids, mostly
-from leaderboard.files.limits import Limits
-from leaderboard.files.refusal import Problem, Problems, count, refusal
-from leaderboard.files.sheet import Cell, Sheet, Unusable, from_line
+from leaderboard.formats import packed
+from leaderboard.formats.decode import split_lines
+from leaderboard.formats.headers import counts_rows, is_comment, looks_like_ids, mostly
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Problem, Problems, count, refusal
+from leaderboard.formats.sheet import Cell, Sheet, Unusable, from_line
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "vertical bars", " ": "spaces"}
 

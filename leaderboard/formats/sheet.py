@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Self, TypeAlias, cast
 
-from leaderboard.files.headers import Role, role
-from leaderboard.files.limits import Limits
-from leaderboard.files.packed import Packed
-from leaderboard.files.refusal import count, refusal
+from leaderboard.formats.headers import Role, role
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.packed import Packed
+from leaderboard.formats.refusal import count, refusal
 
 SAMPLE = 200
 

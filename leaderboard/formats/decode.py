@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
-from leaderboard.files.refusal import refusal
+from leaderboard.formats.refusal import refusal
 
 # Picks the encoding of bytes that are not Unicode, or None where that would be a guess.
 Fallback: TypeAlias = Callable[[bytes], str | None]
@@ -54,7 +54,7 @@ def spelling_out(words: Callable[[], Sequence[str]]) -> Fallback:
     return fallback
 
 
-def decode(data: bytes, fallback: Fallback, notes: list[str]) -> str:
+def to_text(data: bytes, fallback: Fallback, notes: list[str]) -> str:
     encoding = _wide_encoding(data) or "UTF-8"
     try:
         text = data.decode(encoding)

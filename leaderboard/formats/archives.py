@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from leaderboard.files.limits import Limits
-from leaderboard.files.model import Upload
-from leaderboard.files.refusal import Refused, listing, printable, refusal
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Refused, listing, printable, refusal
+from leaderboard.formats.upload import Upload
 
 _JUNK = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^/.]|~\$|(?:thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
 _ASIDES = re.compile(

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from leaderboard.files.headers import VALUE_ROLES, Known, Role, counts_rows, header_strength, looks_like_ids, role
-from leaderboard.files.limits import Limits
-from leaderboard.files.refusal import Problem, Problems, listing, quote, refusal
-from leaderboard.files.sheet import SAMPLE, Cell, Sheet, Unusable, all_text
+from leaderboard.formats.headers import VALUE_ROLES, Known, Role, counts_rows, header_strength, looks_like_ids, role
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Problem, Problems, listing, quote, refusal
+from leaderboard.formats.sheet import SAMPLE, Cell, Sheet, Unusable, all_text
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 _WRAPPERS = ("data", "results", "records", "items", "rows", "examples", "instances", "samples", "submission")

@@ -8,11 +8,11 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from leaderboard.files.archives import Unpacker
-from leaderboard.files.headers import PREAMBLE, Known, find_start
-from leaderboard.files.limits import Limits
-from leaderboard.files.refusal import Refused, count, printable, refusal
-from leaderboard.files.sheet import Cell, Sheet, Unusable, as_text, from_line
+from leaderboard.formats.archives import Unpacker
+from leaderboard.formats.headers import PREAMBLE, Known, find_start
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Refused, count, printable, refusal
+from leaderboard.formats.sheet import Cell, Sheet, Unusable, as_text, from_line
 
 _ERRORS = frozenset(["#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"])
 _FAR_ROW = re.compile(rb'row r="(\d{7,20})')
