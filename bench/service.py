@@ -18,12 +18,12 @@ from sqlalchemy import Sequence, func, select
 
 from bench import stopwatch
 from leaderboard.accounts.viewer import ADMIN
-from leaderboard.benchmarks import creating, definition
+from leaderboard.benchmarks import creation, definition
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.site import Site
 from leaderboard.db import Database, models
-from leaderboard.worker.computing import Computer
-from leaderboard.worker.running import references_of, work_for
+from leaderboard.worker.job import references_of, work_for
+from leaderboard.worker.scorer import Computer
 from tests.commands import serving
 from tests.harness import lines, toml, zipped
 from tests.scoring import oracles
@@ -111,7 +111,7 @@ def crowded(site, slug, count, draw):
     """Ten really scored submissions for each of `count` close systems, inserted in bulk to save the set-up's time."""
     gold = draw.integers(0, 5, 1000)
     text = toml(slug, [{"metrics": ["accuracy"]}])
-    creating.create(site, ADMIN, Bundle(definition.parse(text.encode()), {"gold.txt": lines(gold)}))
+    creation.create(site, ADMIN, Bundle(definition.parse(text.encode()), {"gold.txt": lines(gold)}))
     today = site.today(slug)
     task, version, total = today.rules.task(None), today.gold("test"), 10 * count
     items, computer = site.items(task, version), Computer(1)

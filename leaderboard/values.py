@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from leaderboard.errors import Invalid
-from leaderboard.tables import printable
+from leaderboard.table_output import printable
 
 # PostgreSQL refuses NUL, and neither database takes half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

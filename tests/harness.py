@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from leaderboard.benchmarks.site import Site
 from leaderboard.web import create_app
-from leaderboard.worker.running import run_next
+from leaderboard.worker.job import run_next
 
 ADMIN = "the-owner-token"
 GOLD = list("aabbccaabc")

@@ -4,7 +4,7 @@ import io
 import pytest
 from markdown_it import MarkdownIt
 
-from leaderboard.tables import Number, Table, render
+from leaderboard.table_output import Number, Table, render
 
 
 def one_cell(text, fmt):

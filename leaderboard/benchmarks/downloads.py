@@ -6,9 +6,9 @@ from typing import Any
 
 from leaderboard import files
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.items import Items
+from leaderboard.benchmarks.permissions import What
 from leaderboard.benchmarks.site import Site
-from leaderboard.benchmarks.visibility import What
 from leaderboard.errors import NotFound
 from leaderboard.files import Upload
 

@@ -14,17 +14,17 @@ from sqlalchemy import Connection, insert, select, update
 from leaderboard import values
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import gold as gold_rows
+from leaderboard.benchmarks import items as gold_rows
 from leaderboard.benchmarks.facts import PLAIN_KINDS, EventKind, GoldFact, Ledger, Rewound
-from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.items import Items
+from leaderboard.benchmarks.permissions import Sight, sight
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.benchmarks.visibility import Sight, sight
+from leaderboard.cache import Memo
 from leaderboard.db import Database
 from leaderboard.db.models import Benchmark, Event, Revision, Setting, Submission
 from leaderboard.errors import NotFound, suggestion
 from leaderboard.files import Limits, Target, inputs_of
-from leaderboard.memo import Memo
 
 log = logging.getLogger(__name__)
 

@@ -17,9 +17,9 @@ _MODULES = {
     "backing_up": ["backup", "restore"],
     "score": ["score"],
     "catalogue": ["metrics"],
-    "organising": ["benchmark", "gold", "import"],
+    "organiser": ["benchmark", "gold", "import"],
     "access": ["team", "token", "user"],
-    "submitting": ["submit", "submissions", "withdraw", "pick", "unpick"],
+    "submit": ["submit", "submissions", "withdraw", "pick", "unpick"],
     "viewing": ["board", "compare", "history", "diff", "system", "sql", "export"],
 }
 

@@ -5,7 +5,7 @@ import click
 from leaderboard.cli.client import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option
-from leaderboard.tables import Table
+from leaderboard.table_output import Table
 
 _ONCE = "Keep the token now: only its hash is stored."
 

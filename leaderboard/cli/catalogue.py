@@ -4,7 +4,7 @@ import click
 
 import scoring
 from leaderboard.cli.output import emit, format_option
-from leaderboard.tables import Table
+from leaderboard.table_output import Table
 
 
 @click.command()

@@ -11,8 +11,8 @@ from leaderboard.cli.client import connect, given, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.errors import Invalid
-from leaderboard.standings import tabular
-from leaderboard.tables import Table
+from leaderboard.standings import reply_tables
+from leaderboard.table_output import Table
 
 _location = click.argument("location", metavar="DIR_OR_TOML", type=click.Path(path_type=Path))
 _no_wait = click.option("--no-wait", is_flag=True, help="Return without waiting for the scoring.")
@@ -130,7 +130,7 @@ def revise(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     if reply["preview"] and fmt != "json":
         moves = [("moves" if move["rank_before"] != move["rank_after"] else "", move) for move in reply["ranks"]]
         click.echo()
-        emit(fmt, None, tabular.moves(moves, reply["metric"], reply["scale"], "Nothing was changed."))
+        emit(fmt, None, reply_tables.moves(moves, reply["metric"], reply["scale"], "Nothing was changed."))
 
 
 def _cell(value: str | list[str]) -> str:
@@ -150,14 +150,14 @@ def import_table(options: Options, slug: str, table: Path, no_wait: bool, fmt: s
     or a metric, value and source. A metric that the task does not compute also needs a scale ("0 to 100" or
     "unbounded") and a direction ("higher" or "lower").
     """
-    from leaderboard.submissions import importing
+    from leaderboard.submissions import imports
 
     upload = files.Upload(table.name, table.read_bytes())
-    rows = importing.read_rows(upload, files.Limits.from_env())[0]
+    rows = imports.read_rows(upload, files.Limits.from_env())[0]
     for line, row in rows:
         if row["file"] and not (table.parent / row["file"]).is_file():
             raise Invalid(f'{table.name}, line {line}: there is no file "{row["file"]}" in the table\'s folder')
-    named = importing.named_files(rows)
+    named = imports.named_files(rows)
     sent = [("file", (upload.name, upload.data))]
     sent += [("attached", ("attached", (table.parent / name).read_bytes())) for name in named]
     with connect(options, scores=not no_wait) as client:

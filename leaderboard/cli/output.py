@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from leaderboard.tables import Table, printable, render
+from leaderboard.table_output import Table, printable, render
 
 format_option = click.option(
     "--format",

@@ -14,7 +14,7 @@ import scoring
 from leaderboard import files
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.files import Entry, Gold, Limits, Target, TaskType, Upload
-from leaderboard.tables import Cell, Number, Table, printable
+from leaderboard.table_output import Cell, Number, Table, printable
 from scoring import Metric, Scorer, Statistics, bootstrap
 
 DEFAULT_METRICS = {

@@ -10,7 +10,7 @@ from leaderboard.cli import waiting
 from leaderboard.cli.client import Refusal, connect, given, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
-from leaderboard.standings import tabular
+from leaderboard.standings import reply_tables
 
 
 @click.command()
@@ -64,7 +64,7 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
         if reply["error"]:
             note(f"error: {reply['system']}: {reply['error']}")
     if replies or fmt == "json":
-        emit(fmt, replies, tabular.submissions(replies))
+        emit(fmt, replies, reply_tables.submissions(replies))
     if refusals or any(reply["status"] == "failed" for reply in replies):
         raise SystemExit(1)
 
@@ -82,7 +82,7 @@ def submissions(options: Options, target: str, mine: bool, fmt: str) -> None:
     for reply in replies:
         if reply["error"]:
             note(f"submission {reply['id']} failed: {reply['error']}")
-    emit(fmt, replies, tabular.submissions(replies))
+    emit(fmt, replies, reply_tables.submissions(replies))
 
 
 def _decision(name: str, summary: str, method: str, *path: str) -> click.Command:
@@ -93,7 +93,7 @@ def _decision(name: str, summary: str, method: str, *path: str) -> click.Command
     def command(options: Options, submission: int, fmt: str) -> None:
         with connect(options) as client:
             reply = client.call(method, "submissions", submission, *path)
-        emit(fmt, reply, tabular.submissions([reply]))
+        emit(fmt, reply, reply_tables.submissions([reply]))
 
     return command
 

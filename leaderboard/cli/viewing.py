@@ -12,8 +12,8 @@ import click
 from leaderboard.cli.client import connect, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
-from leaderboard.standings import tabular
-from leaderboard.tables import Table
+from leaderboard.standings import reply_tables
+from leaderboard.table_output import Table
 
 _VIEW = [
     click.argument("target", metavar="BENCH[/TASK]"),
@@ -60,7 +60,7 @@ def board(options: Options, /, target: str, fmt: str, **view: Any) -> None:
     leaderboard board tweeteval --average micro --as-of 2024-05-31 --format latex
     """
     reply = _read(options, target, "board", view)
-    emit(fmt, reply, tabular.board(reply))
+    emit(fmt, reply, reply_tables.board(reply))
 
 
 @click.command()
@@ -77,7 +77,7 @@ def compare(options: Options, /, target: str, fmt: str, **view: Any) -> None:
     leaderboard compare wmt22/de-en Online-W Online-A --metric chrf
     """
     reply = _read(options, target, "compare", view)
-    emit(fmt, reply, tabular.comparison(reply))
+    emit(fmt, reply, reply_tables.comparison(reply))
     if fmt == "table" and reply["items"]:
         rows = [
             row
@@ -100,7 +100,7 @@ def compare(options: Options, /, target: str, fmt: str, **view: Any) -> None:
 def history(options: Options, /, target: str, fmt: str, **view: Any) -> None:
     """List the record holders over time, or one team's or system's progress."""
     reply = _read(options, target, "history", view)
-    emit(fmt, reply, tabular.history(reply, "progress" if view["team"] or view["system"] else "records"))
+    emit(fmt, reply, reply_tables.history(reply, "progress" if view["team"] or view["system"] else "records"))
 
 
 @click.command()
@@ -115,7 +115,7 @@ def diff(options: Options, /, target: str, fmt: str, **view: Any) -> None:
     leaderboard diff wmt22/de-en 2024-01-01 2024-06-30
     """
     reply = _read(options, target, "diff", view)
-    emit(fmt, reply, tabular.diff(reply))
+    emit(fmt, reply, reply_tables.diff(reply))
 
 
 @click.command()
@@ -127,7 +127,7 @@ def system(options: Options, name: str, team: str | None, fmt: str) -> None:
     """Show one system on every benchmark of the site."""
     with connect(options) as client:
         replies = client.call("GET", "systems", params={"system": name, "team": team})
-    emit(fmt, replies, tabular.appearances(replies))
+    emit(fmt, replies, reply_tables.appearances(replies))
 
 
 @click.command()
@@ -142,7 +142,7 @@ def sql(options: Options, query: str, fmt: str) -> None:
     """
     with connect(options) as client:
         reply = client.call("POST", "sql", json={"query": query})
-    emit(fmt, [dict(zip(reply["columns"], row, strict=True)) for row in reply["rows"]], tabular.answer(reply))
+    emit(fmt, [dict(zip(reply["columns"], row, strict=True)) for row in reply["rows"]], reply_tables.answer(reply))
 
 
 @click.command()

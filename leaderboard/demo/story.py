@@ -7,16 +7,16 @@ from sqlalchemy import func, select
 
 from leaderboard import values
 from leaderboard.accounts.viewer import ADMIN
-from leaderboard.benchmarks import creating, definition
+from leaderboard.benchmarks import creation, definition
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Job
 from leaderboard.demo import digits, texts
 from leaderboard.demo.sample import Correction, Sample
 from leaderboard.files import Upload
-from leaderboard.rescoring import revising
+from leaderboard.rescoring import gold_revision
 from leaderboard.submissions import accept
-from leaderboard.submissions.reading import Request
+from leaderboard.submissions.intake import Request
 from leaderboard.submissions.storage import About
 from leaderboard.worker.pool import Pool
 
@@ -42,12 +42,12 @@ def _play(site: Site, sample: Sample) -> None:
 
     turn_back(_FIRST_DAY)
     bundle = Bundle(definition.parse(sample.toml.encode()), sample.files)
-    creating.create(site, ADMIN, bundle)
+    creation.create(site, ADMIN, bundle)
     slug = bundle.definition.slug
     for step in sorted(sample.history, key=lambda step: -step.days_ago):
         turn_back(step.days_ago)
         if isinstance(step, Correction):
-            revising.revise(site, ADMIN, slug, step.task, [Upload("gold.txt", step.gold)], reason=step.reason)
+            gold_revision.revise(site, ADMIN, slug, step.task, [Upload("gold.txt", step.gold)], reason=step.reason)
         else:
             for task, output in step.outputs.items():
                 request = Request(

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.permissions import What
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
-from leaderboard.benchmarks.visibility import What
 from leaderboard.errors import Forbidden
-from leaderboard.standings import choosing, ranking
-from leaderboard.standings.overall import Mix
+from leaderboard.standings import ranking, selection
+from leaderboard.standings.aggregates import Mix
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import Scope, View, is_overall, scopes
 from leaderboard.submissions.names import Credit
@@ -57,8 +57,8 @@ class Standings:
         return self.first.site.views.get(("board", *self.key), self._rank)
 
     def _rank(self) -> list[Row]:
-        without = choosing.passed_over(self.scopes, self.view, self.mix.merit) if self.mix else set()
-        rows = self.scored([choosing.rows(scope, self.view, without) for scope in self.scopes])
+        without = selection.passed_over(self.scopes, self.view, self.mix.merit) if self.mix else set()
+        rows = self.scored([selection.rows(scope, self.view, without) for scope in self.scopes])
         # A submission that is only waiting for its first score is not yet a row.
         shown = [
             row for row in rows if row.note != ranking.PENDING or any(each is not None for each in row.scores.values())
@@ -70,7 +70,9 @@ class Standings:
         if not self.mix:
             return ranking.task_rows(self.first, entries[0])
         tasks = [ranking.task_rows(*each, every_column=False) for each in zip(self.scopes, entries, strict=True)]
-        return self.mix.join(tasks, choosing.system_of if by_system else lambda each: choosing.row_of(self.first, each))
+        return self.mix.join(
+            tasks, selection.system_of if by_system else lambda each: selection.row_of(self.first, each)
+        )
 
     def credit(self, row: Row) -> Credit:
         credits = [

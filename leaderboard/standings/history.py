@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Invalid
-from leaderboard.standings import choosing, evidence
+from leaderboard.standings import evidence, selection
 from leaderboard.standings.boards import Standings, standings
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import View
@@ -67,20 +67,20 @@ def _timeline(board: Standings) -> list[Row]:
     """
     steps = []
     for scope in board.scopes:
-        entries = [entry for entry in choosing.eligible(scope, board.view) if not entry.fact.baseline]
+        entries = [entry for entry in selection.eligible(scope, board.view) if not entry.fact.baseline]
         results = [(entry, result) for entry in entries if (result := scope.result(entry, scope.column))]
         values = evidence.values(scope, scope.column, [result for _, result in results])
         computed: set[Hashable] = set()
         for entry, result in results:
             if result.source is None:
-                computed.add(choosing.system_of(entry))
-            if result.source is None or choosing.system_of(entry) not in computed:
+                computed.add(selection.system_of(entry))
+            if result.source is None or selection.system_of(entry) not in computed:
                 steps.append((entry, scope, values[result.id], result.source))
     keeps_best = board.mix and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
     current: dict[Hashable, Row] = {}
     timeline: dict[Hashable, Row] = {}
     for entry, scope, value, source in sorted(steps, key=lambda step: step[0].order):
-        slug, held = scope.task.slug, current.setdefault(choosing.row_of(scope, entry), Row({}))
+        slug, held = scope.task.slug, current.setdefault(selection.row_of(scope, entry), Row({}))
         before = held.scores.get(slug)
         if keeps_best and before is not None and not _better(value or 0, before, scope.column.higher_is_better):
             continue
@@ -89,7 +89,7 @@ def _timeline(board: Standings) -> list[Row]:
         if len(held.scores) == len(board.scopes):
             total = board.mix.mean([held.scores[each.task.slug] for each in board.scopes]) if board.mix else value
             # The tasks of one upload are one step, not a step each.
-            step = (choosing.row_of(scope, entry), entry.fact.submitted_at) if board.mix else entry.id
+            step = (selection.row_of(scope, entry), entry.fact.submitted_at) if board.mix else entry.id
             timeline[step] = Row(dict(held.entries), total, reported=held.reported)
     return list(timeline.values())
 
@@ -135,7 +135,7 @@ def _is_reported(board: Standings, row: Row) -> bool:
 
 def moves(before: Standings, old: list[Row], after: Standings, new: list[Row]) -> list[Move]:
     """Each row that is ranked on either of two boards, in the later one's order."""
-    was, now = ({choosing.row_of(after.first, row.entry): row for row in rows if row.rank} for rows in (old, new))
+    was, now = ({selection.row_of(after.first, row.entry): row for row in rows if row.rank} for rows in (old, new))
     found = []
     for key in now | was:
         credit = after.credit(now[key]) if key in now else before.credit(was[key])

@@ -6,16 +6,16 @@ from typing import Any
 import pyarrow as pa
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.describing import gold_versions
-from leaderboard.benchmarks.gold import SPLITS
+from leaderboard.benchmarks.items import SPLITS
+from leaderboard.benchmarks.permissions import scores_of
 from leaderboard.benchmarks.rules import Rules, Task
+from leaderboard.benchmarks.schemas import gold_versions
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.benchmarks.visibility import scores_of
-from leaderboard.standings import choosing
+from leaderboard.standings import selection
 from leaderboard.standings.boards import Standings, standings
 from leaderboard.standings.view import View
-from leaderboard.submissions import listing
+from leaderboard.submissions import summaries
 from leaderboard.submissions.names import Names
 
 _SCORE = (
@@ -45,7 +45,7 @@ def tables(site: Site, viewer: Viewer, slugs: Sequence[str]) -> dict[str, pa.Tab
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in COLUMNS}
     for slug in slugs:
         today = site.today(slug)
-        for submission in listing.describe(site, viewer, today, listing.select(today)):
+        for submission in summaries.describe(site, viewer, today, summaries.select(today)):
             rows["submissions"].append(dict(submission) | {"disqualified": submission.disqualified is not None})
         for task in today.rules.tasks:
             rows["gold_versions"] += [dict(each, benchmark=slug, task=task.slug) for each in gold_versions(today, task)]
@@ -68,12 +68,12 @@ def _specs(today: Snapshot, task: Task) -> dict[str, str]:
 def _counting(board: Standings) -> set[tuple[int, str]]:
     """The results that can stand on this board, by id and split."""
     scope = board.first
-    entries = choosing.eligible(scope, board.view)
-    entries = choosing.finals(scope, entries) if scope.split == "private" else entries
+    entries = selection.eligible(scope, board.view)
+    entries = selection.finals(scope, entries) if scope.split == "private" else entries
     return {
         (result.id, scope.split)
         for column in scope.columns
-        for entry in choosing.having(scope, entries, column)
+        for entry in selection.having(scope, entries, column)
         if (result := scope.result(entry, column))
     }
 

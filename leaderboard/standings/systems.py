@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 import scoring
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.permissions import What
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry
-from leaderboard.benchmarks.visibility import What
-from leaderboard.standings import boards, choosing, evidence
+from leaderboard.standings import boards, evidence, selection
 from leaderboard.standings.view import Scope, View, slices
 from leaderboard.submissions import storage
 from scoring import bootstrap
@@ -122,12 +122,12 @@ def appearances(site: Site, viewer: Viewer, system: str, team: str | None) -> li
             if not any(entry.system == system for entry in today.entries(task)):
                 continue
             board = boards.standings(site, viewer, slug, View(task=task.slug))
-            on_board = {choosing.system_of(row.entry): row for row in board.rows()}
-            for entry in choosing.latest_of_each_system(board.first, board.view):
+            on_board = {selection.system_of(row.entry): row for row in board.rows()}
+            for entry in selection.latest_of_each_system(board.first, board.view):
                 credit = board.first.names.of(entry)
                 if not (credit.named and credit.system == system and team in (None, credit.team)):
                     continue
-                row = on_board.get(choosing.system_of(entry)) or board.scored([[entry]])[0]
+                row = on_board.get(selection.system_of(entry)) or board.scored([[entry]])[0]
                 found.append(
                     Appearance(
                         benchmark=slug,

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from leaderboard import values
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact, ResultFact
+from leaderboard.benchmarks.permissions import SMALLEST_PUBLIC_SLICE, Sight, What, scores_of
 from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
-from leaderboard.benchmarks.visibility import SMALLEST_PUBLIC_SLICE, Sight, What, scores_of
 from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.submissions.names import Names
 

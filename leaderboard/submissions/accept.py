@@ -15,8 +15,8 @@ from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.db.models import Receipt
 from leaderboard.errors import Forbidden, Invalid
-from leaderboard.submissions import quotas, reading, storage
-from leaderboard.submissions.reading import Request
+from leaderboard.submissions import intake, quotas, storage
+from leaderboard.submissions.intake import Request
 from leaderboard.submissions.storage import Draft
 
 # Threads share one interpreter, so more uploads at once would end no sooner; they would only crowd out readers.
@@ -35,7 +35,7 @@ def check(site: Site, viewer: Viewer, slug: str, request: Request) -> list[Draft
     today = site.today(slug)
     _require_sender(viewer, today, request)
     with _AT_ONCE:
-        return reading.drafts(site, viewer, today, request, site.clock())
+        return intake.drafts(site, viewer, today, request, site.clock())
 
 
 def accept(site: Site, viewer: Viewer, slug: str, request: Request, idempotency_key: str = "") -> list[Accepted]:
@@ -50,7 +50,7 @@ def _accept(
 ) -> list[Accepted]:
     today = site.today(slug)
     _require_sender(viewer, today, request)
-    drafts = reading.drafts(site, viewer, today, request, arrived)
+    drafts = intake.drafts(site, viewer, today, request, arrived)
     receipt = _receipt(viewer, today, request, idempotency_key) if idempotency_key else None
     with site.change(slug, "submission") as change:
         if receipt and (earlier := _replay(change.connection, receipt)):

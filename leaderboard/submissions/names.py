@@ -3,8 +3,8 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from leaderboard.benchmarks.permissions import Sight, What
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
-from leaderboard.benchmarks.visibility import Sight, What
 
 
 class Credit(NamedTuple):

@@ -12,7 +12,7 @@ from sqlalchemy import insert
 
 from leaderboard import values
 from leaderboard.benchmarks.facts import GoldFact
-from leaderboard.benchmarks.gold import SPLITS
+from leaderboard.benchmarks.items import SPLITS
 from leaderboard.benchmarks.rules import Column
 from leaderboard.benchmarks.site import Change
 from leaderboard.benchmarks.snapshot import Snapshot

@@ -13,10 +13,10 @@ from sqlalchemy import insert, select
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.downloads import json_lines
 from leaderboard.benchmarks.facts import GoldFact, SubmissionFact
+from leaderboard.benchmarks.permissions import What
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.benchmarks.visibility import What
 from leaderboard.db import models
 from leaderboard.errors import NotFound
 from leaderboard.files import Upload

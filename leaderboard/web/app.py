@@ -8,7 +8,7 @@ from apiflask import APIFlask
 from flask import Response, request
 
 from leaderboard.benchmarks.site import Site
-from leaderboard.web import api, pages, problems, recent, sessions, throttle, tracing
+from leaderboard.web import api, board_cache, pages, problems, request_log, sessions, throttle
 from leaderboard.web.context import viewer
 
 _FORM_ALLOWANCE = 2**20
@@ -38,11 +38,11 @@ def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
     )
     provider: Any = app.json
     provider.sort_keys = False  # the first of a submission's scores is the one that ranks
-    tracing.install(app)
+    request_log.install(app)
     problems.install(app)
     sessions.install(app)
     throttle.install(app)
-    recent.install(app)
+    board_cache.install(app)
     api.install(app)
     pages.install(app)
     app.before_request(_identify)

@@ -3,23 +3,23 @@
 from flask import Response
 from pydantic import Field
 
-from leaderboard.standings import boards, comparing, history, shapes, tabular
+from leaderboard.standings import boards, comparison, history, reply_tables, schemas
 from leaderboard.standings.view import View
-from leaderboard.web import recent
+from leaderboard.web import board_cache
 from leaderboard.web.context import site, viewer
 from leaderboard.web.replies import Formatted, formatted
 
 
-class BoardQuery(shapes.Listing, Formatted):
-    def answer(self, benchmark: str) -> shapes.Board:
-        return shapes.board(boards.standings(site(), viewer(), benchmark, self), self)
+class BoardQuery(schemas.Listing, Formatted):
+    def answer(self, benchmark: str) -> schemas.Board:
+        return schemas.board(boards.standings(site(), viewer(), benchmark, self), self)
 
     def export(self, benchmark: str) -> Response:
         if self.format in (None, "json"):
             board = boards.standings(site(), viewer(), benchmark, self)
-            text = recent.served(board, lambda shown: shapes.board(shown, self).model_dump_json())
+            text = board_cache.served(board, lambda shown: schemas.board(shown, self).model_dump_json())
             return Response(text, mimetype="application/json")
-        return formatted(self.answer(benchmark), self.format, tabular.board, f"{benchmark}-{self.task or 'board'}")
+        return formatted(self.answer(benchmark), self.format, reply_tables.board, f"{benchmark}-{self.task or 'board'}")
 
 
 class CompareQuery(View, Formatted):
@@ -28,22 +28,22 @@ class CompareQuery(View, Formatted):
     limit: int = Field(default=20, ge=0, le=200, description="How many differing items to list.")
     offset: int = Field(default=0, ge=0)
 
-    def answer(self, benchmark: str) -> comparing.Comparison:
+    def answer(self, benchmark: str) -> comparison.Comparison:
         board = boards.standings(site(), viewer(), benchmark, self)
-        return comparing.compare(board, self.first, self.second, self.limit, self.offset)
+        return comparison.compare(board, self.first, self.second, self.limit, self.offset)
 
     def export(self, benchmark: str) -> Response:
-        return formatted(self.answer(benchmark), self.format, tabular.comparison, f"{benchmark}-comparison")
+        return formatted(self.answer(benchmark), self.format, reply_tables.comparison, f"{benchmark}-comparison")
 
 
 class PairwiseQuery(View, Formatted):
     top: int = Field(default=10, ge=2, le=40)
 
-    def answer(self, benchmark: str) -> comparing.Pairwise:
-        return comparing.pairwise(boards.standings(site(), viewer(), benchmark, self), self.top)
+    def answer(self, benchmark: str) -> comparison.Pairwise:
+        return comparison.pairwise(boards.standings(site(), viewer(), benchmark, self), self.top)
 
     def export(self, benchmark: str) -> Response:
-        return formatted(self.answer(benchmark), self.format, tabular.pairwise, f"{benchmark}-pairwise")
+        return formatted(self.answer(benchmark), self.format, reply_tables.pairwise, f"{benchmark}-pairwise")
 
 
 class HistoryQuery(View, Formatted):
@@ -58,7 +58,7 @@ class HistoryQuery(View, Formatted):
     def export(self, benchmark: str) -> Response:
         points = "progress" if self.team or self.system else "records"
         return formatted(
-            self.answer(benchmark), self.format, lambda r: tabular.history(r, points), f"{benchmark}-history"
+            self.answer(benchmark), self.format, lambda r: reply_tables.history(r, points), f"{benchmark}-history"
         )
 
 
@@ -70,4 +70,4 @@ class DiffQuery(View, Formatted):
         return history.diff(site(), viewer(), benchmark, self, self.start, self.end)
 
     def export(self, benchmark: str) -> Response:
-        return formatted(self.answer(benchmark), self.format, tabular.diff, f"{benchmark}-diff")
+        return formatted(self.answer(benchmark), self.format, reply_tables.diff, f"{benchmark}-diff")

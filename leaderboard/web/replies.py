@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from werkzeug.utils import secure_filename
 
 from leaderboard.files import Upload
-from leaderboard.tables import Table, render
+from leaderboard.table_output import Table, render
 
 _KINDS = {"csv": ("csv", "text/csv"), "markdown": ("md", "text/markdown"), "latex": ("tex", "application/x-latex")}
 

@@ -55,7 +55,7 @@ def on_site(address: str | None) -> str | None:
 
 def return_address() -> str | None:
     """Where to come back to after signing in. A secret link is never put in a query, where a log would keep it."""
-    if request.blueprint == "signing_in":
+    if request.blueprint == "sign_in":
         return on_site(request.values.get("next"))
     if request.method != "GET" or request.endpoint is None or request.path.startswith(links.PREFIX):
         return None
@@ -66,7 +66,7 @@ def _to_sign_in(error: Unauthenticated) -> Response:
     for_programs = isinstance(current_app.blueprints.get(request.blueprint or ""), APIBlueprint)
     if for_programs or bearer() is not None or request.args.get("format") == "json":
         return problem(401, str(error))
-    return redirect(url_for("signing_in.sign_in_page", next=return_address()), 303)
+    return redirect(url_for("sign_in.sign_in_page", next=return_address()), 303)
 
 
 def _stale_form(error: CSRFError) -> Response:

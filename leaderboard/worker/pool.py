@@ -9,9 +9,9 @@ from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
 from leaderboard.values import setting
 from leaderboard.worker import leases
+from leaderboard.worker.job import run_next
 from leaderboard.worker.process import ScoringProcess
-from leaderboard.worker.running import run_next
-from leaderboard.worker.warming import Warmer
+from leaderboard.worker.warm_up import Warmer
 
 log = logging.getLogger(__name__)
 

@@ -15,11 +15,11 @@ from typing import IO, Any
 import psutil
 
 from leaderboard.values import setting
-from leaderboard.worker.computing import Computed, MetricFailed, Work
+from leaderboard.worker.scorer import Computed, MetricFailed, Work
 
 _WATCH_SECONDS = 0.2
 _START_SECONDS = 120
-_START = "from leaderboard.worker.computing import main; main()"
+_START = "from leaderboard.worker.scorer import main; main()"
 
 
 class Crashed(Exception):

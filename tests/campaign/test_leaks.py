@@ -9,10 +9,10 @@ import pytest
 from leaderboard.accounts.viewer import ADMIN
 from leaderboard.db import Database
 from leaderboard.standings import sql_tables
-from leaderboard.submissions import listing
+from leaderboard.submissions import summaries
 from leaderboard.web import create_app
 from tests.accounts import people
-from tests.campaign import planted, walking
+from tests.campaign import planted, route_walk
 from tests.campaign.planted import EVERYTHING, GOLD, HIDDEN_SCORE, NAMES, OWN, PER_CLASS
 from tests.harness import Harness
 
@@ -41,14 +41,14 @@ def leaks(campaign, replies, forbidden):
 
 
 def walk(person, addresses):
-    replies = {address: walking.readable(person.client.get(address)) for address in addresses}
+    replies = {address: route_walk.readable(person.client.get(address)) for address in addresses}
     assert not [address for address, reply in replies.items() if reply.startswith("5")]
     return replies
 
 
 def sql(campaign, token):
     reply = campaign.site.request("POST", "/api/v1/sql", token, json={"query": EVERY_ROW})
-    return {"POST /api/v1/sql": walking.readable(reply)}
+    return {"POST /api/v1/sql": route_walk.readable(reply)}
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_no_route_shows_a_marker_where_the_table_forbids_it(build):
     campaign = build()
     # The organiser goes first, so every cache is full of what the others must not get.
     app, client = campaign.site.app, campaign.organiser.client
-    everything = walking.survey(app, client, campaign.arguments(), NEEDED, VIEWS, {"query": EVERY_ROW}, {"later"})
+    everything = route_walk.survey(app, client, campaign.arguments(), NEEDED, VIEWS, {"query": EVERY_ROW}, {"later"})
     seen = leaks(campaign, everything, EVERYTHING)
     assert set().union(*seen.values()) >= EVERYTHING - {"oldgoldmark"}
     for packed in ("/export?", "/sql?", "/history?", "format=latex", "revision=12", "slice=domain%3Dnews"):
@@ -108,8 +108,8 @@ def test_a_leaky_route_added_later_is_caught(build):
 
     @app.get("/new/<int:number>")
     def careless(number):
-        return listing.get(site, ADMIN, number).model_dump(mode="json")
+        return summaries.get(site, ADMIN, number).model_dump(mode="json")
 
     rule = next(app.url_map.iter_rules("careless"))
-    replies = walk(people.Person(app), walking.paths(app, rule, campaign.arguments()))
+    replies = walk(people.Person(app), route_walk.paths(app, rule, campaign.arguments()))
     assert leaks(campaign, replies, EVERYTHING)[f"/new/{campaign.labels}"] >= {"teammark", HIDDEN_SCORE}

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from leaderboard.db.models import Base
 from tests.accounts import people
-from tests.campaign import walking
+from tests.campaign import route_walk
 from tests.harness import GOLD, lines, toml, zipped
 
 ANYONE = {"stranger", "rival", "owner", "other organiser", "organiser", "participant view"}
@@ -12,27 +12,27 @@ SIGNED_IN = ANYONE - {"stranger"}
 ORGANISER = {"organiser"}
 TEAM = {"owner", "organiser"}
 MAY = {
-    **dict.fromkeys(("signing_in.sign_in", "signing_in.sign_up", "signing_in.sign_out"), ANYONE),
+    **dict.fromkeys(("sign_in.sign_in", "sign_in.sign_up", "sign_in.sign_out"), ANYONE),
     "links.use": ANYONE,  # the link is what authorises
-    "signing_in.view_as_participant": {"organiser", "other organiser"},
-    **dict.fromkeys(("signing_in.view_as_yourself", "submitting.register"), SIGNED_IN),
+    "sign_in.view_as_participant": {"organiser", "other organiser"},
+    **dict.fromkeys(("sign_in.view_as_yourself", "submit.register"), SIGNED_IN),
     **dict.fromkeys(("account.change_password", "account.create_team", "account.create_token"), SIGNED_IN),
     **dict.fromkeys(("accounts_api.create_token", "standings_api.run_sql"), SIGNED_IN),
     **dict.fromkeys(("account.revoke_token", "accounts_api.revoke_token"), frozenset({"owner"})),
     **dict.fromkeys(("teams.invite", "teams.cancel_invitations", "teams.remove_member"), frozenset({"owner"})),
-    **dict.fromkeys((f"deciding.{name}" for name in ("withdraw", "pick", "unpick", "rename")), TEAM),
+    **dict.fromkeys((f"submission_actions.{name}" for name in ("withdraw", "pick", "unpick", "rename")), TEAM),
     **dict.fromkeys((f"submissions_api.{name}" for name in ("withdraw", "pick", "unpick", "correct")), TEAM),
     # The request below submits for the owner's team.
-    **dict.fromkeys(("submitting.upload", "submissions_api.submit"), TEAM),
+    **dict.fromkeys(("submit.upload", "submissions_api.submit"), TEAM),
     **dict.fromkeys(
         [
-            *(f"deciding.{name}" for name in ("correct_track", "disqualify", "reinstate", "retry")),
+            *(f"submission_actions.{name}" for name in ("correct_track", "disqualify", "reinstate", "retry")),
             *(f"submissions_api.{name}" for name in ("disqualify", "reinstate", "retry")),
-            *(f"organising.{name}" for name in ("set_deadline", "reveal", "grant", "revise_gold", "team_token")),
-            *(f"organising.{name}" for name in ("invite", "cancel_invitations", "appoint", "dismiss")),
+            *(f"organiser.{name}" for name in ("set_deadline", "reveal", "grant", "revise_gold", "team_token")),
+            *(f"organiser.{name}" for name in ("invite", "cancel_invitations", "appoint", "dismiss")),
             *(f"benchmarks_api.{name}" for name in ("update_benchmark", "reveal", "set_deadline", "grant_uploads")),
             *("benchmarks_api.revise_gold", "benchmarks_api.import_table"),
-            *("defining.update", "defining.update_from_zip"),
+            *("benchmark_rules.update", "benchmark_rules.update_from_zip"),
             *("accounts_api.create_team", "accounts_api.create_team_token"),
         ],
         ORGANISER,
@@ -63,7 +63,7 @@ def writes(site, submission):
     arguments = {"benchmark": ["topics"], "task": ["test"], "submission_id": [submission], "team_id": [1]}
     for rule in site.app.url_map.iter_rules():
         for method in sorted(rule.methods - {"GET", "HEAD", "OPTIONS"}):
-            for path in walking.paths(site.app, rule, arguments | {"token_id": [1]}):
+            for path in route_walk.paths(site.app, rule, arguments | {"token_id": [1]}):
                 yield rule.endpoint, method, path
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from leaderboard.files import Refused, Target
-from tests.files.reading import TAGS, TEXTS, entry, gold, predictions, refused
+from tests.files.samples import TAGS, TEXTS, entry, gold, predictions, refused
 
 SENTENCES = ["It rained all day.", "Nobody came, sadly.", "The ferry left at nine.", "We waited there."]
 LABELS = ["pos", "neg", "neg", "pos"]

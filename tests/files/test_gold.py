@@ -5,7 +5,7 @@ import json
 import pytest
 
 from leaderboard.files import Limits, Refused, read_gold, read_lines, read_table
-from tests.files.reading import gold, parquet, upload, wmt, workbook
+from tests.files.samples import gold, parquet, upload, wmt, workbook
 
 LABELS = ["pos", "neg", "neg", "pos"]
 IDS = ["t1", "t2", "t3", "t4"]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from leaderboard.files import Target
-from tests.files.reading import BINARY, TAGS, TOPICS, entry, gold, parquet, predictions, refused, workbook, zipped
+from tests.files.samples import BINARY, TAGS, TOPICS, entry, gold, parquet, predictions, refused, workbook, zipped
 
 TOPIC = ["sport", "NA", "économie", "sport"]
 ROWS = list(zip(TOPICS.ids, TOPIC, strict=True))

@@ -11,7 +11,7 @@ import pyarrow
 import pytest
 
 from leaderboard.files import Limits
-from tests.files.reading import TEXTS, parquet, predictions, refused, wmt, workbook, zipped
+from tests.files.samples import TEXTS, parquet, predictions, refused, wmt, workbook, zipped
 from tests.prerequisites import need
 
 LINES = "a\nb\nc\nd\n"

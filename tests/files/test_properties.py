@@ -25,7 +25,7 @@ from leaderboard.files import (
 )
 from leaderboard.formats import packed
 from tests.files import test_labels, test_texts
-from tests.files.reading import (
+from tests.files.samples import (
     BINARY,
     TAGS,
     TEXTS,

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from leaderboard.files import Limits, Refused, read_submission, sample_submission, system_names
-from tests.files.reading import BINARY, TAGS, TEXTS, TOPICS, entry, refused, upload, zipped
+from tests.files.samples import BINARY, TAGS, TEXTS, TOPICS, entry, refused, upload, zipped
 
 TARGETS = {"sst-2": BINARY, "de-en": TEXTS, "tags": TAGS}
 FILES = {"run/SST-2.tsv": "0\n1\n0\n1\n", "run/de_en.txt": "a\nb\nc\nd\n", "run/tags/predictions.txt": "a\nb\n\nc\n"}

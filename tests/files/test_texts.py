@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from leaderboard.files import Limits, Refused, Target, read_submission
-from tests.files.reading import TEXTS, entry, gold, parquet, predictions, refused, upload, wmt, workbook
+from tests.files.samples import TEXTS, entry, gold, parquet, predictions, refused, upload, wmt, workbook
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import logging
 from prometheus_client.parser import text_string_to_metric_families
 
 from leaderboard import logs
-from leaderboard.web import recent
+from leaderboard.web import board_cache
 from leaderboard.worker import leases
 from tests.harness import GOLD, wrong_on
 from tests.servers import wait_for
@@ -34,7 +34,7 @@ def test_secrets_are_cut_from_any_librarys_lines():
 
 def test_in_a_rush_a_board_trails_only_for_those_whom_it_cannot_mislead(site, monkeypatch):
     for name, value in {"FEWEST_SUBMISSIONS": 2, "REFRESH_SECONDS": 0, "MOST_SECONDS_BEHIND": 3600}.items():
-        monkeypatch.setattr(recent, name, value)
+        monkeypatch.setattr(board_cache, name, value)
     site.create()
     blue = site.team("blue")
     sent = [site.upload(wrong_on(number), blue, system=f"run {number}")[0]["id"] for number in range(6)]

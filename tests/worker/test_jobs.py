@@ -6,10 +6,10 @@ from sqlalchemy import delete, select
 
 from leaderboard.db.models import Job, Prediction, Result
 from leaderboard.db.outages import Outage
-from leaderboard.worker import leases, recording, running
-from leaderboard.worker.computing import Computed, SplitScore
+from leaderboard.worker import job, leases, results
 from leaderboard.worker.pool import Pool
 from leaderboard.worker.process import JobLimits
+from leaderboard.worker.scorer import Computed, SplitScore
 from tests.harness import lines
 from tests.servers import wait_for
 
@@ -118,8 +118,8 @@ def test_a_dead_workers_job_is_taken_up_within_a_minute_and_recorded_once(odd):
     assert not site.step()
     site.clock.advance(seconds=10)
     assert site.step()
-    recording.record_results(site.site, lost, [Computed("obedient", "late", {"public": SplitScore(0.0, b"", b"")})])
-    recording.record_failure(site.site, lost, "too late")
+    results.record_results(site.site, lost, [Computed("obedient", "late", {"public": SplitScore(0.0, b"", b"")})])
+    results.record_failure(site.site, lost, "too late")
     assert rows(site, Result.submission_id, Result.public) == [(submission, 1.0)]
     assert state(site, submission) == ("scored", None)
 
@@ -128,7 +128,7 @@ def test_a_long_job_renews_its_lease_and_shows_its_progress(odd, monkeypatch):
     monkeypatch.setenv("LEADERBOARD_LEASE_SECONDS", "2")
     site, stopping = odd(), threading.Event()
     submission = send(site, "hang")
-    worker = threading.Thread(target=running.run_next, args=(site.site, site.processes["fast"], stopping))
+    worker = threading.Thread(target=job.run_next, args=(site.site, site.processes["fast"], stopping))
     worker.start()
     try:
         wait_for(lambda: site.get(f"submissions/{submission}")["progress"] == 0.25, "progress")
@@ -141,7 +141,7 @@ def test_a_long_job_renews_its_lease_and_shows_its_progress(odd, monkeypatch):
 
 
 def test_a_job_that_takes_every_worker_down_with_it_fails_in_the_end(odd, monkeypatch):
-    monkeypatch.setattr(running, "MOST_LEASES", 2)
+    monkeypatch.setattr(job, "MOST_LEASES", 2)
     site = odd()
     submission = send(site, "one")
     for _ in range(2):
@@ -205,11 +205,11 @@ def test_a_metric_that_is_put_back_while_a_job_runs_without_it_is_scored(odd, mo
     def record_after_the_change(*arguments):
         monkeypatch.undo()
         rules("obedient", "chrf")
-        return recording.record_results(*arguments)
+        return results.record_results(*arguments)
 
     submission = send(site, "one")
     rules("obedient")
-    monkeypatch.setattr(recording, "record_results", record_after_the_change)
+    monkeypatch.setattr(results, "record_results", record_after_the_change)
     site.drain()
     assert site.get(f"submissions/{submission}")["scores"] == {"obedient": 1, "chrf": 100}
 
@@ -222,6 +222,6 @@ def test_results_outlast_a_short_outage(odd, monkeypatch):
 
     site = odd()
     submission = send(site, "one")
-    monkeypatch.setattr(recording, "record_results", away_once)
+    monkeypatch.setattr(results, "record_results", away_once)
     assert site.step()
     assert state(site, submission) == ("scored", None)

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from leaderboard.worker import running, warming
+from leaderboard.worker import job, warm_up
 from leaderboard.worker.process import ScoringProcess
-from leaderboard.worker.warming import Warmer
+from leaderboard.worker.warm_up import Warmer
 from tests.harness import Harness, lines
 
 
@@ -18,20 +18,20 @@ def test_a_warm_process_needs_no_references_and_has_stored_nothing(odd, monkeypa
     site = odd("bleu", "obedient")
     warm(site, site.processes["fast"])
     assert site.board()["revision"] == 1
-    monkeypatch.setattr(running, "references_of", lambda items: lambda split: pytest.fail("asked for references"))
+    monkeypatch.setattr(job, "references_of", lambda items: lambda split: pytest.fail("asked for references"))
     assert site.get(f"submissions/{site.submit(['one', 'dos'])}")["scores"]["obedient"] == 0.5
 
 
 @pytest.mark.parametrize("location", ["duckdb"], indirect=True)
 @pytest.mark.parametrize("order", ["raise", "hang"])
 def test_a_rehearsal_that_goes_wrong_holds_up_no_job(database, plugins, monkeypatch, order):
-    monkeypatch.setattr(warming, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(warm_up, "PATIENCE_SECONDS", 0)
     site = Harness(database, {"fast": (process := ScoringProcess("fast"))})
     site.create({"gold.txt": lines([order, "two"])}, tasks=[{"type": "generation", "metrics": ["obedient"]}])
     try:
         warm(site, process)
         site.upload(["one", "two"])
-        assert running.run_next(site.site, process, threading.Event())
+        assert job.run_next(site.site, process, threading.Event())
     finally:
         process.stop()
     assert site.ranks() == [(1, "run", 0.5)]

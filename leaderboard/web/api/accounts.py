@@ -6,7 +6,7 @@ from apiflask import APIBlueprint
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts import tokens, users
-from leaderboard.benchmarks import running
+from leaderboard.benchmarks import admin
 from leaderboard.web.api.forms import many
 from leaderboard.web.context import site, viewer
 
@@ -60,7 +60,7 @@ def me() -> Me:
 @routes.doc(security="token")
 def create_team(team: NewTeam) -> TeamToken:
     """Create a team and its first token (organisers)."""
-    return TeamToken(team=team.name, token=running.team_token(site(), viewer(), team.name, team.benchmark, create=True))
+    return TeamToken(team=team.name, token=admin.team_token(site(), viewer(), team.name, team.benchmark, create=True))
 
 
 @routes.post("/teams/tokens")
@@ -69,9 +69,7 @@ def create_team(team: NewTeam) -> TeamToken:
 @routes.doc(security="token")
 def create_team_token(team: NewTeam) -> TeamToken:
     """Give a team another token (organisers)."""
-    return TeamToken(
-        team=team.name, token=running.team_token(site(), viewer(), team.name, team.benchmark, create=False)
-    )
+    return TeamToken(team=team.name, token=admin.team_token(site(), viewer(), team.name, team.benchmark, create=False))
 
 
 @routes.get("/tokens")

@@ -4,10 +4,10 @@ from apiflask import APIBlueprint
 from flask import Response, request
 from pydantic import BaseModel, Field
 
-from leaderboard.benchmarks import bundle, creating, describing, downloads, running
-from leaderboard.benchmarks.describing import BenchmarkInfo
-from leaderboard.rescoring import revising, updating
-from leaderboard.submissions import decisions, importing
+from leaderboard.benchmarks import admin, bundle, creation, downloads, schemas
+from leaderboard.benchmarks.schemas import BenchmarkInfo
+from leaderboard.rescoring import gold_revision, rule_changes
+from leaderboard.submissions import actions, imports
 from leaderboard.web.api.forms import File, Files, Form, many, one_upload, uploads
 from leaderboard.web.context import site, viewer
 from leaderboard.web.replies import download
@@ -47,14 +47,14 @@ class Campaign(Form):
 
 
 def _info(benchmark: str, notes: list[str] | None = None) -> BenchmarkInfo:
-    return describing.describe(site(), viewer(), site().today(benchmark)).model_copy(update={"notes": notes or []})
+    return schemas.describe(site(), viewer(), site().today(benchmark)).model_copy(update={"notes": notes or []})
 
 
 @routes.get("/benchmarks")
 @routes.output(many(BenchmarkInfo))
 def list_benchmarks() -> list[BenchmarkInfo]:
     """Every benchmark."""
-    return [describing.describe(site(), viewer(), site().today(slug), labels=False) for slug in site().slugs()]
+    return [schemas.describe(site(), viewer(), site().today(slug), labels=False) for slug in site().slugs()]
 
 
 @routes.post("/benchmarks")
@@ -65,7 +65,7 @@ def create_benchmark(form: Zipped) -> BenchmarkInfo:
     """Create a benchmark (admins)."""
     viewer().require_admin()
     unpacked = bundle.unpack(one_upload().data, site().limits)
-    return _info(unpacked.definition.slug, creating.create(site(), viewer(), unpacked))
+    return _info(unpacked.definition.slug, creation.create(site(), viewer(), unpacked))
 
 
 @routes.get("/benchmarks/<benchmark>")
@@ -83,7 +83,7 @@ def update_benchmark(benchmark: str, form: Zipped) -> BenchmarkInfo:
     """Change the rules, or add tasks and metrics. Gold is never changed (organisers)."""
     viewer().require_organiser(site().today(benchmark).id)
     unpacked = bundle.unpack(one_upload().data, site().limits)
-    return _info(benchmark, updating.update(site(), viewer(), benchmark, unpacked))
+    return _info(benchmark, rule_changes.update(site(), viewer(), benchmark, unpacked))
 
 
 @routes.post("/benchmarks/<benchmark>/reveal")
@@ -92,8 +92,8 @@ def update_benchmark(benchmark: str, form: Zipped) -> BenchmarkInfo:
 @routes.doc(security="token")
 def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Open blind and private scores and anonymous names. It cannot be undone (organisers)."""
-    revealed = running.reveal(site(), viewer(), benchmark, which.task)
-    return _info(benchmark, [f"revealed {', '.join(revealed)}", *running.after_reveal(site(), benchmark)])
+    revealed = admin.reveal(site(), viewer(), benchmark, which.task)
+    return _info(benchmark, [f"revealed {', '.join(revealed)}", *admin.after_reveal(site(), benchmark)])
 
 
 @routes.put("/benchmarks/<benchmark>/deadline")
@@ -102,7 +102,7 @@ def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
 @routes.doc(security="token")
 def set_deadline(benchmark: str, deadline: Deadline) -> BenchmarkInfo:
     """Move a deadline (organisers)."""
-    running.set_deadline(site(), viewer(), benchmark, deadline.task, deadline.closes)
+    admin.set_deadline(site(), viewer(), benchmark, deadline.task, deadline.closes)
     return _info(benchmark)
 
 
@@ -112,30 +112,30 @@ def set_deadline(benchmark: str, deadline: Deadline) -> BenchmarkInfo:
 @routes.doc(security="token")
 def grant_uploads(benchmark: str, grant: Grant) -> Grant:
     """Give a team uploads beyond its quota (organisers)."""
-    decisions.grant(site(), viewer(), benchmark, grant.task, grant.team, grant.uploads)
+    actions.grant(site(), viewer(), benchmark, grant.task, grant.team, grant.uploads)
     return grant
 
 
 @routes.post("/benchmarks/<benchmark>/gold")
 @routes.input(Corrections, location="files", arg_name="form")
-@routes.output(revising.GoldRevision)
+@routes.output(gold_revision.GoldRevision)
 @routes.doc(security="token")
-def revise_gold(benchmark: str, form: Corrections) -> revising.GoldRevision:
+def revise_gold(benchmark: str, form: Corrections) -> gold_revision.GoldRevision:
     """Make, or preview, a new gold version (organisers)."""
     drop = [item for item in request.form.getlist("drop") if item]
-    return revising.revise(site(), viewer(), benchmark, form.task, uploads(), drop, form.reason, preview=form.preview)
+    return gold_revision.revise(
+        site(), viewer(), benchmark, form.task, uploads(), drop, form.reason, preview=form.preview
+    )
 
 
 @routes.post("/benchmarks/<benchmark>/imports")
 @routes.input(Campaign, location="files", arg_name="form")
-@routes.output(importing.Imported)
+@routes.output(imports.Imported)
 @routes.doc(security="token")
-def import_table(benchmark: str, form: Campaign) -> importing.Imported:
+def import_table(benchmark: str, form: Campaign) -> imports.Imported:
     """Import dated files and reported numbers from a table (organisers)."""
     viewer().require_organiser(site().today(benchmark).id)
-    return importing.import_table(
-        site(), viewer(), benchmark, one_upload(), [each.data for each in uploads("attached")]
-    )
+    return imports.import_table(site(), viewer(), benchmark, one_upload(), [each.data for each in uploads("attached")])
 
 
 @routes.get("/benchmarks/<benchmark>/tasks/<task>/sample")

@@ -10,17 +10,17 @@ from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
 from leaderboard.db.models import Setting
-from leaderboard.web import tracing
+from leaderboard.web import request_log
 from leaderboard.web.context import site, viewer
-from leaderboard.worker import monitoring
+from leaderboard.worker import queue_metrics
 
 routes = APIBlueprint("health", __name__, tag="Operations")
 
 
 class _Everything(Collector):
     def collect(self) -> Iterator[Metric]:
-        yield from monitoring.metrics(site())
-        yield from tracing.durations().collect()
+        yield from queue_metrics.metrics(site())
+        yield from request_log.durations().collect()
 
 
 @routes.get("/healthz")

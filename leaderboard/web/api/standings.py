@@ -6,7 +6,7 @@ from pydantic import Field
 
 from leaderboard.accounts.viewer import STRANGER
 from leaderboard.files import Upload
-from leaderboard.standings import comparing, history, shapes, sql, systems, tabular
+from leaderboard.standings import comparison, history, reply_tables, schemas, sql, systems
 from leaderboard.standings.view import View
 from leaderboard.web import queries
 from leaderboard.web.api.forms import Form, many
@@ -37,7 +37,7 @@ class ExportQuery(Form):
 
 @routes.get("/benchmarks/<benchmark>/board")
 @routes.input(queries.BoardQuery, location="query", arg_name="query")
-@routes.output(shapes.Board)
+@routes.output(schemas.Board)
 def board(benchmark: str, query: queries.BoardQuery) -> Response:
     """A task's board or the overall one, today or in the past."""
     return query.export(benchmark)
@@ -45,7 +45,7 @@ def board(benchmark: str, query: queries.BoardQuery) -> Response:
 
 @routes.get("/benchmarks/<benchmark>/compare")
 @routes.input(queries.CompareQuery, location="query", arg_name="query")
-@routes.output(comparing.Comparison)
+@routes.output(comparison.Comparison)
 def compare(benchmark: str, query: queries.CompareQuery) -> Response:
     """A paired test of two systems."""
     return query.export(benchmark)
@@ -53,7 +53,7 @@ def compare(benchmark: str, query: queries.CompareQuery) -> Response:
 
 @routes.get("/benchmarks/<benchmark>/pairwise")
 @routes.input(queries.PairwiseQuery, location="query", arg_name="query")
-@routes.output(comparing.Pairwise)
+@routes.output(comparison.Pairwise)
 def pairwise(benchmark: str, query: queries.PairwiseQuery) -> Response:
     """Paired tests among the top systems."""
     return query.export(benchmark)
@@ -82,7 +82,7 @@ def report(submission_id: int, query: ReportQuery) -> Response:
     """A submission's scores in detail: intervals, signatures, slices and classes."""
     view = View.model_validate({"split": query.split, "gold": query.gold})
     found = systems.report(site(), viewer(), submission_id, view)
-    return formatted(found, query.format, tabular.report, f"submission-{submission_id}")
+    return formatted(found, query.format, reply_tables.report, f"submission-{submission_id}")
 
 
 @routes.get("/systems")
@@ -91,7 +91,7 @@ def report(submission_id: int, query: ReportQuery) -> Response:
 def system(query: SystemQuery) -> Response:
     """One system on every benchmark of the site."""
     found = systems.appearances(site(), viewer(), query.system, query.team)
-    return formatted(found, query.format, tabular.appearances, "system")
+    return formatted(found, query.format, reply_tables.appearances, "system")
 
 
 @routes.post("/sql")
@@ -100,7 +100,7 @@ def system(query: SystemQuery) -> Response:
 @routes.doc(security="token")
 def run_sql(body: Query) -> Response:
     """Run one SELECT over what you may see."""
-    return formatted(sql.run(site(), viewer(), body.query), body.format, tabular.answer, "query")
+    return formatted(sql.run(site(), viewer(), body.query), body.format, reply_tables.answer, "query")
 
 
 @routes.get("/benchmarks/<benchmark>/export")

@@ -5,10 +5,10 @@ from flask import Response, request
 from pydantic import BaseModel, Field
 
 from leaderboard.errors import Invalid
-from leaderboard.standings import tabular
-from leaderboard.submissions import accept, decisions, listing, storage
-from leaderboard.submissions.listing import Submission
-from leaderboard.submissions.reading import Request
+from leaderboard.standings import reply_tables
+from leaderboard.submissions import accept, actions, storage, summaries
+from leaderboard.submissions.intake import Request
+from leaderboard.submissions.summaries import Submission
 from leaderboard.web.api.forms import File, Form, many, one_upload
 from leaderboard.web.context import site, viewer
 from leaderboard.web.replies import Formatted, download, formatted
@@ -53,7 +53,7 @@ class Disqualification(BaseModel):
 
 
 def _current(submission_id: int) -> Submission:
-    return listing.get(site(), viewer(), submission_id)
+    return summaries.get(site(), viewer(), submission_id)
 
 
 @routes.post("/benchmarks/<benchmark>/submissions")
@@ -68,10 +68,12 @@ def submit(benchmark: str, sent: Sent) -> tuple[list[Submission], int]:
     """
     # Only checking is never taken for a real upload, wherever the flag was put.
     if sent.check or request.args.get("check", "false").lower() not in ("false", "0"):
-        return listing.checked(site().today(benchmark), accept.check(site(), viewer(), benchmark, sent.request())), 200
+        return summaries.checked(
+            site().today(benchmark), accept.check(site(), viewer(), benchmark, sent.request())
+        ), 200
     accepted = accept.accept(site(), viewer(), benchmark, sent.request(), request.headers.get("Idempotency-Key", ""))
     today = site().today(benchmark)
-    replies = listing.describe(site(), viewer(), today, [today.entry(each.id) for each in accepted])
+    replies = summaries.describe(site(), viewer(), today, [today.entry(each.id) for each in accepted])
     for reply, each in zip(replies, accepted, strict=True):
         if not each.new:
             reply.notes.append(f"this was already stored as submission {each.id}, so nothing was added or charged")
@@ -84,10 +86,10 @@ def submit(benchmark: str, sent: Sent) -> tuple[list[Submission], int]:
 def list_submissions(benchmark: str, wanted: Filter) -> Response:
     """A benchmark's submissions, in the order in which they were stored."""
     today = site().today(benchmark)
-    entries = listing.select(today, wanted.task, viewer().teams_in(today.id) if wanted.mine else None)
+    entries = summaries.select(today, wanted.task, viewer().teams_in(today.id) if wanted.mine else None)
     entries = [entry for entry in entries if entry.id > wanted.after][: wanted.limit]
-    replies = listing.describe(site(), viewer(), today, entries)
-    return formatted(replies, wanted.format, tabular.submissions, f"{benchmark}-submissions")
+    replies = summaries.describe(site(), viewer(), today, entries)
+    return formatted(replies, wanted.format, reply_tables.submissions, f"{benchmark}-submissions")
 
 
 @routes.get("/submissions/<int:submission_id>")
@@ -109,7 +111,7 @@ def get_file(submission_id: int) -> Response:
 @routes.doc(security="token")
 def withdraw(submission_id: int) -> Submission:
     """Take a submission off today's board. Past boards keep it."""
-    decisions.withdraw(site(), viewer(), submission_id)
+    actions.withdraw(site(), viewer(), submission_id)
     return _current(submission_id)
 
 
@@ -120,9 +122,9 @@ def withdraw(submission_id: int) -> Submission:
 def correct(submission_id: int, correction: Correction) -> Submission:
     """Rename a submission's system, or correct its track."""
     if correction.system is not None and correction.track is None:
-        decisions.rename(site(), viewer(), submission_id, correction.system)
+        actions.rename(site(), viewer(), submission_id, correction.system)
     elif correction.track is not None and correction.system is None:
-        decisions.correct_track(site(), viewer(), submission_id, correction.track)
+        actions.correct_track(site(), viewer(), submission_id, correction.track)
     else:
         raise Invalid("give either `system` or `track`")
     return _current(submission_id)
@@ -133,7 +135,7 @@ def correct(submission_id: int, correction: Correction) -> Submission:
 @routes.doc(security="token")
 def pick(submission_id: int) -> Submission:
     """Pick a submission as one of its team's finals."""
-    decisions.pick(site(), viewer(), submission_id, picked=True)
+    actions.pick(site(), viewer(), submission_id, picked=True)
     return _current(submission_id)
 
 
@@ -142,7 +144,7 @@ def pick(submission_id: int) -> Submission:
 @routes.doc(security="token")
 def unpick(submission_id: int) -> Submission:
     """Undo a pick."""
-    decisions.pick(site(), viewer(), submission_id, picked=False)
+    actions.pick(site(), viewer(), submission_id, picked=False)
     return _current(submission_id)
 
 
@@ -152,7 +154,7 @@ def unpick(submission_id: int) -> Submission:
 @routes.doc(security="token")
 def disqualify(submission_id: int, disqualification: Disqualification) -> Submission:
     """Disqualify a submission (organisers)."""
-    decisions.disqualify(site(), viewer(), submission_id, disqualification.reason)
+    actions.disqualify(site(), viewer(), submission_id, disqualification.reason)
     return _current(submission_id)
 
 
@@ -161,7 +163,7 @@ def disqualify(submission_id: int, disqualification: Disqualification) -> Submis
 @routes.doc(security="token")
 def reinstate(submission_id: int) -> Submission:
     """Undo a disqualification (organisers)."""
-    decisions.reinstate(site(), viewer(), submission_id)
+    actions.reinstate(site(), viewer(), submission_id)
     return _current(submission_id)
 
 
@@ -170,5 +172,5 @@ def reinstate(submission_id: int) -> Submission:
 @routes.doc(security="token")
 def retry(submission_id: int) -> Submission:
     """Score a failed submission again (organisers)."""
-    decisions.retry(site(), viewer(), submission_id)
+    actions.retry(site(), viewer(), submission_id)
     return _current(submission_id)

@@ -5,26 +5,26 @@ from apiflask import APIFlask
 from leaderboard.web.pages import (
     account,
     admin,
+    benchmark_rules,
     benchmarks,
     boards,
-    deciding,
-    defining,
     docs,
-    formatting,
+    filters,
     links,
-    organising,
-    signing_in,
+    organiser,
+    sign_in,
     sql,
+    submission_actions,
     submissions,
-    submitting,
+    submit,
     teams,
 )
 
 
 def install(app: APIFlask) -> None:
-    formatting.install(app)
+    filters.install(app)
     reading = (benchmarks, boards, submissions, sql, docs)
-    accounts = (signing_in, account, teams, links, admin)
-    campaign = (submitting, deciding, organising, defining)
+    accounts = (sign_in, account, teams, links, admin)
+    campaign = (submit, submission_actions, organiser, benchmark_rules)
     for module in (*reading, *accounts, *campaign):
         app.register_blueprint(module.routes)

@@ -7,7 +7,7 @@ from leaderboard.accounts import membership, tokens, users
 from leaderboard.web import sessions
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, show_secret, whole_number, writing
-from leaderboard.web.pages.signing_in import new_password, verified
+from leaderboard.web.pages.sign_in import new_password, verified
 
 routes = Blueprint("account", __name__, url_prefix="/account")
 

@@ -8,26 +8,26 @@ from pathlib import Path
 from flask import render_template
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import describing
+from leaderboard.benchmarks.schemas import describe
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Forbidden, Invalid
-from leaderboard.standings import boards, shapes, tabular
+from leaderboard.standings import boards, reply_tables, schemas
 
 _STATIC = Path(__file__).resolve().parent.parent / "static"
 
 
-def _listings(site: Site, viewer: Viewer, slug: str) -> dict[str, tuple[str, shapes.Listing]]:
+def _listings(site: Site, viewer: Viewer, slug: str) -> dict[str, tuple[str, schemas.Listing]]:
     """Each page's file name, to its title and its view: every board, on each split that may be seen."""
     rules = site.today(slug).rules
     titles: dict[str | None, str] = {None: "Overall"} if len(rules.tasks) > 1 else {}
-    found: dict[str, tuple[str, shapes.Listing]] = {}
+    found: dict[str, tuple[str, schemas.Listing]] = {}
     for task, title in (titles | {task.slug: task.title for task in rules.tasks}).items():
         with suppress(Invalid, Forbidden):  # there is no overall board, or not yet
-            board = boards.standings(site, viewer, slug, shapes.Listing(task=task))
+            board = boards.standings(site, viewer, slug, schemas.Listing(task=task))
             splits = boards.visible_splits(board)
             for split in sorted(splits, key=lambda split: split != board.split):
                 name = "index" if not found else f"{split}-task-{task}" if task else f"{split}-overall"
-                listing = shapes.Listing.model_validate({"task": task, "split": split})
+                listing = schemas.Listing.model_validate({"task": task, "split": split})
                 found[f"{name}.html"] = title + f" ({split})" * (len(splits) > 1), listing
     return found
 
@@ -37,7 +37,7 @@ def build(site: Site, viewer: Viewer, slug: str) -> bytes:
 
     from leaderboard.standings import sql_tables
 
-    info = describing.describe(site, viewer, site.today(slug), labels=False)
+    info = describe(site, viewer, site.today(slug), labels=False)
     pages = _listings(site, viewer, slug)
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -45,8 +45,8 @@ def build(site: Site, viewer: Viewer, slug: str) -> bytes:
             pyarrow.parquet.write_table(table, parquet := io.BytesIO())
             archive.writestr(f"{name}.parquet", parquet.getvalue())
         for name, (_, listing) in pages.items():
-            board = shapes.board(boards.standings(site, viewer, slug, listing), listing)
-            context = {"info": info, "board": board, "pages": pages, "current": name, "method": tabular.METHOD}
+            board = schemas.board(boards.standings(site, viewer, slug, listing), listing)
+            context = {"info": info, "board": board, "pages": pages, "current": name, "method": reply_tables.METHOD}
             archive.writestr(name, render_template("archived.html", archived=True, **context))
         for name in ("site.css", "standings.css", "icon.svg"):
             archive.write(_STATIC / name, name)

@@ -2,10 +2,9 @@
 
 from flask import Blueprint, render_template
 
-from leaderboard.benchmarks import describing
-from leaderboard.benchmarks.describing import BenchmarkInfo
-from leaderboard.benchmarks.visibility import What
-from leaderboard.standings import boards, shapes
+from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.schemas import BenchmarkInfo, describe
+from leaderboard.standings import boards, schemas
 from leaderboard.web.context import site, viewer
 
 routes = Blueprint("benchmarks", __name__)
@@ -15,14 +14,14 @@ _TASKS_SUMMARISED = 8
 
 def info_of(benchmark: str, *, labels: bool = False) -> BenchmarkInfo:
     """What benchmark_base.html needs."""
-    return describing.describe(site(), viewer(), site().today(benchmark), labels=labels)
+    return describe(site(), viewer(), site().today(benchmark), labels=labels)
 
 
 @routes.get("/")
 def index() -> str:
-    def leaders(info: BenchmarkInfo) -> list[shapes.Board]:
-        listings = (shapes.Listing(task=task.slug, limit=1) for task in info.tasks[:_TASKS_SUMMARISED])
-        return [shapes.board(boards.standings(site(), viewer(), info.slug, each), each) for each in listings]
+    def leaders(info: BenchmarkInfo) -> list[schemas.Board]:
+        listings = (schemas.Listing(task=task.slug, limit=1) for task in info.tasks[:_TASKS_SUMMARISED])
+        return [schemas.board(boards.standings(site(), viewer(), info.slug, each), each) for each in listings]
 
     return render_template("index.html", benchmarks=[(info, leaders(info)) for info in map(info_of, site().slugs())])
 

@@ -8,15 +8,15 @@ from zoneinfo import ZoneInfo
 from flask import Blueprint, Response, make_response, render_template, request, url_for
 from markupsafe import Markup
 
-from leaderboard.benchmarks.describing import describe
+from leaderboard.benchmarks.schemas import describe
 from leaderboard.errors import Forbidden, Invalid, NotFound
-from leaderboard.standings import boards, comparing, shapes, tabular
+from leaderboard.standings import boards, comparison, reply_tables, schemas
 from leaderboard.standings.view import View, slices
-from leaderboard.web import queries, recent
+from leaderboard.web import board_cache, queries
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages import charts
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.formatting import with_query
+from leaderboard.web.pages.filters import with_query
 from leaderboard.web.pages.parameters import parsed
 
 routes = Blueprint("boards", __name__)
@@ -61,10 +61,10 @@ def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
     )
 
 
-def _table(board: boards.Standings, query: queries.BoardQuery) -> tuple[shapes.Board, Markup]:
+def _table(board: boards.Standings, query: queries.BoardQuery) -> tuple[schemas.Board, Markup]:
     """Most of the page's cost, and the same for all who see the same."""
-    shown = shapes.board(board, query)
-    return shown, Markup(_render("_board_table.html", board, board=shown, query=query, method=tabular.METHOD))
+    shown = schemas.board(board, query)
+    return shown, Markup(_render("_board_table.html", board, board=shown, query=query, method=reply_tables.METHOD))
 
 
 @_of_board("")
@@ -78,7 +78,7 @@ def board(benchmark: str, task: str | None = None) -> Response | str:
         if query.but() != View():
             raise
         return render_template("no_overall.html", info=info_of(benchmark), section="boards", reason=str(refusal))
-    shown, table = recent.served(standings, lambda each: _table(each, query))
+    shown, table = board_cache.served(standings, lambda each: _table(each, query))
     cited = {"revision": shown.revision, "split": shown.split}
     return _render("board.html", standings, board=shown, query=query, cited=cited, table=table)
 
@@ -89,7 +89,7 @@ def pairwise(benchmark: str, task: str | None = None) -> Response | str:
     if query.format:
         return query.export(benchmark)
     standings = boards.standings(site(), viewer(), benchmark, query)
-    return _render("pairwise.html", standings, matrix=comparing.pairwise(standings, query.top))
+    return _render("pairwise.html", standings, matrix=comparison.pairwise(standings, query.top))
 
 
 @_of_board("/compare")
@@ -99,14 +99,14 @@ def compare(benchmark: str, task: str | None = None) -> Response | str:
     standings = boards.standings(site(), viewer(), benchmark, parsed(View, task=task))
     rows = [row for row in standings.rows() if row.samples is not None][:_MOST_CHOICES]
     choices = {f"#{row.entry.id}": standings.credit(row) for row in rows}
-    query = comparison = None
+    query = compared = None
     if len(chosen := dict(zip(("first", "second"), choices, strict=False))) == 2 or "second" in request.args:
         query = parsed(queries.CompareQuery, chosen, task=task)
         try:
-            comparison = comparing.compare(standings, query.first, query.second, query.limit, query.offset)
+            compared = comparison.compare(standings, query.first, query.second, query.limit, query.offset)
         except NotFound as error:  # the form's date or track has left one of them out
             return make_response(_render("compare.html", standings, absent=str(error)), error.status)
-    return _render("compare.html", standings, choices=choices, comparison=comparison, query=query)
+    return _render("compare.html", standings, choices=choices, comparison=compared, query=query)
 
 
 @_of_board("/history")

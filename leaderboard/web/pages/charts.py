@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from leaderboard.standings import tabular
+from leaderboard.standings import reply_tables
 from leaderboard.standings.history import History, Point
 from leaderboard.values import local
 
@@ -82,7 +82,7 @@ def _draw(history: History, until: datetime, theme: str, size: str) -> bytes:
         truncate_label=-1,
         x_labels=[start + (end - start) * tick / (ticks - 1) for tick in range(ticks)],
         x_value_formatter=lambda time: local(_EPOCH + timedelta(seconds=time), history.timezone).strftime(pattern),
-        value_formatter=lambda score: tabular.shown(score, history.scale),
+        value_formatter=lambda score: reply_tables.shown(score, history.scale),
     )
     chart.add("best", _steps(history.records, end), stroke_style={"width": 2.2})
     if history.progress:

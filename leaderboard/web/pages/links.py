@@ -7,7 +7,7 @@ from leaderboard.accounts import links, membership, participation, teams, users
 from leaderboard.web import sessions
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, writing
-from leaderboard.web.pages.signing_in import PENDING_LINK, new_password
+from leaderboard.web.pages.sign_in import PENDING_LINK, new_password
 
 routes = Blueprint("links", __name__)
 
@@ -65,4 +65,4 @@ def _register(secret: str) -> Response:
     with writing() as (connection, now):
         benchmark_id = links.find(connection, secret, now, "benchmark").subject
         participation.enter(connection, viewer(), benchmark_id, field("team"), now, may=True)
-    return done(url_for("submitting.page", benchmark=site().today(benchmark_id).rules.slug), "Your team is registered.")
+    return done(url_for("submit.page", benchmark=site().today(benchmark_id).rules.slug), "Your team is registered.")

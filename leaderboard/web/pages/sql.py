@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, render_template
 
 from leaderboard.errors import Invalid
-from leaderboard.standings import sql, tabular
+from leaderboard.standings import reply_tables, sql
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.parameters import parsed
 from leaderboard.web.replies import Formatted, formatted
@@ -24,11 +24,11 @@ def page() -> Response | tuple[str, int]:
     viewer().require_signed_in()
     asked = parsed(Asked)
     if asked.format:
-        return formatted(sql.run(site(), viewer(), asked.query), asked.format, tabular.answer, "query")
+        return formatted(sql.run(site(), viewer(), asked.query), asked.format, reply_tables.answer, "query")
     table = error = None
     try:
         if asked.query:
-            table = tabular.answer(sql.run(site(), viewer(), asked.query).model_dump())
+            table = reply_tables.answer(sql.run(site(), viewer(), asked.query).model_dump())
     except Invalid as refusal:
         error = str(refusal)
     shown = {"query": asked.query, "table": table, "error": error, "most": ROWS_SHOWN}

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from flask import Blueprint, Response, render_template
 from pydantic import Field
 
-from leaderboard.benchmarks.visibility import What
-from leaderboard.standings import boards, systems, tabular
+from leaderboard.benchmarks.permissions import What
+from leaderboard.standings import boards, reply_tables, systems
 from leaderboard.standings.view import View
-from leaderboard.submissions import listing
+from leaderboard.submissions import summaries
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.parameters import parsed
@@ -65,11 +65,11 @@ class Confusion:
 @routes.get("/benchmarks/<benchmark>/submissions")
 def listed(benchmark: str) -> Response | str:
     query, today = parsed(Paged), site().today(benchmark)
-    entries = listing.select(today, query.task)[::-1]
+    entries = summaries.select(today, query.task)[::-1]
     page = entries if query.format else entries[query.offset : query.offset + query.limit]
-    shown = listing.describe(site(), viewer(), today, page)
+    shown = summaries.describe(site(), viewer(), today, page)
     if query.format:
-        return formatted(shown, query.format, tabular.submissions, f"{benchmark}-submissions")
+        return formatted(shown, query.format, reply_tables.submissions, f"{benchmark}-submissions")
     context = {"submissions": shown, "total": len(entries), "query": query}
     return render_template("submissions.html", info=info_of(benchmark), section="submissions", **context)
 
@@ -79,7 +79,7 @@ def detail(submission_id: int) -> Response | str:
     query = parsed(Detail)
     report = systems.report(site(), viewer(), submission_id, query)
     if query.format:
-        return formatted(report, query.format, tabular.report, f"submission-{submission_id}")
+        return formatted(report, query.format, reply_tables.report, f"submission-{submission_id}")
     today = site().today(site().benchmark_of(submission_id))
     entry, slug = today.entry(submission_id), today.rules.slug
     board = boards.standings(site(), viewer(), slug, View(task=entry.fact.task, split=query.split, gold=query.gold))
@@ -88,8 +88,8 @@ def detail(submission_id: int) -> Response | str:
     return render_template(
         "submission.html",
         info=info_of(slug),
-        submission=listing.describe(site(), viewer(), today, [entry])[0],
-        versions=listing.describe(site(), viewer(), today, versions[::-1][:50]),
+        submission=summaries.describe(site(), viewer(), today, [entry])[0],
+        versions=summaries.describe(site(), viewer(), today, versions[::-1][:50]),
         named=scope.names.of(entry).named,
         own=scope.sight.sees(What.FILE, entry.fact.team_id),
         has_file=entry.fact.upload_id is not None,
@@ -108,5 +108,5 @@ def system() -> Response | str:
     query = parsed(Named)
     found = systems.appearances(site(), viewer(), query.system, query.team)
     if query.format:
-        return formatted(found, query.format, tabular.appearances, "system")
+        return formatted(found, query.format, reply_tables.appearances, "system")
     return render_template("system.html", appearances=found, query=query)

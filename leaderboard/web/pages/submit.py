@@ -9,15 +9,15 @@ from leaderboard.accounts import membership, participation, teams
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
-from leaderboard.submissions import accept, listing, quotas
-from leaderboard.submissions.reading import Request
+from leaderboard.submissions import accept, quotas, summaries
+from leaderboard.submissions.intake import Request
 from leaderboard.submissions.storage import About
 from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.forms import done, field, form_on, writing
 
-routes = Blueprint("submitting", __name__, url_prefix="/benchmarks/<benchmark>")
+routes = Blueprint("submit", __name__, url_prefix="/benchmarks/<benchmark>")
 
 SHOWN = 100
 
@@ -39,7 +39,7 @@ def _standing(today: Snapshot, task: Task, team_id: int | None) -> Standing:
 
 
 @routes.get("/submit")
-def page(benchmark: str, checked: list[listing.Submission] | None = None) -> str:
+def page(benchmark: str, checked: list[summaries.Submission] | None = None) -> str:
     today = site().today(benchmark)
     viewer().require_signed_in()
     organises = viewer().organises(today.id)
@@ -47,7 +47,7 @@ def page(benchmark: str, checked: list[listing.Submission] | None = None) -> str
         own = membership.own(connection, viewer())
         team_id = None if organises else teams.registered(connection, today.id, viewer().teams_in(today.id))
         registered = participation.registered(connection, viewer(), today.id) if organises else []
-    entries = listing.select(today, teams=frozenset([team_id]))[::-1] if team_id else []
+    entries = summaries.select(today, teams=frozenset([team_id]))[::-1] if team_id else []
     # A final stays in view however old it is, or nobody could unpick it.
     shown = [entry for at, entry in enumerate(entries) if at < SHOWN or entry.picked]
     standings = [_standing(today, task, team_id) for task in today.rules.tasks]
@@ -63,7 +63,7 @@ def page(benchmark: str, checked: list[listing.Submission] | None = None) -> str
         task=request.args.get("task", usual),
         track=entries[0].track if entries else None,
         registered=registered,
-        submissions=listing.describe(site(), viewer(), today, shown),
+        submissions=summaries.describe(site(), viewer(), today, shown),
         total=len(entries),
         checked=checked,
         largest=site().limits.upload_bytes,
@@ -111,11 +111,11 @@ def upload(benchmark: str) -> Response | str:
     viewer().require_signed_in()
     if field("check"):
         drafts = accept.check(site(), viewer(), benchmark, _request())
-        return page(benchmark, listing.checked(site().today(benchmark), drafts))
+        return page(benchmark, summaries.checked(site().today(benchmark), drafts))
     accepted = accept.accept(site(), viewer(), benchmark, _request())
     today = site().today(benchmark)
     if viewer().organises(today.id):
-        address = url_for("organising.submissions", benchmark=benchmark)
+        address = url_for("organiser.submissions", benchmark=benchmark)
     else:
         address = url_for(".page", benchmark=benchmark, task=field("task") or None)
     return done(address, " ".join(_receipt(today, each) for each in accepted))

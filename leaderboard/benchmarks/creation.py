@@ -3,10 +3,10 @@
 from sqlalchemy import insert, select
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import assembly
+from leaderboard.benchmarks import task_files
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.facts import Ledger
-from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -20,8 +20,8 @@ def read_task(site: Site, bundle: Bundle, task: Task) -> tuple[Items, list[str]]
     """A task's items, checked against its rules, with notes that name the task."""
     definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
     try:
-        items, notes = assembly.assemble(definition, bundle, site.limits)
-        notes += assembly.check(task, items)
+        items, notes = task_files.assemble(definition, bundle, site.limits)
+        notes += task_files.check(task, items)
     except (Invalid, ScoringError, Refused) as error:
         raise Invalid(f"task {task.slug}: {error}") from None
     return items, [f"{task.slug}: {note}" for note in notes]

@@ -3,14 +3,14 @@
 from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
-from leaderboard.benchmarks.visibility import What
-from leaderboard.submissions import decisions, listing
+from leaderboard.benchmarks.permissions import What
+from leaderboard.submissions import actions, summaries
 from leaderboard.web import sessions
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.forms import done, field, form_on
 
-routes = Blueprint("deciding", __name__, url_prefix="/submissions/<int:submission_id>")
+routes = Blueprint("submission_actions", __name__, url_prefix="/submissions/<int:submission_id>")
 
 
 @routes.app_template_global()
@@ -26,7 +26,7 @@ def page(submission_id: int) -> str:
     fact = today.entry(submission_id).fact
     own = site().sight(viewer(), today, fact.task).sees(What.FILE, fact.team_id)
     viewer().require(own, "only the team that sent it, or an organiser, may do this to a submission")
-    submission = listing.get(site(), viewer(), submission_id)
+    submission = summaries.get(site(), viewer(), submission_id)
     return render_template("campaign/manage.html", info=info_of(today.rules.slug), submission=submission, own=True)
 
 
@@ -38,54 +38,54 @@ def _done(submission_id: int, outcome: str) -> Response:
 @routes.post("/withdraw")
 @form_on(page)
 def withdraw(submission_id: int) -> Response:
-    decisions.withdraw(site(), viewer(), submission_id)
+    actions.withdraw(site(), viewer(), submission_id)
     return _done(submission_id, "is withdrawn")
 
 
 @routes.post("/pick")
 @form_on(page)
 def pick(submission_id: int) -> Response:
-    decisions.pick(site(), viewer(), submission_id, picked=True)
+    actions.pick(site(), viewer(), submission_id, picked=True)
     return _done(submission_id, "is picked as a final")
 
 
 @routes.post("/unpick")
 @form_on(page)
 def unpick(submission_id: int) -> Response:
-    decisions.pick(site(), viewer(), submission_id, picked=False)
+    actions.pick(site(), viewer(), submission_id, picked=False)
     return _done(submission_id, "is no longer picked")
 
 
 @routes.post("/rename")
 @form_on(page)
 def rename(submission_id: int) -> Response:
-    decisions.rename(site(), viewer(), submission_id, field("system"))
+    actions.rename(site(), viewer(), submission_id, field("system"))
     return _done(submission_id, "and the others of its system are renamed")
 
 
 @routes.post("/track")
 @form_on(page)
 def correct_track(submission_id: int) -> Response:
-    decisions.correct_track(site(), viewer(), submission_id, field("track"))
+    actions.correct_track(site(), viewer(), submission_id, field("track"))
     return _done(submission_id, "is in the track that you chose")
 
 
 @routes.post("/disqualify")
 @form_on(page)
 def disqualify(submission_id: int) -> Response:
-    decisions.disqualify(site(), viewer(), submission_id, field("reason"))
+    actions.disqualify(site(), viewer(), submission_id, field("reason"))
     return _done(submission_id, "is disqualified")
 
 
 @routes.post("/reinstate")
 @form_on(page)
 def reinstate(submission_id: int) -> Response:
-    decisions.reinstate(site(), viewer(), submission_id)
+    actions.reinstate(site(), viewer(), submission_id)
     return _done(submission_id, "is reinstated")
 
 
 @routes.post("/retry")
 @form_on(page)
 def retry(submission_id: int) -> Response:
-    decisions.retry(site(), viewer(), submission_id)
+    actions.retry(site(), viewer(), submission_id)
     return _done(submission_id, "will be scored again")

@@ -9,17 +9,17 @@ from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Change, Site
 from leaderboard.db.models import Evidence, Job, Result
 from leaderboard.submissions import jobs
-from leaderboard.tables import printable
-from leaderboard.worker import monitoring
-from leaderboard.worker.computing import Computed
+from leaderboard.table_output import printable
+from leaderboard.worker import queue_metrics
 from leaderboard.worker.leases import Lease
+from leaderboard.worker.scorer import Computed
 
 
 def _finish(change: Change, lease: Lease, outcome: str) -> Task | None:
     """Delete the job and return its task, unless the lease ended and another worker now has it."""
     if change.connection.execute(delete(Job).where(lease.held).returning(Job.id)).first() is None:
         return None
-    monitoring.tally(change.connection, lease.queue, outcome, lease.seconds)
+    queue_metrics.tally(change.connection, lease.queue, outcome, lease.seconds)
     return change.before.rules.task(change.before.ledger.submissions[lease.submission_id].task)
 
 

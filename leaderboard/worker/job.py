@@ -8,15 +8,15 @@ from contextlib import suppress
 from typing import Any
 
 from leaderboard.benchmarks.facts import GoldFact
-from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Column
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
 from leaderboard.submissions import storage
-from leaderboard.worker import leases, recording
-from leaderboard.worker.computing import MetricFailed, Split, Wanted, Work
+from leaderboard.worker import leases, results
 from leaderboard.worker.leases import Lease
 from leaderboard.worker.process import Crashed, ScoringProcess
+from leaderboard.worker.scorer import MetricFailed, Split, Wanted, Work
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ def run_next(site: Site, process: ScoringProcess, stopping: threading.Event) -> 
         raise  # no fault of the job's; it comes back when its lease ends
     except MetricFailed as failure:
         outcome = "failed"
-        recording.record_failure(site, lease, str(failure))
+        results.record_failure(site, lease, str(failure))
     except Crashed as crash:
         outcome = _crashed(site, lease, str(crash))
     except Exception as error:
@@ -82,7 +82,7 @@ def _crashed(site: Site, lease: Lease, cause: str) -> str:
     if lease.crashes + 1 < TRIES:
         leases.release(site, lease, crashed=True)
         return "crashed"
-    recording.record_failure(site, lease, f"{cause} on each of {TRIES} tries")
+    results.record_failure(site, lease, f"{cause} on each of {TRIES} tries")
     return "failed"
 
 
@@ -95,7 +95,7 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
     predictions = storage.predictions(site, today, task, lease.submission_id, gold)
     if predictions is None:
         cause = f"not comparable: gold version {gold.version} has items that this file lacks"
-        recording.record_failure(site, lease, cause, fatal=False)
+        results.record_failure(site, lease, cause, fatal=False)
         return "not comparable"
     renewed = time.monotonic()
 
@@ -113,10 +113,10 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
     columns = [column for column in task.columns if column.key in lease.metrics]
     items = site.items(task, gold)
     work = stored_work(site, gold, items, predictions, columns)
-    results = process.compute(work, references_of(items), waiting)
+    computed = process.compute(work, references_of(items), waiting)
     for _ in range(RECORDING_TRIES - 1):
         with suppress(Outage):
-            return recording.record_results(site, lease, results)
+            return results.record_results(site, lease, computed)
         if stopping.wait(1):
             break
-    return recording.record_results(site, lease, results)
+    return results.record_results(site, lease, computed)

@@ -9,7 +9,7 @@ from leaderboard.web import sessions, throttle
 from leaderboard.web.context import AS_PARTICIPANT, site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, writing
 
-routes = Blueprint("signing_in", __name__)
+routes = Blueprint("sign_in", __name__)
 
 PENDING_LINK = "pending_link"
 

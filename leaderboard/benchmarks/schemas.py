@@ -5,10 +5,10 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.permissions import What
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.benchmarks.visibility import What
 
 
 class GoldVersion(BaseModel):

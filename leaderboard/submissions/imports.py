@@ -13,10 +13,10 @@ from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.files import Upload
-from leaderboard.submissions import accept, reading, storage
+from leaderboard.submissions import accept, intake, storage
 from leaderboard.submissions.reported import Number, Reports, read_number
 from leaderboard.submissions.storage import About, Draft
-from leaderboard.tables import printable
+from leaderboard.table_output import printable
 
 COLUMNS = (
     *("task", "team", "system", "track", "date", "file", "metric", "value", "source"),
@@ -73,7 +73,7 @@ def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents:
     for line, row in rows:
         try:
             request = _request(row, attached)
-            drafts = reading.drafts(site, viewer, today, request, now) if row["file"] else []
+            drafts = intake.drafts(site, viewer, today, request, now) if row["file"] else []
             work += [(row["team"], draft, None) for draft in drafts]
             if row["metric"] or row["value"] or not row["file"]:
                 draft = replace(drafts[0], file=None, predictions=None) if drafts else _fileless(today, request, now)
@@ -131,12 +131,12 @@ def _is_new(change: Change, team_id: int, draft: Draft, stored: set[tuple[object
     return not repeated
 
 
-def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> reading.Request:
+def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> intake.Request:
     if row["baseline"].lower() not in _FLAGS:
         raise Invalid(f'baseline is "{row["baseline"]}"; write true or false')
     if row["team"]:
         values.name(row["team"], "the team's name")
-    return reading.Request(
+    return intake.Request(
         Upload(row["file"], attached.get(row["file"], b"")),
         task=row["task"] or None,
         system=row["system"] or None,
@@ -147,9 +147,9 @@ def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> reading.Requ
     )
 
 
-def _fileless(today: Snapshot, request: reading.Request, now: datetime) -> Draft:
+def _fileless(today: Snapshot, request: intake.Request, now: datetime) -> Draft:
     rules = today.rules
-    time, dated = reading.timing(request.submitted_at, rules.timezone, now)
+    time, dated = intake.timing(request.submitted_at, rules.timezone, now)
     return Draft(
         task=rules.task(request.task).slug,
         track=rules.track(request.track),
@@ -157,7 +157,7 @@ def _fileless(today: Snapshot, request: reading.Request, now: datetime) -> Draft
         submitted_at=time,
         dated=dated,
         baseline=request.baseline,
-        about=reading.checked(request.about),
+        about=intake.checked(request.about),
     )
 
 

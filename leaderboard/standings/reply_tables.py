@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from leaderboard.tables import Cell, Number, Table
+from leaderboard.table_output import Cell, Number, Table
 from leaderboard.values import local
 
 Json = Mapping[str, Any]

@@ -5,11 +5,11 @@ from werkzeug import Response
 
 from leaderboard.accounts import links, participation
 from leaderboard.accounts.audit import read_log
-from leaderboard.benchmarks import running
+from leaderboard.benchmarks import admin
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
-from leaderboard.rescoring import revising
-from leaderboard.submissions import decisions, listing
+from leaderboard.rescoring import gold_revision
+from leaderboard.submissions import actions, summaries
 from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.admin import Paging
@@ -17,7 +17,7 @@ from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.forms import done, field, form_on, show_link, show_secret, whole_number, writing
 from leaderboard.web.pages.parameters import parsed
 
-routes = Blueprint("organising", __name__, url_prefix="/benchmarks/<benchmark>/organise")
+routes = Blueprint("organiser", __name__, url_prefix="/benchmarks/<benchmark>/organise")
 
 
 class Filter(Paging):
@@ -52,9 +52,7 @@ def set_deadline(benchmark: str) -> Response:
     organised(benchmark)
     if not (field("closes") or field("remove")):
         raise Invalid("give the new deadline's date and time")
-    running.set_deadline(
-        site(), viewer(), benchmark, field("task") or None, None if field("remove") else field("closes")
-    )
+    admin.set_deadline(site(), viewer(), benchmark, field("task") or None, None if field("remove") else field("closes"))
     return done(
         url_for(".schedule", benchmark=benchmark), f"The deadline is {'removed' if field('remove') else 'set'}."
     )
@@ -66,8 +64,8 @@ def reveal(benchmark: str) -> Response:
     organised(benchmark)
     if not field("confirmed"):
         raise Invalid("nothing was revealed; tick the box to confirm, since a reveal cannot be undone")
-    revealed = running.reveal(site(), viewer(), benchmark, field("task") or None)
-    for warning in running.after_reveal(site(), benchmark):
+    revealed = admin.reveal(site(), viewer(), benchmark, field("task") or None)
+    for warning in admin.after_reveal(site(), benchmark):
         flash(f"Note: {warning}.", "warning")
     return done(url_for(".schedule", benchmark=benchmark), f"Revealed: {', '.join(revealed)}.")
 
@@ -75,10 +73,10 @@ def reveal(benchmark: str) -> Response:
 @routes.get("/submissions")
 def submissions(benchmark: str) -> str:
     today, query = organised(benchmark), parsed(Filter)
-    entries = listing.select(today, query.task)[::-1]
+    entries = summaries.select(today, query.task)[::-1]
     if query.failed:
         entries = [entry for entry in entries if entry.failure is not None or entry.unscored]
-    shown = listing.describe(site(), viewer(), today, entries[query.offset : query.offset + query.limit])
+    shown = summaries.describe(site(), viewer(), today, entries[query.offset : query.offset + query.limit])
     return render("submissions", benchmark, submissions=shown, total=len(entries), query=query)
 
 
@@ -97,7 +95,7 @@ def people(benchmark: str) -> str:
 def grant(benchmark: str) -> Response:
     organised(benchmark)
     count = whole_number(field("uploads"), "the number of uploads")
-    decisions.grant(site(), viewer(), benchmark, field("task") or None, field("team"), count)
+    actions.grant(site(), viewer(), benchmark, field("task") or None, field("team"), count)
     return done(url_for(".people", benchmark=benchmark), f"{field('team')} has {count} more upload{'s' * (count > 1)}.")
 
 
@@ -121,7 +119,7 @@ def cancel_invitations(benchmark: str) -> Response:
 @routes.post("/team-tokens")
 @form_on(people)
 def team_token(benchmark: str) -> str:
-    secret = running.team_token(site(), viewer(), field("team"), benchmark, create=bool(field("create")))
+    secret = admin.team_token(site(), viewer(), field("team"), benchmark, create=bool(field("create")))
     advice = "It lets the team submit to this benchmark from a terminal, with no account."
     return show_secret(f"Token for {field('team')}", secret, advice, url_for(".people", benchmark=benchmark))
 
@@ -146,7 +144,7 @@ def dismiss(benchmark: str) -> Response:
 
 
 @routes.get("/gold")
-def gold(benchmark: str, preview: revising.GoldRevision | None = None) -> str:
+def gold(benchmark: str, preview: gold_revision.GoldRevision | None = None) -> str:
     return render("gold", benchmark, preview=preview)
 
 
@@ -155,7 +153,7 @@ def gold(benchmark: str, preview: revising.GoldRevision | None = None) -> str:
 def revise_gold(benchmark: str) -> Response | str:
     organised(benchmark)
     drop = [item.strip() for item in field("drop").split("\n") if item.strip()]
-    revision = revising.revise(
+    revision = gold_revision.revise(
         site(), viewer(), benchmark, field("task") or None, uploads(), drop, field("reason"), preview=not field("apply")
     )
     if revision.preview:

@@ -8,10 +8,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.permissions import Sight, What
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
-from leaderboard.benchmarks.visibility import Sight, What
 from leaderboard.submissions import jobs
 from leaderboard.submissions.names import Names
 from leaderboard.submissions.storage import Draft

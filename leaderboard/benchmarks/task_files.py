@@ -9,7 +9,7 @@ import scoring
 from leaderboard import files, values
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.definition import TaskDefinition
-from leaderboard.benchmarks.gold import SPLITS, Items
+from leaderboard.benchmarks.items import SPLITS, Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.files import Limits, Upload

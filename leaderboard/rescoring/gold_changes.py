@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from leaderboard import files
-from leaderboard.benchmarks import assembly
-from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks import task_files
+from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.files import Limits, Upload
@@ -101,7 +101,7 @@ def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[st
         return [by_id[item] for item in ids]
 
     columns = {name: [column[at] for at in new.values()] for name, column in gold.columns.items()} if gold else {}
-    splits = assembly.take_splits(columns) or assembly.draw_splits(
+    splits = task_files.take_splits(columns) or task_files.draw_splits(
         added, [given[item] for item in added], task.private, stratified=task.type != "generation"
     )
     sources = [gold.sources[at] for at in new.values()] if gold and gold.sources else None

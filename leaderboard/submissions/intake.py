@@ -9,9 +9,9 @@ import scoring
 from leaderboard import files, values
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact
+from leaderboard.benchmarks.permissions import What
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.benchmarks.visibility import What
 from leaderboard.errors import Forbidden, Invalid
 from leaderboard.files import Target, Upload
 from leaderboard.submissions.storage import About, Draft, File, Packed

@@ -9,18 +9,18 @@ from zoneinfo import available_timezones
 from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
-from leaderboard.benchmarks import bundle, creating
+from leaderboard.benchmarks import bundle, creation
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.rules import Rules
 from leaderboard.errors import Conflict, Invalid
-from leaderboard.rescoring import updating
+from leaderboard.rescoring import rule_changes
 from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages import rules_form
 from leaderboard.web.pages.forms import done, field, form_on
-from leaderboard.web.pages.organising import organised, render
+from leaderboard.web.pages.organiser import organised, render
 
-routes = Blueprint("defining", __name__)
+routes = Blueprint("benchmark_rules", __name__)
 
 _LABELS = {"slug": "short name", "private": "private share", "closes": "deadline", "timezone": "time zone"}
 
@@ -57,8 +57,8 @@ def new() -> str:
 
 
 def _create(given: Bundle) -> Response:
-    notes = creating.create(site(), viewer(), given)
-    address = url_for("organising.schedule", benchmark=given.definition.slug)
+    notes = creation.create(site(), viewer(), given)
+    address = url_for("organiser.schedule", benchmark=given.definition.slug)
     return done(address, "\n".join(["The benchmark is created.", *notes]))
 
 
@@ -84,7 +84,7 @@ def rules(benchmark: str) -> str:
 
 
 def _update(benchmark: str, given: Bundle) -> Response:
-    changes = updating.update(site(), viewer(), benchmark, given)
+    changes = rule_changes.update(site(), viewer(), benchmark, given)
     return done(url_for(".rules", benchmark=benchmark), "\n".join(["Saved.", *changes]))
 
 

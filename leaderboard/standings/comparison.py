@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from leaderboard.benchmarks.visibility import What, scores_of
+from leaderboard.benchmarks.permissions import What, scores_of
 from leaderboard.errors import Invalid, NotFound, suggestion
-from leaderboard.standings import choosing, evidence
+from leaderboard.standings import evidence, selection
 from leaderboard.standings.boards import Standings
 from leaderboard.standings.ranking import Row
-from leaderboard.standings.shapes import BoardRow, board_row
+from leaderboard.standings.schemas import BoardRow, board_row
 from leaderboard.standings.view import Scope
 from leaderboard.submissions import storage
 from scoring import bootstrap
@@ -99,7 +99,7 @@ def find(standings: Standings, name: str) -> Row:
 
     found = named(standings.rows())
     if not found:
-        systems = [choosing.latest_of_each_system(scope, standings.view) for scope in standings.scopes]
+        systems = [selection.latest_of_each_system(scope, standings.view) for scope in standings.scopes]
         found = named(standings.scored(systems, by_system=True))
     if not found and not standings.mix:
         entries = standings.first.facts.entries(standings.first.task)

@@ -16,9 +16,9 @@ from cachetools import LRUCache
 from flask import Flask, copy_current_request_context, current_app, request
 
 from leaderboard.benchmarks.facts import PLAIN_KINDS
+from leaderboard.benchmarks.permissions import What
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.benchmarks.visibility import What
-from leaderboard.memo import Memo
+from leaderboard.cache import Memo
 from leaderboard.standings import boards
 from leaderboard.standings.boards import Standings
 from leaderboard.web.context import site, viewer

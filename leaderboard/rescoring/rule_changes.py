@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from leaderboard import values
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import assembly, creating
+from leaderboard.benchmarks import creation, task_files
 from leaderboard.benchmarks.bundle import Bundle
-from leaderboard.benchmarks.gold import Items
+from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -27,7 +27,7 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
         raise Invalid(f'this benchmark.toml is of "{rules.slug}", not of "{slug}"')
     _check_nothing_is_lost(today, rules)
     known = {task.slug for task in today.rules.tasks}
-    added = {task.slug: creating.read_task(site, bundle, task) for task in rules.tasks if task.slug not in known}
+    added = {task.slug: creation.read_task(site, bundle, task) for task in rules.tasks if task.slug not in known}
     notes = [note for task in rules.tasks if task.slug in known for note in _check_task(site, today, bundle, task)]
     with site.change(slug, "rules") as change:
         if change.before.rules != today.rules:
@@ -39,7 +39,7 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
         changes = _differences(today.rules, rules, "")
         for task in rules.tasks:
             if task.slug in added:
-                creating.add_task(change, task.slug, added[task.slug][0])
+                creation.add_task(change, task.slug, added[task.slug][0])
                 changes.append(f"added the task {task.slug}")
                 notes += added[task.slug][1]
             else:
@@ -76,7 +76,7 @@ def _check_nothing_is_lost(today: Snapshot, rules: Rules) -> None:
 def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list[str]:
     stored = site.items(task, today.golds(task.slug)[-1])
     try:
-        notes = assembly.check(task, stored)
+        notes = task_files.check(task, stored)
     except ValueError as error:
         raise Invalid(f"task {task.slug}: {error}") from None
     differing = _differing(site, bundle, task, stored)
@@ -92,7 +92,7 @@ def _differing(site: Site, bundle: Bundle, task: Task, stored: Items) -> list[st
     if not any(map(bundle.holds, definition.paths)):
         return []  # the rules alone were sent, as the form does
     try:
-        on_file = _parts(assembly.assemble(definition, bundle, site.limits)[0])
+        on_file = _parts(task_files.assemble(definition, bundle, site.limits)[0])
     except ValueError:
         on_file = {}
     return [name for name, part in _parts(stored).items() if on_file.get(name) != part]

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from leaderboard import values
-from leaderboard.standings import tabular
+from leaderboard.standings import reply_tables
 from leaderboard.web.context import viewer
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -62,7 +62,9 @@ def asset(context: Context, name: str) -> str:
 
 def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(markdown=markdown, when=when, score=tabular.shown, span=tabular.span, iso=values.iso)
+    app.jinja_env.filters.update(
+        markdown=markdown, when=when, score=reply_tables.shown, span=reply_tables.span, iso=values.iso
+    )
     app.jinja_env.filters.update(
         thousands="{:,}".format, detail=detail, shell=shlex.quote, twice=lambda value: (value, value)
     )

@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Gold
-from leaderboard.worker.computing import MetricFailed
+from leaderboard.worker.job import references_of, stored_work
 from leaderboard.worker.process import Crashed, ScoringProcess
-from leaderboard.worker.running import references_of, stored_work
+from leaderboard.worker.scorer import MetricFailed
 
 log = logging.getLogger(__name__)
 

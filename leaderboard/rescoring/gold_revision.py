@@ -7,12 +7,11 @@ from pydantic import BaseModel, Field
 
 from leaderboard import values
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import assembly
+from leaderboard.benchmarks import task_files
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.files import Upload
-from leaderboard.rescoring import previewing
-from leaderboard.rescoring.correcting import correct
+from leaderboard.rescoring.gold_changes import correct
 from leaderboard.standings.history import Move
 from leaderboard.submissions import jobs
 
@@ -77,12 +76,12 @@ def revise(
         removed_items=correction.removed[:MOST_LISTED],
         metric=task.columns[0].spec,
         scale=task.columns[0].scale,
-        notes=correction.notes + assembly.check(task, correction.items),
+        notes=correction.notes + task_files.check(task, correction.items),
     )
     if correction.added:
         outcome.notes.append("submissions that lack the added items will be listed as not comparable")
     if preview:
-        outcome.ranks = previewing.moves(site, viewer, today, task, correction.items)
+        outcome.ranks = rank_moves(site, viewer, today, task, correction.items)
         return outcome
     with site.change(slug, "gold revision") as change:
         if change.before.golds(task.slug)[-1] != current:
