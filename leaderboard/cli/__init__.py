@@ -9,31 +9,25 @@ import click
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import note
 
-# Commands load on use, so that `score` does not wait for Flask and SQLAlchemy to be imported.
-_MODULES = {
-    "demo": ["demo"],
-    "serving": ["serve"],
-    "working": ["worker"],
-    "backing_up": ["backup", "restore"],
-    "score": ["score"],
-    "catalogue": ["metrics"],
-    "organiser": ["benchmark", "gold", "import"],
-    "access": ["team", "token", "user"],
-    "submit": ["submit", "submissions", "withdraw", "pick", "unpick"],
-    "viewing": ["board", "compare", "history", "diff", "system", "sql", "export"],
-}
+# In the order of --help. Each loads on use, so that `score` does not wait for Flask and SQLAlchemy to be imported.
+_COMMANDS = (
+    *("demo", "serve", "worker", "backup", "restore", "score", "metrics", "benchmark", "gold", "import"),
+    *("team", "token", "user", "submit", "submissions", "withdraw", "pick", "unpick"),
+    *("board", "compare", "history", "diff", "system", "sql", "export"),
+)
+# The commands that are not in a module of their own name.
+_MODULES = {"import": "import_table", **dict.fromkeys(("withdraw", "pick", "unpick"), "submissions")}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _MODULES.items():
-            if cmd_name in names:
-                members = vars(import_module(f"leaderboard.cli.{module}")).values()
-                return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
-        return None
+        if cmd_name not in _COMMANDS:
+            return None
+        members = vars(import_module(f"leaderboard.cli.{_MODULES.get(cmd_name, cmd_name)}")).values()
+        return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from leaderboard import demo as samples
-from leaderboard.cli import local, serving
+from leaderboard.cli import local, serve
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import note
 from leaderboard.cli.ownership import DATABASE
@@ -24,17 +24,17 @@ def _populate(database: Path) -> None:
 
 
 @click.command()
-@serving.address_options
+@serve.address_options
 @click.pass_obj
 def demo(options: Options, host: str, port: int) -> None:
     """Serve a site filled with sample data, from the folder leaderboard-demo or that of --data."""
     folder = options.data or Path("leaderboard-demo")
     database = folder.resolve() / DATABASE
-    with serving.owning(folder):
-        listener = serving.listen(host, port)
+    with serve.owning(folder):
+        listener = serve.listen(host, port)
         if not database.exists():
             _populate(database)
         with local.open_site(database) as site:
             if not samples.SLUGS.issubset(site.slugs()):
                 raise Conflict(f"{folder} holds a site that is not the demo; give the demo a new folder with --data")
-        serving.run_server(folder, database, listener)
+        serve.run_server(folder, database, listener)

@@ -7,6 +7,8 @@ import click
 
 from leaderboard.table_output import Table, printable, render
 
+SHOWN_ONCE = "Keep the token now: only its hash is stored."
+
 format_option = click.option(
     "--format",
     "fmt",

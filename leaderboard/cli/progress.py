@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import click
 from tqdm import tqdm
 
-from leaderboard.cli.client import Client, Refusal
+from leaderboard.client import Client, Refusal
 
 Json = dict[str, Any]
+no_wait_option = click.option("--no-wait", is_flag=True, help="Return without waiting for the scoring.")
 
 
 def bar(total: int, doing: str) -> "tqdm[Any]":

@@ -1,4 +1,4 @@
-"""The worker command."""
+"""The `worker` command."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Commands that teams use: submit, submissions, withdraw, pick and unpick."""
+"""The `submit` command."""
 
 from pathlib import Path
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from leaderboard import files
-from leaderboard.cli import waiting
-from leaderboard.cli.client import Refusal, connect, given, split_target
+from leaderboard.cli import progress
+from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
+from leaderboard.client import Refusal, given
 from leaderboard.standings import reply_tables
 
 
@@ -42,7 +43,7 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     refusals = []
     waits = not (no_wait or fields["check"])
     with connect(options, scores=waits) as client:
-        with waiting.bar(len(paths), "checking" if fields["check"] else "uploading") as progress:
+        with progress.bar(len(paths), "checking" if fields["check"] else "uploading") as bar:
             for path, name in zip(paths, files.system_names(paths), strict=True):
                 data = given({"task": task, "default_system": name, **fields})
                 try:
@@ -50,11 +51,11 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
                     replies += client.call("POST", "benchmarks", benchmark, "submissions", data=data, files=sent)
                 except (Refusal, OSError) as refusal:
                     refusals.append(str(refusal) if path.name in str(refusal) else f"{path}: {refusal}")
-                progress.update()
+                bar.update()
         for message in refusals:
             note(f"error: {message}")
         if waits:
-            finished = waiting.for_submissions(client, [reply["id"] for reply in replies])
+            finished = progress.for_submissions(client, [reply["id"] for reply in replies])
             for at, reply in enumerate(replies):
                 notes = list(dict.fromkeys(reply["notes"] + finished[reply["id"]]["notes"]))
                 replies[at] = finished[reply["id"]] | {"notes": notes}
@@ -67,37 +68,3 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
         emit(fmt, replies, reply_tables.submissions(replies))
     if refusals or any(reply["status"] == "failed" for reply in replies):
         raise SystemExit(1)
-
-
-@click.command()
-@click.argument("target", metavar="BENCH[/TASK]")
-@click.option("--mine", is_flag=True, help="Only your team's.")
-@format_option
-@click.pass_obj
-def submissions(options: Options, target: str, mine: bool, fmt: str) -> None:
-    """List a benchmark's submissions, with their status and scores."""
-    benchmark, task = split_target(target)
-    with connect(options) as client:
-        replies = client.call("GET", "benchmarks", benchmark, "submissions", params={"task": task, "mine": mine})
-    for reply in replies:
-        if reply["error"]:
-            note(f"submission {reply['id']} failed: {reply['error']}")
-    emit(fmt, replies, reply_tables.submissions(replies))
-
-
-def _decision(name: str, summary: str, method: str, *path: str) -> click.Command:
-    @click.command(name, help=summary)
-    @click.argument("submission", metavar="ID", type=click.IntRange(min=0))
-    @format_option
-    @click.pass_obj
-    def command(options: Options, submission: int, fmt: str) -> None:
-        with connect(options) as client:
-            reply = client.call(method, "submissions", submission, *path)
-        emit(fmt, reply, reply_tables.submissions([reply]))
-
-    return command
-
-
-withdraw = _decision("withdraw", "Take a submission off today's board. Past boards keep it.", "DELETE")
-pick = _decision("pick", "Make a submission one of its team's finals.", "PUT", "pick")
-unpick = _decision("unpick", "Undo a pick.", "DELETE", "pick")

@@ -1,0 +1,41 @@
+"""The `export` command."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+import click
+
+from leaderboard.cli.connection import connect
+from leaderboard.cli.options import Options
+from leaderboard.cli.output import emit, format_option, note
+from leaderboard.table_output import Table
+
+_EXPORTED_PAGE = re.compile(r"(public|private)-(overall|task-.+)\.html")
+
+
+@click.command()
+@click.argument("benchmark", metavar="BENCH")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--public", is_flag=True, help="Only what a stranger may see, for a copy that you will publish.")
+@format_option
+@click.pass_obj
+def export(options: Options, benchmark: str, folder: Path, public: bool, fmt: str) -> None:
+    """Write the SQL views as Parquet, and the boards as pages that need no server."""
+    with connect(options) as client:
+        content = client.send("GET", "benchmarks", benchmark, "export", params={"public": public}).content
+        info = client.call("GET", "benchmarks", benchmark)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        written = [archive.extract(name, folder) for name in archive.namelist()]
+        # An earlier export may have had pages, of hidden scores, that this one lacks.
+        for page in folder.iterdir():
+            if _EXPORTED_PAGE.fullmatch(page.name) and page.name not in archive.namelist():
+                page.unlink()
+                note(f"note: removed {page}, a page of an earlier export")
+    secrets = (
+        task["blind"] or task["private_items"] or info["anonymous"] for task in info["tasks"] if not task["revealed"]
+    )
+    if any(secrets) and not public:
+        note("note: this copy holds all that you may see, hidden scores and names included; --public leaves them out")
+    emit(fmt, {"files": written}, Table(["written"], [[path] for path in written]))

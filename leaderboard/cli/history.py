@@ -1,0 +1,22 @@
+"""The `history` command."""
+
+from typing import Any
+
+import click
+
+from leaderboard.cli.options import Options
+from leaderboard.cli.output import emit
+from leaderboard.cli.view_options import as_of_option, read_view, view_options
+from leaderboard.standings import reply_tables
+
+
+@click.command()
+@view_options
+@as_of_option
+@click.option("--team", help="List this team's submissions instead.")
+@click.option("--system", help="List this system's submissions instead.")
+@click.pass_obj
+def history(options: Options, /, target: str, fmt: str, **view: Any) -> None:
+    """List the record holders over time, or one team's or system's progress."""
+    reply = read_view(options, target, "history", view)
+    emit(fmt, reply, reply_tables.history(reply, "progress" if view["team"] or view["system"] else "records"))
