@@ -44,7 +44,7 @@ def outputs() -> list[bytes]:
     systems = [_lines(path.read_bytes()) for path in sorted((WMT / "systems").iterdir())]
     chance = random.Random(8)
     mixes = (zip(*chance.sample(systems, 2), strict=True) for _ in range(FILES))
-    return ["".join(f"{chance.choice(pair)}\n" for pair in mix).encode() for mix in mixes]
+    return ["".join(f"{chance.choice(pair)}\n" for pair in aggregate).encode() for aggregate in mixes]
 
 
 def yardstick(files: list[bytes]) -> tuple[float, list[dict[str, float]]]:

@@ -11,7 +11,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 
-class Memo:
+class Cache:
     def __init__(self, capacity: int, weight: Callable[[Any], int] | None = None) -> None:
         self._values: LRUCache[Hashable, Any] = LRUCache(capacity, weight)
         self._lock = threading.Lock()

@@ -22,7 +22,7 @@ Cell = str | int | float | Number | None
 
 
 @dataclass(frozen=True)
-class Table:
+class OutputTable:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
@@ -53,11 +53,11 @@ def _shown(cell: Cell) -> str:
     return f"{cell:.4f}" if isinstance(cell, float) else printable(str(cell))
 
 
-def _numeric(table: Table) -> list[bool]:
+def _numeric(table: OutputTable) -> list[bool]:
     return [not any(isinstance(row[at], str) and row[at] for row in table.rows) for at in range(len(table.columns))]
 
 
-def _aligned(table: Table, style: str, show: Callable[[Cell], str]) -> str:
+def _aligned(table: OutputTable, style: str, show: Callable[[Cell], str]) -> str:
     return tabulate(
         [[show(cell) for cell in row] for row in table.rows],
         headers=[show(name) for name in table.columns],
@@ -67,7 +67,7 @@ def _aligned(table: Table, style: str, show: Callable[[Cell], str]) -> str:
     )
 
 
-def _terminal(table: Table) -> str:
+def _terminal(table: OutputTable) -> str:
     return "\n".join([_aligned(table, "simple", _shown), *map(printable, table.caption.splitlines())]) + "\n"
 
 
@@ -76,7 +76,7 @@ def _markdown_cell(cell: Cell) -> str:
     return f"**{text}**" if isinstance(cell, Number) and cell.best else text
 
 
-def _markdown(table: Table) -> str:
+def _markdown(table: OutputTable) -> str:
     caption = f"\n{_markdown_cell(' '.join(table.caption.splitlines()))}\n" if table.caption else ""
     return _aligned(table, "pipe", _markdown_cell) + "\n" + caption
 
@@ -91,7 +91,7 @@ def _csv_cell(cell: Cell) -> str | float | None:
     return re.sub(r"""(^|;)(?=[\s"]*[=+\-@＝＋－＠])""", r"\1'", text)
 
 
-def _csv(table: Table) -> str:
+def _csv(table: OutputTable) -> str:
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(_csv_cell, row) for row in (table.columns, *table.rows))
     return out.getvalue()
@@ -102,7 +102,7 @@ def _latex_cell(cell: Cell) -> str:
     return rf"\textbf{{{text}}}" if isinstance(cell, Number) and cell.best else text
 
 
-def _latex(table: Table) -> str:
+def _latex(table: OutputTable) -> str:
     def line(row: Sequence[Cell]) -> str:
         return " & ".join(map(_latex_cell, row)) + r" \\"
 
@@ -123,6 +123,6 @@ def _latex(table: Table) -> str:
 _RENDERERS = {"table": _terminal, "csv": _csv, "markdown": _markdown, "latex": _latex}
 
 
-def render(table: Table, fmt: str) -> str:
+def render(table: OutputTable, fmt: str) -> str:
     """The table as `table` (for a terminal), `csv`, `markdown` or `latex`."""
     return _RENDERERS[fmt](table)

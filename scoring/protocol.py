@@ -12,7 +12,7 @@ from scoring.arrays import Array, Floats
 from scoring.errors import ScoringError, suggestion
 from scoring.languages import primary_language
 from scoring.options import Option, spelled
-from scoring.statistics import Statistics, Table
+from scoring.statistics import ItemNumbers, Statistics
 from scoring.weights import Weights, Whole
 
 Progress = Callable[[int, int], object]
@@ -131,7 +131,7 @@ class Metric(ABC):
         return [self.combine(np.ascontiguousarray(each), weights.items) for each in sums]
 
     def _table(self, stats: Statistics) -> Array:
-        if not isinstance(stats, Table):
+        if not isinstance(stats, ItemNumbers):
             raise ScoringError(f"these statistics were not made by {self.name}")
         return stats.values
 
@@ -188,7 +188,7 @@ class Scorer:
             raise ScoringError(f"{metric.name} must measure one row of numbers for each of the {self._items} items")
         if table.dtype.kind == "f" and not np.isfinite(table).all():
             raise ScoringError(f"{metric.name} measured a value that is not a finite number")
-        return Table(table.reshape(self._items, -1))
+        return ItemNumbers(table.reshape(self._items, -1))
 
 
 def count_items(column: Column, what: str) -> int:

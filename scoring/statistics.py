@@ -74,7 +74,7 @@ class Statistics(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Statistics):
+class ItemNumbers(Statistics):
     """A few numbers for each item."""
 
     kind = "table"
@@ -83,8 +83,8 @@ class Table(Statistics):
     def __len__(self) -> int:
         return len(self.values)
 
-    def _take(self, indices: Ints) -> "Table":
-        return Table(self.values[indices])
+    def _take(self, indices: Ints) -> "ItemNumbers":
+        return ItemNumbers(self.values[indices])
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +166,7 @@ class LabelSets(Labelled):
         return divide(2 * correct, self.gold_sizes.astype(np.int64) + self.predicted_sizes, otherwise=1.0)
 
 
-_KINDS: dict[str, type[Statistics]] = {kind.kind: kind for kind in (Table, LabelPairs, LabelSets)}
+_KINDS: dict[str, type[Statistics]] = {kind.kind: kind for kind in (ItemNumbers, LabelPairs, LabelSets)}
 
 
 def _narrow(array: Array) -> Array:

@@ -4,11 +4,11 @@ import io
 import pytest
 from markdown_it import MarkdownIt
 
-from leaderboard.table_output import Number, Table, render
+from leaderboard.table_output import Number, OutputTable, render
 
 
 def one_cell(text, fmt):
-    return render(Table(["name", "score"], [[text, Number(-0.123456789, "-0.12", best=True)]], caption=text), fmt)
+    return render(OutputTable(["name", "score"], [[text, Number(-0.123456789, "-0.12", best=True)]], caption=text), fmt)
 
 
 @pytest.mark.parametrize("formula", ["=1+1", "+1", "-1+1", "@SUM(A1)", "  =1", "＝1"])

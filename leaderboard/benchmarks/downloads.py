@@ -7,7 +7,7 @@ from typing import Any
 from leaderboard import files
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import NotFound
 from leaderboard.files import Upload
@@ -17,7 +17,7 @@ def json_lines(records: Iterable[dict[str, Any]]) -> bytes:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
-def _items(site: Site, viewer: Viewer, slug: str, task: str, what: What) -> Items:
+def _items(site: Site, viewer: Viewer, slug: str, task: str, what: Resource) -> Items:
     today = site.today(slug)
     site.sight(viewer, today, task).require(what)
     return site.items(today.rules.task(task), today.gold(today.rules.task(task).slug))
@@ -26,14 +26,14 @@ def _items(site: Site, viewer: Viewer, slug: str, task: str, what: What) -> Item
 def sample(site: Site, viewer: Viewer, slug: str, task_slug: str) -> Upload:
     today = site.today(slug)
     task = today.rules.task(task_slug)
-    site.sight(viewer, today, task.slug).require(What.MATERIALS)
+    site.sight(viewer, today, task.slug).require(Resource.MATERIALS)
     made = files.sample_submission(site.target(task, today.gold(task.slug)))
     return Upload(f"{task.slug}-{made.name}", made.data)
 
 
 def sources(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
     """One a line where the task goes by lines, and otherwise with their ids."""
-    items = _items(site, viewer, slug, task, What.MATERIALS)
+    items = _items(site, viewer, slug, task, Resource.MATERIALS)
     if items.sources is None:
         raise NotFound(f"{task} has no sources")
     if not items.has_ids and not any("\n" in source or "\r" in source for source in items.sources):
@@ -44,7 +44,7 @@ def sources(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
 
 def gold(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
     """In a form that `gold revise` reads back: a row for each item, or for each reference text."""
-    items = _items(site, viewer, slug, task, What.GOLD)
+    items = _items(site, viewer, slug, task, Resource.GOLD)
     key = "reference" if items.type == "generation" else "label"
     records = (
         {"id": item, key: value, "split": split}

@@ -11,7 +11,7 @@ from leaderboard.errors import Forbidden
 SMALLEST_PUBLIC_SLICE = 20
 
 
-class What(Enum):
+class Resource(Enum):
     """Each value is the refusal that someone who may not see it gets."""
 
     MATERIALS = "this task's sources and sample file are hidden until it opens"
@@ -23,44 +23,44 @@ class What(Enum):
     GOLD = "this gives away the gold, so only the organisers may see it"
 
 
-def scores_of(split: str) -> What:
-    return What.PRIVATE_SCORES if split == "private" else What.PUBLIC_SCORES
+def scores_of(split: str) -> Resource:
+    return Resource.PRIVATE_SCORES if split == "private" else Resource.PUBLIC_SCORES
 
 
 @dataclass(frozen=True)
-class Sight:
+class Permissions:
     """What one viewer may see of one task."""
 
-    of_all: frozenset[What]
-    of_own: frozenset[What]
+    of_all: frozenset[Resource]
+    of_own: frozenset[Resource]
     teams: frozenset[int]
 
-    def sees(self, what: What, team_id: int | None = None) -> bool:
+    def sees(self, what: Resource, team_id: int | None = None) -> bool:
         """Whether the viewer sees this of everyone or, given a team, of that team."""
         return what in self.of_all or (what in self.of_own and team_id in self.teams)
 
-    def require(self, what: What, team_id: int | None = None) -> None:
+    def require(self, what: Resource, team_id: int | None = None) -> None:
         if not self.sees(what, team_id):
             raise Forbidden(what.value)
 
 
-def sight(viewer: Viewer, today: Snapshot, task_slug: str, now: datetime) -> Sight:
+def sight(viewer: Viewer, today: Snapshot, task_slug: str, now: datetime) -> Permissions:
     """`today` is always the latest revision: past boards are shown with today's visibility."""
     if viewer.organises(today.id):
-        return Sight(frozenset(What), frozenset(), frozenset())
+        return Permissions(frozenset(Resource), frozenset(), frozenset())
     task = today.rules.task(task_slug)
     revealed = today.revealed(task.slug)
     opened = task.opens is None or task.opens <= now
     of_all = {
-        What.MATERIALS: opened,
-        What.PUBLIC_SCORES: revealed or not task.blind,
-        What.PRIVATE_SCORES: revealed,
-        What.NAMES: revealed or not today.rules.anonymous,
-        What.CLASS_SCORES: opened and task.publish_gold,
-        What.GOLD: opened and task.publish_gold,
+        Resource.MATERIALS: opened,
+        Resource.PUBLIC_SCORES: revealed or not task.blind,
+        Resource.PRIVATE_SCORES: revealed,
+        Resource.NAMES: revealed or not today.rules.anonymous,
+        Resource.CLASS_SCORES: opened and task.publish_gold,
+        Resource.GOLD: opened and task.publish_gold,
     }
-    of_own = {What.NAMES: True, What.FILE: True, What.CLASS_SCORES: revealed}
-    return Sight(
+    of_own = {Resource.NAMES: True, Resource.FILE: True, Resource.CLASS_SCORES: revealed}
+    return Permissions(
         frozenset(what for what, seen in of_all.items() if seen),
         frozenset(what for what, seen in of_own.items() if seen),
         viewer.teams_in(today.id),

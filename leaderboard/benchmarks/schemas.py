@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -81,7 +81,7 @@ def _rescoring(today: Snapshot, task: Task) -> Rescoring | None:
 
 def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bool) -> TaskInfo:
     gold = today.gold(task.slug)
-    shown = labels and task.type != "generation" and site.sight(viewer, today, task.slug).sees(What.MATERIALS)
+    shown = labels and task.type != "generation" and site.sight(viewer, today, task.slug).sees(Resource.MATERIALS)
     state = {
         "metrics": [column.spec for column in today.columns(task)],
         "items": gold.items(),

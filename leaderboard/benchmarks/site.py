@@ -17,10 +17,10 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import items as gold_rows
 from leaderboard.benchmarks.facts import PLAIN_KINDS, EventKind, GoldFact, Ledger, Rewound
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.permissions import Sight, sight
+from leaderboard.benchmarks.permissions import Permissions, sight
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.cache import Memo
+from leaderboard.cache import Cache
 from leaderboard.db import Database
 from leaderboard.db.models import Benchmark, Event, Revision, Setting, Submission
 from leaderboard.errors import NotFound, suggestion
@@ -87,10 +87,10 @@ class Site:
     def _start_afresh(self) -> None:
         self.instance = secrets.token_hex(8)
         """Tells this site's ids from another's, in caches that could outlive it."""
-        self.views = Memo(128)
+        self.views = Cache(128)
         """Boards and the like, by revision, options and sight."""
-        self.evidence = Memo(256 * 2**20, weight=len)
-        self._gold = Memo(4_000_000, weight=lambda held: len(held.ids))
+        self.evidence = Cache(256 * 2**20, weight=len)
+        self._gold = Cache(4_000_000, weight=lambda held: len(held.ids))
         self._ids: dict[str, int] = {}
         self._latest: dict[int, Snapshot] = {}
         self._checked: dict[int | None, tuple[object, Snapshot | None]] = {}
@@ -158,7 +158,7 @@ class Site:
         for queue in change.queues:
             self.wake(queue)
 
-    def sight(self, viewer: Viewer, today: Snapshot, task: str) -> Sight:
+    def sight(self, viewer: Viewer, today: Snapshot, task: str) -> Permissions:
         return sight(viewer, today, task, self.clock())
 
     def items(self, task: Task, gold: GoldFact) -> Items:

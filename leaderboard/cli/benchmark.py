@@ -11,7 +11,7 @@ from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 _location = click.argument("location", metavar="DIR_OR_TOML", type=click.Path(path_type=Path))
 
@@ -24,7 +24,7 @@ def _show(fmt: str, data: Any, infos: list[dict[str, Any]]) -> None:
         for info in infos
         for task in info["tasks"]
     ]
-    emit(fmt, data, Table(["task", "type", "items", "metrics", "submissions"], rows))
+    emit(fmt, data, OutputTable(["task", "type", "items", "metrics", "submissions"], rows))
 
 
 @click.group()

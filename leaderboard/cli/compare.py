@@ -8,7 +8,7 @@ from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit
 from leaderboard.cli.view_options import as_of_option, read_view, view_options
 from leaderboard.standings import reply_tables
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 
 @click.command()
@@ -36,4 +36,4 @@ def compare(options: Options, /, target: str, fmt: str, **view: Any) -> None:
             )
         ]
         click.echo()
-        emit(fmt, None, Table(["item", "by", "output"], rows, f"{reply['differing']} items have unlike outputs."))
+        emit(fmt, None, OutputTable(["item", "by", "output"], rows, f"{reply['differing']} items have unlike outputs."))

@@ -10,7 +10,7 @@ import click
 from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 _EXPORTED_PAGE = re.compile(r"(public|private)-(overall|task-.+)\.html")
 
@@ -38,4 +38,4 @@ def export(options: Options, benchmark: str, folder: Path, public: bool, fmt: st
     )
     if any(secrets) and not public:
         note("note: this copy holds all that you may see, hidden scores and names included; --public leaves them out")
-    emit(fmt, {"files": written}, Table(["written"], [[path] for path in written]))
+    emit(fmt, {"files": written}, OutputTable(["written"], [[path] for path in written]))

@@ -12,7 +12,7 @@ from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
 from leaderboard.client import given
 from leaderboard.standings import reply_tables
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 
 @click.group()
@@ -53,7 +53,7 @@ def revise(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     rows += [[item, "", "(removed)"] for item in reply["removed_items"]]
     state = "would have" if reply["preview"] else "is active, with" if waits else "is being scored, with"
     counts = f"{reply['changed']} items changed, {reply['added']} added and {reply['removed']} removed"
-    emit(fmt, reply, Table(["item", "before", "after"], rows, f"Version {reply['version']} {state} {counts}."))
+    emit(fmt, reply, OutputTable(["item", "before", "after"], rows, f"Version {reply['version']} {state} {counts}."))
     if reply["preview"] and fmt != "json":
         moves = [("moves" if move["rank_before"] != move["rank_after"] else "", move) for move in reply["ranks"]]
         click.echo()

@@ -11,7 +11,7 @@ from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
 from leaderboard.errors import Invalid
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 
 @click.command("import")
@@ -46,6 +46,6 @@ def import_table(options: Options, slug: str, table: Path, no_wait: bool, fmt: s
     for each in failed:
         note(f"error: {each['system']}: {each['error']}")
     counts = [reply["files"], reply["reported"], reply["already_there"]]
-    emit(fmt, reply, Table(["files added", "numbers added", "already there"], [counts]))
+    emit(fmt, reply, OutputTable(["files added", "numbers added", "already there"], [counts]))
     if failed:
         raise SystemExit(1)

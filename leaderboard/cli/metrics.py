@@ -4,7 +4,7 @@ import click
 
 import scoring
 from leaderboard.cli.output import emit, format_option
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 
 @click.command()
@@ -22,4 +22,4 @@ def metrics(fmt: str) -> None:
             [info.name, scale, "higher" if info.higher_is_better else "lower", ", ".join(info.task_types), spelled]
         )
     caption = "Name one as NAME or NAME:OPTION=VALUE,OPTION=VALUE. --format json explains each option."
-    emit(fmt, data, Table(["metric", "scale", "better", "tasks", "options and defaults"], rows, caption))
+    emit(fmt, data, OutputTable(["metric", "scale", "better", "tasks", "options and defaults"], rows, caption))

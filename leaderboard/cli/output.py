@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from leaderboard.table_output import Table, printable, render
+from leaderboard.table_output import OutputTable, printable, render
 
 SHOWN_ONCE = "Keep the token now: only its hash is stored."
 
@@ -18,7 +18,7 @@ format_option = click.option(
 )
 
 
-def emit(fmt: str, data: Any, table: Table) -> None:
+def emit(fmt: str, data: Any, table: OutputTable) -> None:
     if fmt == "json":
         click.echo(json.dumps(data, indent=2))
     else:

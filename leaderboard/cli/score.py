@@ -14,7 +14,7 @@ import scoring
 from leaderboard import files
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.files import Entry, Gold, Limits, Target, TaskType, Upload
-from leaderboard.table_output import Cell, Number, Table, printable
+from leaderboard.table_output import Cell, Number, OutputTable, printable
 from scoring import Metric, Scorer, Statistics, bootstrap
 
 DEFAULT_METRICS = {
@@ -198,7 +198,7 @@ def _ranked(
     return sorted(ranked, key=lambda row: row["rank"])
 
 
-def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, Metric], items: int) -> Table:
+def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, Metric], items: int) -> OutputTable:
     compared = "rank" in rows[0]
     columns = ["rank", "range", "system"] if compared else ["system"]
     cells: list[list[Cell]] = [[row["system"]] for row in rows]
@@ -220,4 +220,4 @@ def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, Metric], items:
             f"Ranked by {next(iter(metrics))}. A range holds the ranks that paired bootstrap tests leave open "
             f"({bootstrap.RESAMPLES:,} resamples, p < {bootstrap.SIGNIFICANCE}, pairwise and uncorrected)."
         )
-    return Table(columns, cells, "\n".join(caption))
+    return OutputTable(columns, cells, "\n".join(caption))

@@ -5,7 +5,7 @@ import click
 from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import SHOWN_ONCE, emit, format_option
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 
 @click.group()
@@ -22,7 +22,7 @@ def _team_command(name: str, summary: str, *path: str) -> None:
     def command(options: Options, name: str, benchmark: str | None, fmt: str) -> None:
         with connect(options, creates=True) as client:
             reply = client.call("POST", *path, json={"name": name, "benchmark": benchmark})
-        emit(fmt, reply, Table(["team", "token"], [[reply["team"], reply["token"]]], SHOWN_ONCE))
+        emit(fmt, reply, OutputTable(["team", "token"], [[reply["team"], reply["token"]]], SHOWN_ONCE))
 
 
 _team_command("create", "Create a team, and print its token.", "teams")

@@ -5,7 +5,7 @@ import click
 from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import SHOWN_ONCE, emit, format_option
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 
 @click.group()
@@ -21,7 +21,7 @@ def create(options: Options, name: str, fmt: str) -> None:
     """Create a token that acts as you. On the server's own machine, that is an admin."""
     with connect(options, creates=True) as client:
         reply = client.call("POST", "tokens", json={"name": name})
-    emit(fmt, reply, Table(["name", "token"], [[reply["name"], reply["token"]]], SHOWN_ONCE))
+    emit(fmt, reply, OutputTable(["name", "token"], [[reply["name"], reply["token"]]], SHOWN_ONCE))
 
 
 @token.command("list")
@@ -32,7 +32,7 @@ def list_tokens(options: Options, fmt: str) -> None:
     with connect(options) as client:
         replies = client.call("GET", "tokens")
     names = ["id", "name", "team", "created_at"]
-    emit(fmt, replies, Table(names, [[reply[name] for name in names] for reply in replies]))
+    emit(fmt, replies, OutputTable(names, [[reply[name] for name in names] for reply in replies]))
 
 
 @token.command()

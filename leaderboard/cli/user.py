@@ -5,7 +5,7 @@ import click
 from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option
-from leaderboard.table_output import Table
+from leaderboard.table_output import OutputTable
 
 
 @click.group()
@@ -22,4 +22,4 @@ def reset(options: Options, name: str, fmt: str) -> None:
     with connect(options) as client:
         reply = client.call("POST", "reset-links", json={"name": name})
     names = ["name", "path", "expires_at"]
-    emit(fmt, reply, Table(names, [[reply[name] for name in names]], "Open this path at the site's address."))
+    emit(fmt, reply, OutputTable(names, [[reply[name] for name in names]], "Open this path at the site's address."))

@@ -2,7 +2,7 @@
 
 import json
 
-from leaderboard.demo.sample import Correction, Run, Sample, data, lines
+from leaderboard.demo.sample import GoldFix, Run, Sample, data, lines
 
 _TASK = """
 [[tasks]]
@@ -51,7 +51,7 @@ def sample() -> Sample:
     gold = tasks["clean"]["gold"]
     flawed = [str((int(label) + 1) % 10) if at % 75 == 40 else label for at, label in enumerate(gold)]
     wrong = sum(before != after for before, after in zip(flawed, gold, strict=True))
-    history: list[Run | Correction] = [Correction(70, "clean", lines(gold), f"{wrong} wrong labels were corrected")]
+    history: list[Run | GoldFix] = [GoldFix(70, "clean", lines(gold), f"{wrong} wrong labels were corrected")]
     for days_ago, team, model in _RUNS:
         system, _, setting = model.partition("/")
         outputs = {slug: lines(task["systems"][model]) for slug, task in tasks.items()}

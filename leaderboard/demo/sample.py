@@ -18,7 +18,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Correction:
+class GoldFix:
     days_ago: int
     task: str
     gold: bytes
@@ -29,7 +29,7 @@ class Correction:
 class Sample:
     toml: str
     files: Mapping[str, bytes]
-    history: Sequence[Run | Correction]
+    history: Sequence[Run | GoldFix]
 
 
 def lines(values: Iterable[str]) -> bytes:

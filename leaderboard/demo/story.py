@@ -12,11 +12,11 @@ from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Job
 from leaderboard.demo import digits, texts
-from leaderboard.demo.sample import Correction, Sample
+from leaderboard.demo.sample import GoldFix, Sample
 from leaderboard.files import Upload
 from leaderboard.rescoring import gold_revision
 from leaderboard.submissions import accept
-from leaderboard.submissions.intake import Request
+from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.storage import About
 from leaderboard.worker.pool import Pool
 
@@ -46,11 +46,11 @@ def _play(site: Site, sample: Sample) -> None:
     slug = bundle.definition.slug
     for step in sorted(sample.history, key=lambda step: -step.days_ago):
         turn_back(step.days_ago)
-        if isinstance(step, Correction):
+        if isinstance(step, GoldFix):
             gold_revision.revise(site, ADMIN, slug, step.task, [Upload("gold.txt", step.gold)], reason=step.reason)
         else:
             for task, output in step.outputs.items():
-                request = Request(
+                request = UploadRequest(
                     Upload("output.txt", output),
                     task=task,
                     system=step.system,

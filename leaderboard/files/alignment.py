@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from leaderboard.files.ids import DROPPED, UNKNOWN
 from leaderboard.files.model import Target
-from leaderboard.formats.headers import PREAMBLE, Known, Role, is_comment, is_total, role
+from leaderboard.formats.headers import PREAMBLE, Hints, Role, is_comment, is_total, role
 from leaderboard.formats.normalise import number
 from leaderboard.formats.refusal import Problem, Problems, count, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet, as_text, texts
@@ -128,12 +128,12 @@ def in_task_order(
     return [values[first[at]] for at in range(len(target.ids))]
 
 
-def match_rows(sheet: Sheet, target: Target, known: Known, problems: Problems) -> Sheet:
+def match_rows(sheet: Sheet, target: Target, hints: Hints, problems: Problems) -> Sheet:
     """The rows of a file without ids that are the task's items, one each."""
     size, full = len(target.ids), len(target.ids) + len(target.dropped)
     given = len(sheet)
     if sheet.bare:
-        sheet = _without_heading(sheet, target, known, (size, full))
+        sheet = _without_heading(sheet, target, hints, (size, full))
     has_heading = len(sheet) < given
     if len(sheet.columns) == 1 and len(sheet) != size:
         sheet = _without_padding(sheet, size, full, target.type == "classification")
@@ -148,18 +148,18 @@ def match_rows(sheet: Sheet, target: Target, known: Known, problems: Problems) -
     return sheet
 
 
-def _without_heading(sheet: Sheet, target: Target, known: Known, sizes: tuple[int, int]) -> Sheet:
-    named = header_row(sheet, known)
+def _without_heading(sheet: Sheet, target: Target, hints: Hints, sizes: tuple[int, int]) -> Sheet:
+    named = header_row(sheet, hints)
     if named is not None:
         return sheet.take(range(named + 1, len(sheet)), f"read {quote(as_text(sheet.columns[0][named]))} as a header")
-    if known.is_label is None or len(sheet) in sizes:
+    if hints.is_label is None or len(sheet) in sizes:
         return sheet
     cells = texts(sheet.columns[0])
-    comments = {cell for cell in set(cells) if is_comment(cell) and not known.is_label(cell)}
+    comments = {cell for cell in set(cells) if is_comment(cell) and not hints.is_label(cell)}
     if comments:
         sheet = sheet.take([row for row, cell in enumerate(cells) if cell not in comments], "ignored comment lines")
         cells = texts(sheet.columns[0])
-    start = next((row for row, cell in enumerate(cells[:PREAMBLE]) if cell.strip() and known.is_label(cell)), 0)
+    start = next((row for row, cell in enumerate(cells[:PREAMBLE]) if cell.strip() and hints.is_label(cell)), 0)
     if target.type == "multilabel":
         while start and not cells[start - 1].strip():
             start -= 1

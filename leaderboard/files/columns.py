@@ -10,7 +10,7 @@ from leaderboard.formats.headers import (
     GROUP_ID,
     ID_ROLES,
     LABEL_NAME,
-    Known,
+    Hints,
     Role,
     counts_rows,
     is_table_of_marks,
@@ -51,7 +51,7 @@ def coco_id(sheet: Sheet) -> int | None:
     return names.index("image_id") if "image_id" in names and "caption" in names else None
 
 
-def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
+def id_column(sheet: Sheet, target: Target, hints: Hints) -> int | None:
     """None only for a table that has no ids at all: one whose ids are wrong must not be read by row order."""
     roles, names = sheet.roles(), names_of(sheet)
     if len(roles) == 1:
@@ -61,7 +61,7 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
     if (coco := coco_id(sheet)) is not None:
         return coco
     samples = [sheet.sample(column) for column in range(len(roles))]
-    if known.multilabel and sheet.header and is_table_of_marks([sheet.header, *zip(*samples, strict=True)]):
+    if hints.multilabel and sheet.header and is_table_of_marks([sheet.header, *zip(*samples, strict=True)]):
         return None
     named = [at for at, role in enumerate(roles) if role is Role.ID]
     indexes = [at for at, role in enumerate(roles) if role is Role.INDEX]
@@ -72,7 +72,7 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
     # Small numbers match by chance, so a column of them never stands in for a column that is named as the ids.
     worded = [at for at in indexes + unnamed + others if not mostly([number(v) is not None for v in samples[at]])]
     for group in (named, worded) if keys and target.has_ids else (named, indexes, others, unnamed):
-        if matching := [at for at in group if known.holds_ids(samples[at])]:
+        if matching := [at for at in group if hints.holds_ids(samples[at])]:
             if keys and group is unnamed:
                 break
             if group is indexes and not target.has_ids and counts_rows(sheet.columns[matching[0]]):
@@ -85,9 +85,9 @@ def id_column(sheet: Sheet, target: Target, known: Known) -> int | None:
             return at
     spaced = target.has_ids and " " in target.ids[0]
     for at in others:
-        is_label = known.is_label is not None and mostly(list(map(known.is_label, samples[at])))
+        is_label = hints.is_label is not None and mostly(list(map(hints.is_label, samples[at])))
         is_key = looks_like_ids(samples[at], digits=not target.has_ids) or (spaced and mostly_distinct(samples[at]))
-        if at == 0 and known.is_label:
+        if at == 0 and hints.is_label:
             # Ids that repeat, by mistake or because a spreadsheet rounded them, are ids still.
             is_key = is_key or all(number(value) is not None and not is_fraction(value) for value in samples[at])
         if roles[at] is not Role.UNKNOWN:
@@ -121,7 +121,7 @@ def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | 
     return column
 
 
-def prediction_column(sheet: Sheet, ids: int | None, target: Target, known: Known) -> Sequence[Cell]:
+def prediction_column(sheet: Sheet, ids: int | None, target: Target, hints: Hints) -> Sequence[Cell]:
     roles = sheet.roles()
     # The values of a JSON mapping have no name, and neither has a row number.
     free = [at for at, role in enumerate(roles) if at != ids and (role not in ID_ROLES or at == len(roles) - 1 > 0)]
@@ -130,7 +130,7 @@ def prediction_column(sheet: Sheet, ids: int | None, target: Target, known: Know
         raise refusal(f'the file has {_named(sheet, range(len(roles)))} and no predictions; add a "prediction" column')
     if len(free) > 1 and (marked := _indicator_columns(sheet, free, target)) is not None:
         return marked
-    candidates = _label_columns(sheet, free, known) if known.is_label else _text_columns(sheet, free)
+    candidates = _label_columns(sheet, free, hints) if hints.is_label else _text_columns(sheet, free)
     if any(list(sheet.columns[at]) != list(sheet.columns[candidates[0]]) for at in candidates[1:]):
         raise refusal(
             f"the predictions could be in any of {_named(sheet, candidates)}; "
@@ -142,18 +142,18 @@ def prediction_column(sheet: Sheet, ids: int | None, target: Target, known: Know
     return sheet.columns[candidates[0]]
 
 
-def _label_columns(sheet: Sheet, free: list[int], known: Known) -> list[int]:
+def _label_columns(sheet: Sheet, free: list[int], hints: Hints) -> list[int]:
     """The columns that could be the predictions. "label" may be one, or a copy of the gold beside the real one."""
     roles = sheet.roles()
     predicted, named, unknown = (_with_role(roles, free, *group) for group in _TIERS)
-    holding = [at for at in free if _holds_labels(sheet.sample(at), known)]
+    holding = [at for at in free if _holds_labels(sheet.sample(at), hints)]
     if "premise" in (names := names_of(sheet)):
         predicted = [at for at in predicted if names[at] != "hypothesis"]
     scores = [at for at in free if at not in holding and mostly(list(map(is_fraction, sheet.sample(at))))]
     if predicted and not set(predicted) & set(holding):
         candidates = predicted
     elif predicted or named:
-        rivals = [at for at in unknown if not predicted and _holds_labels(sheet.sample(at), known, 0.99)]
+        rivals = [at for at in unknown if not predicted and _holds_labels(sheet.sample(at), hints, 0.99)]
         pool = sorted(predicted + named + [at for at in rivals if len(set(sheet.sample(at))) > 1])
         candidates = [at for at in pool if at in holding] or pool
     else:
@@ -185,9 +185,9 @@ def _with_role(roles: Sequence[Role], columns: Sequence[int], *wanted: Role) -> 
     return [at for at in columns if roles[at] in wanted]
 
 
-def _holds_labels(sample: Sequence[str], known: Known, share: float = 0.5) -> bool:
+def _holds_labels(sample: Sequence[str], hints: Hints, share: float = 0.5) -> bool:
     filled = [value for value in sample if value.strip()]
-    return known.is_label is not None and mostly(list(map(known.is_label, filled)), share)
+    return hints.is_label is not None and mostly(list(map(hints.is_label, filled)), share)
 
 
 def _indicator_columns(sheet: Sheet, free: Sequence[int], target: Target) -> list[Cell] | None:

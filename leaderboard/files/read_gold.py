@@ -14,7 +14,7 @@ from leaderboard.files.model import Gold, TaskType
 from leaderboard.files.values import LabelReader, Place, check_lengths
 from leaderboard.formats import decode, is_named_as_table, one_sheet, read_sheets
 from leaderboard.formats.archives import unpack
-from leaderboard.formats.headers import Known, Role, header_strength, is_total
+from leaderboard.formats.headers import Hints, Role, header_strength, is_total
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.normalise import fold, is_fraction, number, trim, unambiguous
 from leaderboard.formats.packed import Packed
@@ -61,15 +61,15 @@ def _read_one(
     among: Collection[TaskType],
 ) -> tuple[Gold, Sheet]:
     """One file, and the rows that its items start on. A generation item may still lack a reference."""
-    known = Known(
+    hints = Hints(
         free_text=task_type == "generation" or set(among) == {"generation"}, multilabel=task_type == "multilabel"
     )
     unpacked = unpack(upload, limits)
     fallback = decode.spelling_out(lambda: labels) if labels else decode.western
-    sheets, _ = read_sheets(unpacked.only(), "ref", known, fallback, limits, unpacked.notes)
+    sheets, _ = read_sheets(unpacked.only(), "ref", hints, fallback, limits, unpacked.notes)
     strongest = max(header_strength(sheet.header or []) for sheet in sheets)
     sheet = one_sheet(sheets, [sheet for sheet in sheets if header_strength(sheet.header or []) == strongest])
-    if sheet.bare and (named := header_row(sheet, known)) is not None:
+    if sheet.bare and (named := header_row(sheet, hints)) is not None:
         name = as_text(sheet.columns[0][named]).strip()
         sheet = replace(sheet.take(range(named + 1, len(sheet)), f"read {quote(name)} as a header"), header=[name])
     if not any(map(has_text, sheet.columns)):
@@ -84,7 +84,7 @@ def _read_one(
     if task_type == "generation":
         # The code page that was good enough for labels is a guess for references.
         if any(re.match("read the file as (?!UTF)", note) for note in sheet.notes):
-            read_sheets(unpacked.only(), "ref", known, decode.never, limits, [])
+            read_sheets(unpacked.only(), "ref", hints, decode.never, limits, [])
     elif len(sheet.columns) == 1:
         sheet = _without_padding(sheet, task_type)
     if not sheet.header and (len(sheet.columns) > 1 or is_named_as_table(unpacked.only())):

@@ -12,7 +12,7 @@ from leaderboard.files.names import stem
 from leaderboard.files.values import LabelReader, Place, outputs
 from leaderboard.formats import decode, one_sheet, read_sheets
 from leaderboard.formats.archives import Unpacked, unpack
-from leaderboard.formats.headers import Known, header_strength
+from leaderboard.formats.headers import Hints, header_strength
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.normalise import fold, unambiguous
 from leaderboard.formats.refusal import Problem, Problems, Refused, about, listing, printable, quote, refusal
@@ -84,7 +84,7 @@ def _read_tasks(unpacked: Unpacked, targets: Mapping[str, Target], limits: Limit
     return sorted(entries, key=lambda entry: slugs.index(entry.task))
 
 
-def _known(target: Target) -> Known:
+def _hints(target: Target) -> Hints:
     labels = target.label_set
 
     def is_id(value: str) -> bool:
@@ -96,20 +96,20 @@ def _known(target: Target) -> Known:
             return labels.find(value[:1000]) is not None
         return all(map(labels.find, labels.split(value[:1000])))
 
-    return Known(is_id, is_label if labels else None, target.type == "generation", target.type == "multilabel")
+    return Hints(is_id, is_label if labels else None, target.type == "generation", target.type == "multilabel")
 
 
 def _read_file(file: Upload, task: str, target: Target, limits: Limits, notes: list[str]) -> list[Entry]:
-    known = _known(target)
+    hints = _hints(target)
     fallback: decode.Fallback = decode.never
     if target.labels is not None and target.type != "generation":
         fallback = decode.spelling_out(lambda: [*(target.labels or ()), *target.ids[:1000]])
-    sheets, are_systems = read_sheets(file, "hyp", known, fallback, limits, notes)
+    sheets, are_systems = read_sheets(file, "hyp", hints, fallback, limits, notes)
     read: list[tuple[Sheet, Sequence[Any]]] = []
     refusals: list[tuple[Sheet, Refused]] = []
     for sheet in sheets:
         try:
-            read.append(_predictions(replace(sheet, notes=list(sheet.notes)), target, known, limits))
+            read.append(_predictions(replace(sheet, notes=list(sheet.notes)), target, hints, limits))
         except Refused as refused:
             if len(sheets) == 1:
                 raise
@@ -128,19 +128,19 @@ def _read_file(file: Upload, task: str, target: Target, limits: Limits, notes: l
     return [Entry(task, None, read[0][1], chosen.notes if len(sheets) > 1 else read[0][0].notes)]
 
 
-def _predictions(sheet: Sheet, target: Target, known: Known, limits: Limits) -> tuple[Sheet, Sequence[Any]]:
+def _predictions(sheet: Sheet, target: Target, hints: Hints, limits: Limits) -> tuple[Sheet, Sequence[Any]]:
     if not len(sheet):
         raise refusal(f"the file is empty of predictions; give one for each of the task's {len(target.ids)} items")
     problems = Problems()
     positions = None
     sheet = with_segment_ids(sheet)
-    ids = id_column(sheet, target, known)
+    ids = id_column(sheet, target, hints)
     if ids is None:
-        sheet = match_rows(sheet, target, known, problems)
+        sheet = match_rows(sheet, target, hints, problems)
     else:
         sheet, positions = match_ids(sheet, ids, target, problems)
     try:
-        cells = prediction_column(sheet, ids, target, known)
+        cells = prediction_column(sheet, ids, target, hints)
     except Refused as refused:
         problems.add("columns", refused.problems)
         problems.raise_any()

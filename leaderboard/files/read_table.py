@@ -4,7 +4,7 @@ from leaderboard.files.model import Table
 from leaderboard.files.values import check_lengths
 from leaderboard.formats import decode, is_named_as_table, one_sheet, read_sheets, suffix_of
 from leaderboard.formats.archives import unpack
-from leaderboard.formats.headers import Known, Role, is_comment, role
+from leaderboard.formats.headers import Hints, Role, is_comment, role
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Refused, about, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet, as_text, from_line, texts
@@ -15,9 +15,9 @@ def read_lines(upload: Upload, limits: Limits) -> list[str]:
     """One text for each item: the lines of a text file, a JSON list, a lone column, or the sources in WMT XML."""
     with about(upload.name):
         file = unpack(upload, limits).only()
-        known = Known(free_text=True)
+        hints = Hints(free_text=True)
         try:
-            sheets, _ = read_sheets(file, "src", known, decode.never, limits, [])
+            sheets, _ = read_sheets(file, "src", hints, decode.never, limits, [])
             sheet = one_sheet(sheets, sheets)
         except Refused:
             if suffix_of(file) != ".txt":
@@ -45,7 +45,7 @@ def read_table(upload: Upload, limits: Limits) -> Table:
     """A table with a header, in any tabular format. Cells come without surrounding space."""
     with about(upload.name):
         file = unpack(upload, limits).only()
-        sheets, _ = read_sheets(file, "ref", Known(has_header=True), decode.western, limits, [])
+        sheets, _ = read_sheets(file, "ref", Hints(has_header=True), decode.western, limits, [])
         sheet = one_sheet(sheets, [sheet for sheet in sheets if sheet.header and len(sheet)])
         header = sheet.header
         if sheet.bare:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from leaderboard.formats.archives import is_zip
 from leaderboard.formats.decode import Fallback, to_text
-from leaderboard.formats.headers import Known
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.json import is_json, read_json
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.parquet import read_parquet
@@ -30,14 +30,14 @@ _OTHER_FORMATS = {
 
 
 def read_sheets(
-    file: Upload, part: Part, known: Known, fallback: Fallback, limits: Limits, notes: list[str]
+    file: Upload, part: Part, hints: Hints, fallback: Fallback, limits: Limits, notes: list[str]
 ) -> tuple[list[Sheet], bool]:
     """The file's sheets, and whether they are systems, to be read all, rather than worksheets, to choose from."""
     data, suffix, notes = file.data, suffix_of(file), list(notes)
     if not data:
         raise refusal("the file is empty; check that it was written and saved in full")
     if is_zip(data):
-        return read_workbook(data, known, limits, notes), False
+        return read_workbook(data, hints, limits, notes), False
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
         return [read_parquet(data, limits, notes)], False
     for magic, what in _OTHER_FORMATS.items():
@@ -48,9 +48,9 @@ def read_sheets(
         raise refusal("the file is empty; check that it was written and saved in full")
     if is_xml(text, suffix):
         return read_wmt("\n" * (first - 1) + text, part, limits, notes), True
-    if is_json(text, suffix, known):
-        return [read_json(text, suffix, first, known, limits, notes)], False
-    sheet = read_text(text, suffix, first, known, limits, notes)
+    if is_json(text, suffix, hints):
+        return [read_json(text, suffix, first, hints, limits, notes)], False
+    sheet = read_text(text, suffix, first, hints, limits, notes)
     limits.check("items", len(sheet))
     return [sheet], False
 

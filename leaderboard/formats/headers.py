@@ -111,7 +111,7 @@ def counts_rows(values: Sequence[object]) -> bool:
 
 
 @dataclass(frozen=True)
-class Known:
+class Hints:
     """What the task, if there is one yet, lets a reader recognise in a file of unknown layout."""
 
     is_id: Callable[[str], bool] | None = None
@@ -130,22 +130,22 @@ class Known:
         return any(test(cell) for test in (self.is_id, self.is_label) if test for cell in row if cell.strip())
 
 
-def find_start(rows: Sequence[Sequence[str]], known: Known) -> tuple[int | None, int]:
+def find_start(rows: Sequence[Sequence[str]], hints: Hints) -> tuple[int | None, int]:
     """The header's index, if there is one, and the first data row's, in the top rows of two columns or more."""
-    if known.multilabel and is_table_of_marks(rows):
+    if hints.multilabel and is_table_of_marks(rows):
         return 0, 1
     filled = [_filled(row) for row in rows]
     strengths = [header_strength(row) if len(row) > 1 else 0 for row in rows[:PREAMBLE]]
-    if 2 in strengths and not known.has_header:
+    if 2 in strengths and not hints.has_header:
         at = strengths.index(2)
-        if not any(known.is_id and known.is_id(row[0]) for row in rows[:at] if row):
+        if not any(hints.is_id and hints.is_id(row[0]) for row in rows[:at] if row):
             return at, at + 1
     usual = sorted(filter(None, filled[-20:]))
     width = max(2, usual[len(usual) // 2]) if usual else 2
-    first = next((at for at, row in enumerate(rows) if not _is_title(row, known)), len(rows))
+    first = next((at for at, row in enumerate(rows) if not _is_title(row, hints)), len(rows))
     # Export details are set off from the table by an empty row.
     gap = next((at for at in range(first, min(len(rows), PREAMBLE) - 1) if not filled[at] and filled[at + 1]), None)
-    if gap is not None and not any(map(known.is_data, rows[first:gap])) and not any(strengths[first:gap]):
+    if gap is not None and not any(map(hints.is_data, rows[first:gap])) and not any(strengths[first:gap]):
         are_details = all(row and row[0].strip().endswith(":") for row in rows[first:gap])
         if strengths[gap + 1] or max(filled[first:gap]) < width or are_details:
             first = gap + 1
@@ -154,13 +154,13 @@ def find_start(rows: Sequence[Sequence[str]], known: Known) -> tuple[int | None,
         return first - 1, first
     if first == len(rows):
         return None, 0
-    if known.has_header:
+    if hints.has_header:
         at = next(
             (at for at in range(first, len(rows)) if filled[at] >= width - (not "".join(rows[at][:1]).strip())), first
         )
         return at, at + 1
     below = [row for row in rows[first + 1 :] if len(row) > 1]
-    if _names_columns(rows[first], below, known) or _differs_from_data(rows[first], below, known):
+    if _names_columns(rows[first], below, hints) or _differs_from_data(rows[first], below, hints):
         return first, first + 1
     return None, first
 
@@ -184,30 +184,30 @@ def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _is_title(row: Sequence[str], known: Known) -> bool:
+def _is_title(row: Sequence[str], hints: Hints) -> bool:
     if _filled(row) < 2:
         # ",0" is the header that pandas gives a Series, and "0," its first row if that is empty.
-        return list(row) == ["", "0"] or not (known.is_data(row) or list(row[:2]) == ["0", ""])
-    return row[0].lstrip().startswith(("# ", "//")) and not known.is_data(row[1:]) and not header_strength(row[1:])
+        return list(row) == ["", "0"] or not (hints.is_data(row) or list(row[:2]) == ["0", ""])
+    return row[0].lstrip().startswith(("# ", "//")) and not hints.is_data(row[1:]) and not header_strength(row[1:])
 
 
-def _names_columns(top: Sequence[str], below: Sequence[Sequence[str]], known: Known) -> bool:
+def _names_columns(top: Sequence[str], below: Sequence[Sequence[str]], hints: Hints) -> bool:
     """Whether known names in the first row make it a header. "text" or "summary" can also be a label."""
-    if plain(top[0]).endswith("id") and role(top[0]) is Role.ID and not known.is_data(top[:1]):
+    if plain(top[0]).endswith("id") and role(top[0]) is Role.ID and not hints.is_data(top[:1]):
         return True
-    if not header_strength(top) or known.is_data(top) or any(number(cell) is not None for cell in top):
+    if not header_strength(top) or hints.is_data(top) or any(number(cell) is not None for cell in top):
         return False
     named = [column for column, cell in enumerate(top) if role(cell) in (*VALUE_ROLES, Role.ID)]
     return not any(row[at : at + 1] == top[at : at + 1] for at in named for row in below if row != top)
 
 
-def _differs_from_data(top: Sequence[str], below: Sequence[Sequence[str]], known: Known) -> bool:
+def _differs_from_data(top: Sequence[str], below: Sequence[Sequence[str]], hints: Hints) -> bool:
     """Whether a first row of unknown words is a header, rather than an item with a wrong id."""
-    if not below or known.is_data(top):
+    if not below or hints.is_data(top):
         return False
     columns = [[row[at] for row in below if at < len(row)] for at in range(len(top))]
     numbered = [any(map(str.isdigit, cell)) for cell in top]
-    if any(map(known.is_data, below)):
+    if any(map(hints.is_data, below)):
         # Without names, pandas heads its columns 0, 1, ...
-        return counts_rows(top) or not any(numbered[at] and known.holds_ids(cells) for at, cells in enumerate(columns))
+        return counts_rows(top) or not any(numbered[at] and hints.holds_ids(cells) for at, cells in enumerate(columns))
     return any(not numbered[at] and cells and looks_like_ids(cells) for at, cells in enumerate(columns))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from leaderboard.formats.headers import VALUE_ROLES, Known, Role, counts_rows, header_strength, looks_like_ids, role
+from leaderboard.formats.headers import VALUE_ROLES, Hints, Role, counts_rows, header_strength, looks_like_ids, role
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Problem, Problems, listing, quote, refusal
 from leaderboard.formats.sheet import SAMPLE, Cell, Sheet, Unusable, all_text
@@ -43,7 +43,7 @@ def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
     return found.end() if (found := pattern.match(text, at)) else at
 
 
-def is_json(text: str, suffix: str, known: Known) -> bool:
+def is_json(text: str, suffix: str, hints: Hints) -> bool:
     """A line of generated text may well start with a bracket, or be JSON itself."""
     start = _skip(_COMMENTS, text, 0)
     opening = text[start : start + 1]
@@ -62,13 +62,13 @@ def is_json(text: str, suffix: str, known: Known) -> bool:
     except (ValueError, RecursionError):
         return bool(re.match(r'\[\s*\{\s*"|\{\s*"[^"\n]*"\s*:.*[,\[{]\s*$|\[\s*".*",\s*$', line[:10_000]))
     if isinstance(value, dict):
-        return header_strength(list(value)) > (0 if not known.free_text else 1) or (
+        return header_strength(list(value)) > (0 if not hints.free_text else 1) or (
             any(role(key) in (Role.PREDICTION, Role.GOLD) for key in value)
         )
-    return not known.free_text and isinstance(value, list)
+    return not hints.free_text and isinstance(value, list)
 
 
-def read_json(text: str, suffix: str, first: int, known: Known, limits: Limits, notes: list[str]) -> Sheet:
+def read_json(text: str, suffix: str, first: int, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
     # Every value in a list or an object follows one of these, so this bounds the memory before any is spent.
     limits.check("cells", text.count(",") + text.count("[") + text.count("{"))
     values, lines = _values(text, first, limits)
@@ -76,9 +76,9 @@ def read_json(text: str, suffix: str, first: int, known: Known, limits: Limits, 
     is_record = isinstance(values[0], dict) and header_strength(list(values[0])[:50]) == 2
     is_record = is_record and not any(isinstance(v, list | dict) for k, v in values[0].items() if role(k) is Role.ID)
     if len(values) > 1 or is_record:
-        sheet = _listed(values, lines.__getitem__, known, limits)
+        sheet = _listed(values, lines.__getitem__, hints, limits)
     else:
-        sheet = _document(values[0], _member_lines(text, first), known, limits, notes)
+        sheet = _document(values[0], _member_lines(text, first), hints, limits, notes)
     return Sheet(sheet.header, sheet.columns, sheet.line, notes, unscored=sheet.unscored).checked(limits)
 
 
@@ -166,17 +166,17 @@ def _no_line(row: int) -> None:
     return None
 
 
-def _document(value: Any, line: Line, known: Known, limits: Limits, notes: list[str]) -> Sheet:
+def _document(value: Any, line: Line, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
     if isinstance(value, list):
-        return _listed(value, line, known, limits)
+        return _listed(value, line, hints, limits)
     if not isinstance(value, dict):
-        return _listed([value], _no_line, known, limits)
+        return _listed([value], _no_line, hints, limits)
     if isinstance(value.get("annotations"), list):
         return _coco(value, limits)
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         return _split_frame(value, limits)
     keys = list(value)[:SAMPLE]
-    if len(value) < SAMPLE and not known.holds_ids(keys) and not isinstance(value, _Repeating):
+    if len(value) < SAMPLE and not hints.holds_ids(keys) and not isinstance(value, _Repeating):
         inner = {key: part for key, part in value.items() if isinstance(part, list | dict)}
         wanted = [key for key in inner if role(key) in VALUE_ROLES or key.lower() in _WRAPPERS]
         if wanted and len(inner) > 1 and (frame := _column_frame(inner, limits)):
@@ -187,10 +187,10 @@ def _document(value: Any, line: Line, known: Known, limits: Limits, notes: list[
             if any(role(key) is Role.ID for key in inner):
                 raise refusal(f"the ids and {quote(wanted[0])} differ in length; give one value for each id")
             notes.append(f"read the items under {quote(wanted[0])}")
-            return _document(inner[wanted[0]], _no_line, known, limits, notes)
+            return _document(inner[wanted[0]], _no_line, hints, limits, notes)
     pairs = value.pairs if isinstance(value, _Repeating) else list(value.items())
     ids: list[Cell] = [key for key, _ in pairs]
-    body = _listed([part for _, part in pairs], line, Known(), limits, pairs=False)
+    body = _listed([part for _, part in pairs], line, Hints(), limits, pairs=False)
     if body.header is None:
         return Sheet(["id", ""], [ids, *body.columns], line)
     # Keys that only number the records, as pandas writes them, give way to an id inside.
@@ -198,7 +198,7 @@ def _document(value: Any, line: Line, known: Known, limits: Limits, notes: list[
     return Sheet(["" if numbered else "id", *body.header], [ids, *body.columns], line)
 
 
-def _listed(values: list[Any], line: Line, known: Known, limits: Limits, pairs: bool = True) -> Sheet:
+def _listed(values: list[Any], line: Line, hints: Hints, limits: Limits, pairs: bool = True) -> Sheet:
     limits.check("items", len(values))
     if values and all(isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) for value in values):
         values = [value[0] for value in values]
@@ -206,8 +206,8 @@ def _listed(values: list[Any], line: Line, known: Known, limits: Limits, pairs: 
         return _records(values, line, limits)
     if pairs and values and all(isinstance(value, list) and len(value) == 2 for value in values):
         firsts = [str(value[0]) for value in values[:SAMPLE]]
-        as_labels = known.is_label is not None and all(map(known.is_label, firsts))
-        if not as_labels and (known.holds_ids(firsts) or (len(values) > 2 and looks_like_ids(firsts))):
+        as_labels = hints.is_label is not None and all(map(hints.is_label, firsts))
+        if not as_labels and (hints.holds_ids(firsts) or (len(values) > 2 and looks_like_ids(firsts))):
             return Sheet(["id", ""], [_cells(column) for column in zip(*values, strict=True)], line)
     return Sheet(None, [_cells(values)], line)
 

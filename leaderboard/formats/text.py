@@ -10,7 +10,7 @@ from leaderboard.formats.delimited import SEPARATORS, BadQuoting, quoted_rows, s
 from leaderboard.formats.headers import (
     PREAMBLE,
     VALUE_ROLES,
-    Known,
+    Hints,
     Role,
     counts_rows,
     find_start,
@@ -43,7 +43,7 @@ class _Layout:
     even: bool
 
 
-def read_text(text: str, suffix: str, first: int, known: Known, limits: Limits, notes: list[str]) -> Sheet:
+def read_text(text: str, suffix: str, first: int, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
     """`first` is the number of the text's first line in the file."""
     limits.check("items", text.count("\n") - PREAMBLE)
     separators = list(SEPARATORS)
@@ -51,10 +51,10 @@ def read_text(text: str, suffix: str, first: int, known: Known, limits: Limits, 
         text, first, separators, suffix = text[declared.end() :], first + 1, [declared[1]], ".csv"
         notes.append("followed the sep= line")
     top = "\n".join(text[:400_000].split("\n", _TOP_LINES)[:_TOP_LINES])
-    layouts = [_layout(top, separator, suffix in _NAMED, known, limits) for separator in separators if separator in top]
+    layouts = [_layout(top, separator, suffix in _NAMED, hints, limits) for separator in separators if separator in top]
     layout = max(filter(None, layouts), key=lambda layout: (layout.evidence, layout.even, -layout.top), default=None)
-    if layout is None or _are_label_lists(text, layout, known):
-        return _one_column(text, _NAMED.get(suffix), first, known, notes)
+    if layout is None or _are_label_lists(text, layout, hints):
+        return _one_column(text, _NAMED.get(suffix), first, hints, notes)
     if layout.top:
         notes.append(f"ignored {count(layout.top, 'line')} above the table")
     if layout.separator not in ("\t", ","):
@@ -64,25 +64,25 @@ def read_text(text: str, suffix: str, first: int, known: Known, limits: Limits, 
     return split_table(body, layout.separator, layout.header, layout.width, first + layout.start, limits, notes)
 
 
-def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits) -> _Layout | None:
+def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits) -> _Layout | None:
     """How the text is laid out if this is its separator, or None if that makes no table of it."""
     lines = top.split("\n")
     filled = [line for line in lines if line.strip() and not is_comment(line)]
-    if known.free_text and not named and not _may_be_table(lines, filled, separator):
+    if hints.free_text and not named and not _may_be_table(lines, filled, separator):
         return None
     numbered = _top_rows(top, separator)
     rows = [row[: limits.columns + 1] for _, row in numbered]
-    header_at, start = find_start(rows, known)
+    header_at, start = find_start(rows, hints)
     header = None if header_at is None else [_column_name(cell) for cell in rows[header_at]]
     data = [row for row in rows[start:] if "".join(row).strip() and not (len(row) == 1 and is_comment(row[0]))]
     widths = Counter(map(len, data))
     usual = max(widths, key=lambda width: (widths[width], -width), default=0)
     width = len(header) if header else usual
     even = mostly([len(row) == width for row in data], 0.8) or not data
-    keyed = _is_keyed(data, separator, named or bool(header), known)
+    keyed = _is_keyed(data, separator, named or bool(header), hints)
     strength = header_strength(header) if header else 0
 
-    if known.multilabel and is_table_of_marks(rows):
+    if hints.multilabel and is_table_of_marks(rows):
         strength = 2
     is_header = header is not None and width > 1 and strength > 0
     if header and is_header and not keyed:
@@ -90,7 +90,7 @@ def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits)
         opens_with_id = header_at == 0 and plain(header[0]) in ("id", "index") and strength == 2
         if separator == " ":
             is_header = opens_with_id
-        elif known.free_text and not named and separator != "\t":
+        elif hints.free_text and not named and separator != "\t":
             is_header = opens_with_id or (even and bool(data) and not header[-1].endswith((".", "?", "!")))
         else:
             is_header = even or strength == 2
@@ -101,12 +101,12 @@ def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits)
     if is_header:
         evidence = 3 + strength
     elif keyed:
-        evidence = 2 if known.holds_ids([row[0] for row in data]) else 1
-        if not header and (not even or separator == " " or _is_prose(data, separator, known)):
+        evidence = 2 if hints.holds_ids([row[0] for row in data]) else 1
+        if not header and (not even or separator == " " or _is_prose(data, separator, hints)):
             width = 2
-    elif known.is_label and mostly(list(map(known.is_label, filled))):
+    elif hints.is_label and mostly(list(map(hints.is_label, filled))):
         return None
-    elif width > 1 and even and (known.has_header or (data and _is_evenly_split(data, separator, named, known))):
+    elif width > 1 and even and (hints.has_header or (data and _is_evenly_split(data, separator, named, hints))):
         evidence = 0
     else:
         return None
@@ -115,12 +115,12 @@ def _layout(top: str, separator: str, named: bool, known: Known, limits: Limits)
     return _Layout(separator, header, max(width, 2), top_line, starts[start], evidence, even and bool(data))
 
 
-def _are_label_lists(text: str, layout: _Layout, known: Known) -> bool:
+def _are_label_lists(text: str, layout: _Layout, hints: Hints) -> bool:
     """With thousands of numbered labels, the first of each line passes for an id, until the whole file is seen."""
-    if not known.multilabel or layout.header or layout.separator != ",":
+    if not hints.multilabel or layout.header or layout.separator != ",":
         return False
     lines = [line for line in text.split("\n") if line.strip()]
-    if known.is_label and not mostly(list(map(known.is_label, lines[:_TOP_LINES])), 0.9):
+    if hints.is_label and not mostly(list(map(hints.is_label, lines[:_TOP_LINES])), 0.9):
         return False
     return len({line.partition(",")[0] for line in lines}) < len(set(lines))
 
@@ -150,64 +150,64 @@ def _column_name(cell: str) -> str:
     return name.lstrip("# ") or name
 
 
-def _is_keyed(data: list[list[str]], separator: str, is_table: bool, known: Known) -> bool:
+def _is_keyed(data: list[list[str]], separator: str, is_table: bool, hints: Hints) -> bool:
     """Whether the rows start, or in a table of two columns end, with an id."""
     if len(data) < (1 if is_table else 3 if separator == " " else 2):
         return False
     if not mostly([len(row) > 1 for row in data], 0.5 if separator.isspace() else 0.7):
         return False
     firsts = [row[0].strip("'") for row in data]
-    if separator == " " and known.free_text and mostly([first.endswith((".", ")")) for first in firsts]):
+    if separator == " " and hints.free_text and mostly([first.endswith((".", ")")) for first in firsts]):
         return False  # "1. Heat the oven" is a numbered text
-    if known.holds_ids(firsts):
+    if hints.holds_ids(firsts):
         return True
     if separator == " ":
-        return _is_keyed_by_spaces(data, firsts, known)
-    if known.is_label and mostly([known.is_label(separator.join(row)) for row in data]):
+        return _is_keyed_by_spaces(data, firsts, hints)
+    if hints.is_label and mostly([hints.is_label(separator.join(row)) for row in data]):
         return False
     lasts = [row[-1] for row in data]
     pairs = all(len(row) == 2 for row in data)
-    if looks_like_ids(firsts) and (known.is_id or is_table or pairs or len(set(firsts)) == len(firsts)):
+    if looks_like_ids(firsts) and (hints.is_id or is_table or pairs or len(set(firsts)) == len(firsts)):
         return True
-    return pairs and (known.holds_ids(lasts) or (is_table and looks_like_ids(lasts)))
+    return pairs and (hints.holds_ids(lasts) or (is_table and looks_like_ids(lasts)))
 
 
-def _is_keyed_by_spaces(data: list[list[str]], firsts: list[str], known: Known) -> bool:
+def _is_keyed_by_spaces(data: list[list[str]], firsts: list[str], hints: Hints) -> bool:
     """Spaces are everywhere, so the first words must be unmistakable ids: a count, or all cut to one pattern."""
-    if known.is_label:
-        is_keyed = looks_like_ids(firsts) or known.holds_ids([row[-1] for row in data if len(row) == 2] or [""])
-        return is_keyed and not mostly([known.is_label(" ".join(row)) for row in data])
+    if hints.is_label:
+        is_keyed = looks_like_ids(firsts) or hints.holds_ids([row[-1] for row in data if len(row) == 2] or [""])
+        return is_keyed and not mostly([hints.is_label(" ".join(row)) for row in data])
     if counts_rows(firsts):
         return True
-    enough = len(firsts) > 5 or (not known.free_text and all(len(row) == 2 for row in data))
+    enough = len(firsts) > 5 or (not hints.free_text and all(len(row) == 2 for row in data))
     stems = {re.sub(r"\d.*", "", first) for first in firsts}
     patterned = len(set(map(len, firsts))) == 1 or (len(stems) == 1 and stems != {""}) or all(len(r) == 2 for r in data)
     return enough and patterned and len(set(firsts)) == len(firsts) and looks_like_ids(firsts)
 
 
-def _is_prose(data: list[list[str]], separator: str, known: Known) -> bool:
+def _is_prose(data: list[list[str]], separator: str, hints: Hints) -> bool:
     """Whether the separators after the id are the text's own, each followed by a space."""
-    return known.free_text and separator != "\t" and all(cell[:1] == " " for row in data for cell in row[2:])
+    return hints.free_text and separator != "\t" and all(cell[:1] == " " for row in data for cell in row[2:])
 
 
-def _is_evenly_split(data: list[list[str]], separator: str, named: bool, known: Known) -> bool:
+def _is_evenly_split(data: list[list[str]], separator: str, named: bool, hints: Hints) -> bool:
     """Whether rows with neither names nor ids are a table all the same."""
-    if known.is_label or (named and known.free_text and len(data) > 2 and not any(row[-1] for row in data)):
+    if hints.is_label or (named and hints.free_text and len(data) > 2 and not any(row[-1] for row in data)):
         return True
     if sum(any(row[column].strip() for row in data if column < len(row)) for column in range(len(data[0]))) < 2:
         return False
     if separator == "\t":
         return len(data) > 1
-    if known.free_text:
+    if hints.free_text:
         return named and len(data) > 1 and not mostly([row[1].startswith(" ") for row in data if len(row) > 1])
     # Labels between commas are one value, unless a column is as varied as only ids are.
     firsts = [row[0] for row in data]
-    if not named and (known.multilabel or any(cell.startswith(" ") for row in data for cell in row)):
+    if not named and (hints.multilabel or any(cell.startswith(" ") for row in data for cell in row)):
         return False
     return len(data) > 2 and len(set(firsts)) == len(data) and looks_like_ids(firsts, digits=False)
 
 
-def _one_column(text: str, separator: str | None, first: int, known: Known, notes: list[str]) -> Sheet:
+def _one_column(text: str, separator: str | None, first: int, hints: Hints, notes: list[str]) -> Sheet:
     """Plain lines. Only a file that is named as a table can have CSV quotes."""
     lines = split_lines(text)
     if separator and '"' in text:
@@ -224,21 +224,21 @@ def _one_column(text: str, separator: str | None, first: int, known: Known, note
     return Sheet(None, [lines], from_line(first), notes, bare=True)
 
 
-def header_row(sheet: Sheet, known: Known) -> int | None:
+def header_row(sheet: Sheet, hints: Hints) -> int | None:
     """Where a bare column has its name, below any title."""
-    top = [str(cell) for cell in islice(sheet.columns[0], 1 if known.free_text else 6)]
+    top = [str(cell) for cell in islice(sheet.columns[0], 1 if hints.free_text else 6)]
     for at, cell in enumerate(top):
-        if known.is_label and cell.strip() and known.is_label(cell):
+        if hints.is_label and cell.strip() and hints.is_label(cell):
             break
         name = cell.strip().strip('"')
         # "Summary" and "Translation:" are as likely to be a first line of text as a header.
-        fits = not known.free_text or (
+        fits = not hints.free_text or (
             re.fullmatch(r"[\w ]+", name) and (name.islower() or role(name) is not Role.VALUE)
         )
         # "y" heads a column of numbers, and is a label among letters.
         fits = fits and (len(name) > 1 or "".join(top[at + 1 : at + 2])[:1].isdigit())
         if fits and role(name) in VALUE_ROLES and sheet.columns[0].count(cell) == 1:
             return at
-        if not known.is_label and cell.strip() and not is_comment(cell) and "".join(top[at + 1 : at + 2]).strip():
+        if not hints.is_label and cell.strip() and not is_comment(cell) and "".join(top[at + 1 : at + 2]).strip():
             break
     return None

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from leaderboard.formats.archives import Unpacker
-from leaderboard.formats.headers import PREAMBLE, Known, find_start
+from leaderboard.formats.headers import PREAMBLE, Hints, find_start
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Refused, count, printable, refusal
 from leaderboard.formats.sheet import Cell, Sheet, Unusable, as_text, from_line
@@ -19,7 +19,7 @@ _FAR_ROW = re.compile(rb'row r="(\d{7,20})')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 
 
-def read_workbook(data: bytes, known: Known, limits: Limits, notes: list[str]) -> list[Sheet]:
+def read_workbook(data: bytes, hints: Hints, limits: Limits, notes: list[str]) -> list[Sheet]:
     """Every visible worksheet that is not empty."""
     try:
         repacked, has_formulas = _repacked(data, limits)
@@ -34,7 +34,7 @@ def read_workbook(data: bytes, known: Known, limits: Limits, notes: list[str]) -
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise.
         raise refusal(f"the workbook cannot be read ({str(error)[:200]}); save it again as xlsx or CSV") from None
-    sheets = [_sheet(printable(title), rows, known, limits, notes) for title, rows in grids.items() if rows]
+    sheets = [_sheet(printable(title), rows, hints, limits, notes) for title, rows in grids.items() if rows]
     if not sheets:
         raise refusal("the workbook is empty; check that it is the right file")
     return sheets
@@ -105,7 +105,7 @@ def _mark_uncomputed(rows: list[list[Cell]], formulas: list[list[Cell]]) -> None
                 rows[at][column] = rows[at][column] or Unusable("a formula with no saved value", cell)
 
 
-def _sheet(title: str, rows: list[list[Cell]], known: Known, limits: Limits, notes: list[str]) -> Sheet:
+def _sheet(title: str, rows: list[list[Cell]], hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
     used = sorted({column for row in rows for column, cell in enumerate(row) if cell != ""})
     limits.check("columns", len(used))
     limits.check("cells", len(used) * len(rows))
@@ -113,7 +113,7 @@ def _sheet(title: str, rows: list[list[Cell]], known: Known, limits: Limits, not
     if len(columns) == 1:
         return Sheet(None, columns, from_line(1), list(notes), title, bare=True).checked(limits)
     top = [[as_text(column[at]) for column in columns] for at in range(min(len(rows), 3 * PREAMBLE))]
-    header_at, start = find_start(top, known)
+    header_at, start = find_start(top, hints)
     header = None if header_at is None else [name.strip() for name in top[header_at]]
     sheet = Sheet(header, [column[start:] for column in columns], from_line(start + 1), list(notes), title)
     above = start - (header is not None)

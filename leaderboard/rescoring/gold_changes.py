@@ -14,7 +14,7 @@ from leaderboard.files import Limits, Upload
 
 
 @dataclass(frozen=True)
-class Correction:
+class GoldChanges:
     items: Items
     changed: list[tuple[str, Any, Any]]
     """Id, before, after."""
@@ -80,7 +80,7 @@ def _in_old_spelling(gold: files.Gold, old: Items) -> files.Gold:
     return replace(gold, references=references, notes=[*gold.notes, note])
 
 
-def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[str], limits: Limits) -> Correction:
+def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[str], limits: Limits) -> GoldChanges:
     """An item keeps its id, split, tags and source. One that was removed stays removed."""
     every = _all_ids(old)
     before = dict(zip(old.ids, old.references, strict=True))
@@ -126,4 +126,4 @@ def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[st
     if unseen := sorted(set(items.labels) - set(old.labels)):
         notes.append(f"labels that the gold did not have before: {', '.join(unseen[:20])}")
     changed = [(item, before[item], given[item]) for item in ids if item in before and before[item] != given[item]]
-    return Correction(items, changed, added, [item for item in old.ids if item in gone], notes)
+    return GoldChanges(items, changed, added, [item for item in old.ids if item in gone], notes)

@@ -12,6 +12,7 @@ from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.files import Upload
 from leaderboard.rescoring.gold_changes import correct
+from leaderboard.rescoring.preview import rank_moves
 from leaderboard.standings.history import Move
 from leaderboard.submissions import jobs
 
@@ -59,38 +60,36 @@ def revise(
     current = today.gold(task.slug)
     if today.coming_gold(task.slug):
         raise Conflict(f"version {current.version + 1} is not active yet; revise again once a server has scored it")
-    correction = correct(task, site.items(task, current), uploads, drop, site.limits)
-    if not (correction.changed or correction.added or correction.removed):
+    changes = correct(task, site.items(task, current), uploads, drop, site.limits)
+    if not (changes.changed or changes.added or changes.removed):
         raise Invalid("nothing would change: give corrected gold files, or items to drop")
     outcome = GoldRevision(
         task=task.slug,
         version=current.version + 1,
         preview=preview,
-        changed=len(correction.changed),
-        added=len(correction.added),
-        removed=len(correction.removed),
-        changed_items=[
-            ChangedItem(id=item, before=old, after=new) for item, old, new in correction.changed[:MOST_LISTED]
-        ],
-        added_items=correction.added[:MOST_LISTED],
-        removed_items=correction.removed[:MOST_LISTED],
+        changed=len(changes.changed),
+        added=len(changes.added),
+        removed=len(changes.removed),
+        changed_items=[ChangedItem(id=item, before=old, after=new) for item, old, new in changes.changed[:MOST_LISTED]],
+        added_items=changes.added[:MOST_LISTED],
+        removed_items=changes.removed[:MOST_LISTED],
         metric=task.columns[0].spec,
         scale=task.columns[0].scale,
-        notes=correction.notes + task_files.check(task, correction.items),
+        notes=changes.notes + task_files.check(task, changes.items),
     )
-    if correction.added:
+    if changes.added:
         outcome.notes.append("submissions that lack the added items will be listed as not comparable")
     if preview:
-        outcome.ranks = rank_moves(site, viewer, today, task, correction.items)
+        outcome.ranks = rank_moves(site, viewer, today, task, changes.items)
         return outcome
     with site.change(slug, "gold revision") as change:
         if change.before.golds(task.slug)[-1] != current:
             raise Conflict("someone else revised this gold just now; look at it and try again")
         task = change.before.rules.task(task.slug)
-        gold_id = change.add_gold(task.slug, correction.items, reason)
+        gold_id = change.add_gold(task.slug, changes.items, reason)
         # Withdrawn submissions too: a past board under the latest gold needs them.
         work = [
-            jobs.Owed(entry.id, entry.fact.team_id, gold_id, task.columns)
+            jobs.PendingWork(entry.id, entry.fact.team_id, gold_id, task.columns)
             for entry in change.before.entries(task)
             if entry.fact.upload_id and entry.failure is None
         ]

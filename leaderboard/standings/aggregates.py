@@ -11,7 +11,7 @@ from leaderboard.standings.ranking import PENDING, Row
 from leaderboard.standings.view import Scope, View
 
 
-class Mix:
+class Aggregate:
     """How tasks' scores become one. Unlike scales or directions are first put on 0-100, higher better."""
 
     def __init__(self, scopes: Sequence[Scope], view: View) -> None:

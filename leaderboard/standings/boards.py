@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.errors import Forbidden
 from leaderboard.standings import ranking, selection
-from leaderboard.standings.aggregates import Mix
+from leaderboard.standings.aggregates import Aggregate
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import Scope, View, is_overall, scopes
 from leaderboard.submissions.names import Credit
@@ -21,7 +21,7 @@ class Standings:
 
     view: View
     scopes: Sequence[Scope]
-    mix: Mix | None
+    aggregate: Aggregate | None
     """None on a task's board."""
 
     @property
@@ -30,15 +30,15 @@ class Standings:
 
     @property
     def higher_is_better(self) -> bool:
-        return self.mix.higher_is_better if self.mix else self.first.column.higher_is_better
+        return self.aggregate.higher_is_better if self.aggregate else self.first.column.higher_is_better
 
     @property
     def metric(self) -> str:
-        return self.mix.average if self.mix else self.first.column.spec
+        return self.aggregate.average if self.aggregate else self.first.column.spec
 
     @property
     def scale(self) -> tuple[float, float] | None:
-        return self.mix.scale if self.mix else self.first.column.scale
+        return self.aggregate.scale if self.aggregate else self.first.column.scale
 
     @property
     def split(self) -> str:
@@ -57,7 +57,7 @@ class Standings:
         return self.first.site.views.get(("board", *self.key), self._rank)
 
     def _rank(self) -> list[Row]:
-        without = selection.passed_over(self.scopes, self.view, self.mix.merit) if self.mix else set()
+        without = selection.passed_over(self.scopes, self.view, self.aggregate.merit) if self.aggregate else set()
         rows = self.scored([selection.rows(scope, self.view, without) for scope in self.scopes])
         # A submission that is only waiting for its first score is not yet a row.
         shown = [
@@ -67,10 +67,10 @@ class Standings:
 
     def scored(self, entries: Sequence[Sequence[Entry]], *, by_system: bool = False) -> list[Row]:
         """Rows for each scope's submissions, with scores and without ranks."""
-        if not self.mix:
+        if not self.aggregate:
             return ranking.task_rows(self.first, entries[0])
         tasks = [ranking.task_rows(*each, every_column=False) for each in zip(self.scopes, entries, strict=True)]
-        return self.mix.join(
+        return self.aggregate.join(
             tasks, selection.system_of if by_system else lambda each: selection.row_of(self.first, each)
         )
 
@@ -88,12 +88,15 @@ def standings(site: Site, viewer: Viewer, benchmark: str | Snapshot, view: View)
     found = scopes(site, viewer, site.today(benchmark) if isinstance(benchmark, str) else benchmark, view)
     if not is_overall(found[0].facts, view):
         return Standings(view, found, None)
-    if len({scope.sight.sees(What.NAMES) for scope in found}) > 1:
+    if len({scope.sight.sees(Resource.NAMES) for scope in found}) > 1:
         # A row would tie a name from a revealed task to an anonymous team's scores in another.
         raise Forbidden("the overall board is hidden until all its tasks are revealed; each task's own board is open")
-    return Standings(view, found, Mix(found, view))
+    return Standings(view, found, Aggregate(found, view))
 
 
 def visible_splits(board: Standings) -> list[str]:
     split = [scope for scope in board.scopes if scope.gold.private_items]
-    return ["public", *["private"] * (bool(split) and all(scope.sight.sees(What.PRIVATE_SCORES) for scope in split))]
+    return [
+        "public",
+        *["private"] * (bool(split) and all(scope.sight.sees(Resource.PRIVATE_SCORES) for scope in split)),
+    ]

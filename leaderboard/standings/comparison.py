@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from leaderboard.benchmarks.permissions import What, scores_of
+from leaderboard.benchmarks.permissions import Resource, scores_of
 from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.standings import evidence, selection
 from leaderboard.standings.boards import Standings
@@ -101,7 +101,7 @@ def find(standings: Standings, name: str) -> Row:
     if not found:
         systems = [selection.latest_of_each_system(scope, standings.view) for scope in standings.scopes]
         found = named(standings.scored(systems, by_system=True))
-    if not found and not standings.mix:
+    if not found and not standings.aggregate:
         entries = standings.first.facts.entries(standings.first.task)
         found = standings.scored([[entry for entry in entries if name == f"#{entry.id}" and entry.failure is None]])
     if not found:
@@ -131,7 +131,7 @@ def compare(standings: Standings, first_name: str, second_name: str, limit: int,
         a, b = (_item_scores(scope, row) for row in pair)
         gain = np.where(np.isclose(a, b, rtol=0, atol=1e-12), 0, a - b) * (1 if scope.column.higher_is_better else -1)
         wins, losses = wins + int(np.count_nonzero(gain > 0)), losses + int(np.count_nonzero(gain < 0))
-        if not standings.mix and scope.sight.sees(What.GOLD):
+        if not standings.aggregate and scope.sight.sees(Resource.GOLD):
             differing, items = _items(scope, pair, (a, b), slice(offset, offset + limit))
     return Comparison(
         **dict(_difference(*pair)),

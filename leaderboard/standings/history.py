@@ -76,7 +76,7 @@ def _timeline(board: Standings) -> list[Row]:
                 computed.add(selection.system_of(entry))
             if result.source is None or selection.system_of(entry) not in computed:
                 steps.append((entry, scope, values[result.id], result.source))
-    keeps_best = board.mix and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
+    keeps_best = board.aggregate and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
     current: dict[Hashable, Row] = {}
     timeline: dict[Hashable, Row] = {}
     for entry, scope, value, source in sorted(steps, key=lambda step: step[0].order):
@@ -87,9 +87,13 @@ def _timeline(board: Standings) -> list[Row]:
         held.entries[slug], held.scores[slug] = entry, value
         held.reported = {key: each for key, each in (held.reported | {slug: source or ""}).items() if each}
         if len(held.scores) == len(board.scopes):
-            total = board.mix.mean([held.scores[each.task.slug] for each in board.scopes]) if board.mix else value
+            total = (
+                board.aggregate.mean([held.scores[each.task.slug] for each in board.scopes])
+                if board.aggregate
+                else value
+            )
             # The tasks of one upload are one step, not a step each.
-            step = (selection.row_of(scope, entry), entry.fact.submitted_at) if board.mix else entry.id
+            step = (selection.row_of(scope, entry), entry.fact.submitted_at) if board.aggregate else entry.id
             timeline[step] = Row(dict(held.entries), total, reported=held.reported)
     return list(timeline.values())
 
@@ -119,7 +123,7 @@ def history(board: Standings, team: str | None = None, system: str | None = None
     points = map(point, timeline if team or system else [])
     return History(
         benchmark=board.first.facts.rules.slug,
-        task=None if board.mix else board.first.task.slug,
+        task=None if board.aggregate else board.first.task.slug,
         metric=board.metric,
         split=board.split,
         scale=board.scale,
@@ -130,7 +134,7 @@ def history(board: Standings, team: str | None = None, system: str | None = None
 
 
 def _is_reported(board: Standings, row: Row) -> bool:
-    return bool(row.reported) if board.mix else board.metric in row.reported
+    return bool(row.reported) if board.aggregate else board.metric in row.reported
 
 
 def moves(before: Standings, old: list[Row], after: Standings, new: list[Row]) -> list[Move]:
@@ -162,7 +166,7 @@ def diff(site: Site, viewer: Viewer, slug: str, view: View, start: str, end: str
         raise Invalid("give two times, the earlier first")
     changes = Diff(
         benchmark=slug,
-        task=None if after.mix else after.first.task.slug,
+        task=None if after.aggregate else after.first.task.slug,
         metric=after.metric,
         scale=after.scale,
         start=since,

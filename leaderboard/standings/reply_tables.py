@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from leaderboard.table_output import Cell, Number, Table
+from leaderboard.table_output import Cell, Number, OutputTable
 from leaderboard.values import local
 
 Json = Mapping[str, Any]
@@ -34,7 +34,7 @@ def _day(row: Json, reply: Json) -> str:
     return local(datetime.fromisoformat(row["submitted_at"]), reply["timezone"]).date().isoformat()
 
 
-def board(reply: Json) -> Table:
+def board(reply: Json) -> OutputTable:
     rows, columns, overall = reply["rows"], reply["columns"], reply["task"] is None
     tracked = any(row["track"] for row in rows)
     averages = sorted(("macro", "micro"), key=lambda average: average != reply["metric"]) if overall else []
@@ -86,10 +86,10 @@ def board(reply: Json) -> Table:
     groups: dict[str, list[int]] = {}
     for at, row in enumerate(rows if tracked else ()):
         groups.setdefault(row["track"] or "no track", []).append(at)
-    return Table(names, cells, "\n".join(caption), groups)
+    return OutputTable(names, cells, "\n".join(caption), groups)
 
 
-def submissions(replies: Sequence[Json]) -> Table:
+def submissions(replies: Sequence[Json]) -> OutputTable:
     specs = list(dict.fromkeys(spec for reply in replies for spec in reply["scores"]))
     rows: list[list[Cell]] = []
     for reply in replies:
@@ -99,15 +99,15 @@ def submissions(replies: Sequence[Json]) -> Table:
         names = [reply[key] for key in ("id", "task", "track", "team", "system")]
         rows.append([*names, reply["submitted_at"][:19] + "Z", status, *scores])
     caption = "† Reported, not computed here." if any(reply["reported"] for reply in replies) else ""
-    return Table(["id", "task", "track", "team", "system", "submitted", "status", *specs], rows, caption)
+    return OutputTable(["id", "task", "track", "team", "system", "submitted", "status", *specs], rows, caption)
 
 
-def comparison(reply: Json) -> Table:
+def comparison(reply: Json) -> OutputTable:
     scale = reply["scale"]
     difference = [number(value, scale) for value in (reply["difference"], *reply["interval"])]
     scores = [number(reply[side]["score"], scale) for side in ("first", "second")]
     verdict = [reply["p_value"], "yes" if reply["significant"] else "no", reply["wins"], reply["ties"], reply["losses"]]
-    return Table(
+    return OutputTable(
         [
             "first",
             "second",
@@ -127,7 +127,7 @@ def comparison(reply: Json) -> Table:
     )
 
 
-def pairwise(reply: Json) -> Table:
+def pairwise(reply: Json) -> OutputTable:
     def cell(pair: Json | None) -> Cell:
         if pair is None:
             return None
@@ -135,10 +135,10 @@ def pairwise(reply: Json) -> Table:
 
     names = [row["system"] for row in reply["systems"]]
     rows = [[name, *map(cell, cells)] for name, cells in zip(names, reply["cells"], strict=True)]
-    return Table(["system", *names], rows, f"{reply['metric']}, row minus column. Bold: p < 0.05, uncorrected.")
+    return OutputTable(["system", *names], rows, f"{reply['metric']}, row minus column. Bold: p < 0.05, uncorrected.")
 
 
-def history(reply: Json, points: str) -> Table:
+def history(reply: Json, points: str) -> OutputTable:
     rows = [
         [
             _day(point, reply),
@@ -151,26 +151,26 @@ def history(reply: Json, points: str) -> Table:
         for point in reply[points]
     ]
     caption = "Each submission that beat all before it." if points == "records" else ""
-    return Table(["date", "system", "team", reply["metric"], "submission", "note"], rows, caption)
+    return OutputTable(["date", "system", "team", reply["metric"], "submission", "note"], rows, caption)
 
 
-def moves(changes: Iterable[tuple[str, Json]], metric: str, scale: Scale, caption: str) -> Table:
+def moves(changes: Iterable[tuple[str, Json]], metric: str, scale: Scale, caption: str) -> OutputTable:
     rows = [
         [change, *(move[key] for key in ("system", "team", "rank_before", "rank_after"))]
         + [number(move[f"score_{time}"], scale, reported=move[f"reported_{time}"]) for time in ("before", "after")]
         for change, move in changes
     ]
     heads = ["change", "system", "team", "rank before", "rank after", f"{metric} before", f"{metric} after"]
-    return Table(heads, rows, caption)
+    return OutputTable(heads, rows, caption)
 
 
-def diff(reply: Json) -> Table:
+def diff(reply: Json) -> OutputTable:
     changes = [(change, move) for change in ("entered", "left", "rose", "fell", "rescored") for move in reply[change]]
     caption = "\n".join([f"From {reply['start']} to {reply['end']}.", *reply["notes"]])
     return moves(changes, reply["metric"], reply["scale"], caption)
 
 
-def report(reply: Json) -> Table:
+def report(reply: Json) -> OutputTable:
     """A submission's scores on the whole split, then by slice and by class."""
     scales = {score["spec"]: score["scale"] for score in reply["metrics"]}
     rows: list[list[Cell]] = []
@@ -185,19 +185,19 @@ def report(reply: Json) -> Table:
         for name in ("precision", "recall", "f1"):
             rows.append([f"class {each['label']}", each["support"], name, number(each[name], (0, 1)), None, None, None])
     caption = f"Submission {reply['submission']}, {reply['split']} split, gold v{reply['gold_version']}."
-    return Table(["part", "items", "metric", "value", "low", "high", "signature"], rows, caption)
+    return OutputTable(["part", "items", "metric", "value", "low", "high", "signature"], rows, caption)
 
 
-def appearances(replies: Sequence[Json]) -> Table:
+def appearances(replies: Sequence[Json]) -> OutputTable:
     names = ["benchmark", "task", "team", "system", "rank", "ranked", "metric"]
     rows = [
         [*(reply[name] for name in names), number(reply["score"], reply["scale"]), "reported" * reply["reported"]]
         for reply in replies
     ]
-    return Table([*names, "score", "note"], rows)
+    return OutputTable([*names, "score", "note"], rows)
 
 
-def answer(reply: Json) -> Table:
+def answer(reply: Json) -> OutputTable:
     """The result of a SQL query."""
 
     def cell(value: Any) -> Cell:
@@ -205,4 +205,4 @@ def answer(reply: Json) -> Table:
             return Number(value, f"{value:.6g}")
         return value if value is None or type(value) is int else str(value)
 
-    return Table(reply["columns"], [[cell(value) for value in row] for row in reply["rows"]])
+    return OutputTable(reply["columns"], [[cell(value) for value in row] for row in reply["rows"]])

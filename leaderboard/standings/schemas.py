@@ -94,7 +94,7 @@ def board(standings: Standings, listing: Listing) -> Board:
     end = None if listing.limit is None else listing.offset + listing.limit
     return Board(
         benchmark=first.facts.rules.slug,
-        task=None if standings.mix else first.task.slug,
+        task=None if standings.aggregate else first.task.slug,
         metric=standings.metric,
         split=standings.split,
         revision=first.facts.revision,
@@ -143,7 +143,7 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
 
 def _keyed_columns(standings: Standings) -> dict[str, tuple[str, Column, int]]:
     """Each key of a row's scores, to its title, its column and its gold version's id."""
-    if standings.mix:
+    if standings.aggregate:
         return {scope.task.slug: (scope.task.title, scope.column, scope.gold.id) for scope in standings.scopes}
     columns = standings.first.columns
     titles = [column.title for column in columns]
@@ -202,7 +202,7 @@ def _notes(standings: Standings) -> list[str]:
     notes = []
     if standings.hidden:
         notes.append("Scores are hidden until the organisers reveal them.")
-    if standings.mix and standings.mix.rescaled:
+    if standings.aggregate and standings.aggregate.rescaled:
         notes.append(
             "The tasks' scales or directions differ, so each is put on 0-100, higher better, before averaging."
         )
@@ -210,7 +210,7 @@ def _notes(standings: Standings) -> list[str]:
         notes.append("The private split ranks each team's finals: its picks, or else its choice by the public split.")
     first = standings.first
     micro = [column for column in first.columns if "_micro" in column.spec and "labels=" not in column.spec]
-    if not standings.mix and first.task.type == "classification" and micro:
+    if not standings.aggregate and first.task.type == "classification" and micro:
         notes.append("With one label an item, micro precision, recall and F all equal accuracy.")
     late = sum(each.late and each.standing for scope in standings.scopes for each in scope.facts.entries(scope.task))
     if late and not standings.view.late:

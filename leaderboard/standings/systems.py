@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 import scoring
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry
 from leaderboard.standings import boards, evidence, selection
@@ -103,7 +103,11 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
 
 def _classes(scope: Scope, entry: Entry) -> scoring.ClassReport | None:
     fact = entry.fact
-    if scope.task.type == "generation" or not fact.upload_id or not scope.sight.sees(What.CLASS_SCORES, fact.team_id):
+    if (
+        scope.task.type == "generation"
+        or not fact.upload_id
+        or not scope.sight.sees(Resource.CLASS_SCORES, fact.team_id)
+    ):
         return None
     predictions = storage.predictions(scope.site, scope.today, scope.task, entry.id, scope.gold)
     if predictions is None:

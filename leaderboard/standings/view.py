@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from leaderboard import values
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact, ResultFact
-from leaderboard.benchmarks.permissions import SMALLEST_PUBLIC_SLICE, Sight, What, scores_of
+from leaderboard.benchmarks.permissions import SMALLEST_PUBLIC_SLICE, Permissions, Resource, scores_of
 from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
@@ -61,7 +61,7 @@ class Scope:
     slice: str | None
     members: NDArray[np.intp] | None
     """The slice's places within the split."""
-    sight: Sight
+    sight: Permissions
     names: Names
 
     @property
@@ -132,7 +132,7 @@ def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: T
     if split == "private":
         if not gold.private_items:
             raise Invalid(f"{task.slug} has no private split")
-        sight.require(What.PRIVATE_SCORES)
+        sight.require(Resource.PRIVATE_SCORES)
     members = None
     if view.slice:
         sight.require(scores_of(split))
@@ -145,16 +145,16 @@ def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: T
     return Scope(site, today, facts, task, gold, split, columns, column, view.slice, members, sight, names)
 
 
-def slices(site: Site, sight: Sight, task: Task, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
+def slices(site: Site, sight: Permissions, task: Task, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
     """The slices that this viewer may see, as COLUMN=VALUE. A small one's score would tell of single items."""
-    if not (task.slices and sight.sees(scores_of(split)) and sight.sees(What.MATERIALS)):
+    if not (task.slices and sight.sees(scores_of(split)) and sight.sees(Resource.MATERIALS)):
         return {}
     items = site.items(task, gold)
     return {
         f"{column}={value}": members
         for column in task.slices
         for value, members in items.slices(split, column).items()
-        if len(members) >= SMALLEST_PUBLIC_SLICE or sight.sees(What.GOLD)
+        if len(members) >= SMALLEST_PUBLIC_SLICE or sight.sees(Resource.GOLD)
     }
 
 

@@ -16,8 +16,8 @@ from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.db.models import Receipt
 from leaderboard.errors import Forbidden, Invalid
 from leaderboard.submissions import intake, quotas, storage
-from leaderboard.submissions.intake import Request
-from leaderboard.submissions.storage import Draft
+from leaderboard.submissions.intake import UploadRequest
+from leaderboard.submissions.storage import NewSubmission
 
 # Threads share one interpreter, so more uploads at once would end no sooner; they would only crowd out readers.
 _AT_ONCE = threading.BoundedSemaphore(2)
@@ -30,15 +30,15 @@ class Accepted:
     """False when an identical upload is already stored under this id."""
 
 
-def check(site: Site, viewer: Viewer, slug: str, request: Request) -> list[Draft]:
+def check(site: Site, viewer: Viewer, slug: str, request: UploadRequest) -> list[NewSubmission]:
     """Read a file exactly as `accept` would, and store nothing."""
     today = site.today(slug)
     _require_sender(viewer, today, request)
     with _AT_ONCE:
-        return intake.drafts(site, viewer, today, request, site.clock())
+        return intake.read_upload(site, viewer, today, request, site.clock())
 
 
-def accept(site: Site, viewer: Viewer, slug: str, request: Request, idempotency_key: str = "") -> list[Accepted]:
+def accept(site: Site, viewer: Viewer, slug: str, request: UploadRequest, idempotency_key: str = "") -> list[Accepted]:
     # Taken first: reading the file and waiting for a turn must not make an upload late.
     arrived = site.clock()
     with _AT_ONCE:
@@ -46,33 +46,33 @@ def accept(site: Site, viewer: Viewer, slug: str, request: Request, idempotency_
 
 
 def _accept(
-    site: Site, viewer: Viewer, slug: str, request: Request, idempotency_key: str, arrived: datetime
+    site: Site, viewer: Viewer, slug: str, request: UploadRequest, idempotency_key: str, arrived: datetime
 ) -> list[Accepted]:
     today = site.today(slug)
     _require_sender(viewer, today, request)
-    drafts = intake.drafts(site, viewer, today, request, arrived)
+    submissions = intake.read_upload(site, viewer, today, request, arrived)
     receipt = _receipt(viewer, today, request, idempotency_key) if idempotency_key else None
     with site.change(slug, "submission") as change:
         if receipt and (earlier := _replay(change.connection, receipt)):
             return earlier
         if viewer.organises(today.id):
-            accepted = [_for_organiser(change, viewer, draft, request) for draft in drafts]
+            accepted = [_for_organiser(change, viewer, sent, request) for sent in submissions]
         else:
-            accepted = _for_team(change, _sending_team(change, viewer, request.team), drafts, arrived)
+            accepted = _for_team(change, _sending_team(change, viewer, request.team), submissions, arrived)
         if receipt:
             ids = json.dumps([each.id for each in accepted])
             change.connection.execute(insert(Receipt).values(submissions=ids, **receipt))
     return accepted
 
 
-def _require_sender(viewer: Viewer, today: Snapshot, request: Request) -> None:
+def _require_sender(viewer: Viewer, today: Snapshot, request: UploadRequest) -> None:
     if not viewer.organises(today.id):
         elsewhere = "this token was made for another benchmark" if viewer.only_in else "create or join a team first"
         viewer.require(bool(viewer.teams_in(today.id)), elsewhere)
         viewer.require(not (request.submitted_at or request.baseline), "only organisers may backdate or add baselines")
 
 
-def _receipt(viewer: Viewer, today: Snapshot, request: Request, key: str) -> dict[str, str]:
+def _receipt(viewer: Viewer, today: Snapshot, request: UploadRequest, key: str) -> dict[str, str]:
     def digest(*parts: object) -> str:
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
@@ -106,38 +106,38 @@ def _sending_team(change: Change, viewer: Viewer, named: str | None) -> int:
     return min(own)
 
 
-def _versions(change: Change, team_id: int, draft: Draft) -> list[Entry]:
+def _versions(change: Change, team_id: int, sent: NewSubmission) -> list[Entry]:
     """The system's submissions so far to this task and track, but for those that failed."""
-    entries = change.before.team_entries(change.before.rules.task(draft.task), team_id)
-    return [each for each in entries if (each.system, each.track, each.failure) == (draft.system, draft.track, None)]
+    entries = change.before.team_entries(change.before.rules.task(sent.task), team_id)
+    return [each for each in entries if (each.system, each.track, each.failure) == (sent.system, sent.track, None)]
 
 
-def _unchanged(versions: list[Entry], draft: Draft) -> Entry | None:
-    """The system's current submission, if storing this draft would add nothing to it."""
+def _unchanged(versions: list[Entry], sent: NewSubmission) -> Entry | None:
+    """The system's current submission, if storing this one would add nothing to it."""
     current = next((entry for entry in reversed(versions) if entry.withdrawn_at is None), None)
-    if current is None or not draft.has_output_of(current.fact) or current.fact.baseline != draft.baseline:
+    if current is None or not sent.has_output_of(current.fact) or current.fact.baseline != sent.baseline:
         return None
-    described = all(value in ("", getattr(current.fact, key)) for key, value in vars(draft.about).items())
+    described = all(value in ("", getattr(current.fact, key)) for key, value in vars(sent.about).items())
     return current if described else None
 
 
-def _for_team(change: Change, team_id: int, drafts: list[Draft], arrived: datetime) -> list[Accepted]:
+def _for_team(change: Change, team_id: int, submissions: list[NewSubmission], arrived: datetime) -> list[Accepted]:
     accepted = []
     charged: Counter[str] = Counter()
-    for draft in drafts:
-        versions = _versions(change, team_id, draft)
-        if current := _unchanged(versions, draft):
+    for sent in submissions:
+        versions = _versions(change, team_id, sent)
+        if current := _unchanged(versions, sent):
             accepted.append(Accepted(current.id, new=False))
             continue
-        if any(draft.has_output_of(entry.fact) for entry in versions):
+        if any(sent.has_output_of(entry.fact) for entry in versions):
             charge = "free"
-            draft = replace(draft, notes=[*draft.notes, "you sent these predictions before, so they cost no quota"])
+            sent = replace(sent, notes=[*sent.notes, "you sent these predictions before, so they cost no quota"])
         else:
-            task = change.before.rules.task(draft.task)
-            allowance = quotas.quota(change.before, task, team_id, draft.track, arrived)
+            task = change.before.rules.task(sent.task)
+            allowance = quotas.quota(change.before, task, team_id, sent.track, arrived)
             charge = quotas.charge(allowance, task, charged[task.slug])
             charged[task.slug] += 1
-        accepted.append(Accepted(storage.store(change, draft, team_id, charge), new=True))
+        accepted.append(Accepted(storage.store(change, sent, team_id, charge), new=True))
     return accepted
 
 
@@ -148,22 +148,20 @@ def team_for(change: Change, name: str) -> int:
     return team_id
 
 
-def _already_stored(change: Change, team_id: int, draft: Draft) -> Entry | None:
+def _already_stored(change: Change, team_id: int, sent: NewSubmission) -> Entry | None:
     """The submission that an organiser's upload would repeat."""
-    versions = _versions(change, team_id, draft)
-    if not draft.dated:
-        return _unchanged(versions, draft)
-    return next(
-        (each for each in versions if draft.has_output_of(each.fact) and draft.is_dated_as(each.order[0])), None
-    )
+    versions = _versions(change, team_id, sent)
+    if not sent.dated:
+        return _unchanged(versions, sent)
+    return next((each for each in versions if sent.has_output_of(each.fact) and sent.is_dated_as(each.order[0])), None)
 
 
-def _for_organiser(change: Change, viewer: Viewer, draft: Draft, request: Request) -> Accepted:
-    team = request.team or draft.system
+def _for_organiser(change: Change, viewer: Viewer, sent: NewSubmission, request: UploadRequest) -> Accepted:
+    team = request.team or sent.system
     team_id = team_for(change, team)
-    if earlier := _already_stored(change, team_id, draft):
+    if earlier := _already_stored(change, team_id, sent):
         return Accepted(earlier.id, new=False)
-    submission_id = storage.store(change, draft, team_id, "organiser")
+    submission_id = storage.store(change, sent, team_id, "organiser")
     dated = f", dated {request.submitted_at}" if request.submitted_at else ""
-    change.audit(viewer, "baseline" if draft.baseline else "submit", f"submission {submission_id} for {team}{dated}")
+    change.audit(viewer, "baseline" if sent.baseline else "submit", f"submission {submission_id} for {team}{dated}")
     return Accepted(submission_id, new=True)

@@ -114,10 +114,10 @@ def retry(site: Site, viewer: Viewer, submission_id: int) -> None:
             raise Conflict(f"submission {entry.id} has not failed")
         task = change.before.rules.task(entry.fact.task)
         change.event("fail", None, of=entry.id)
-        for owed in jobs.missing_work(change, task, [replace(entry, failure=None, unscored={})]):
+        for pending in jobs.missing_work(change, task, [replace(entry, failure=None, unscored={})]):
             # A failed upload is scored as a new one is, so that it can fail again.
-            as_upload = entry.failure is not None and owed.gold_id == change.before.gold(task.slug).id
-            jobs.enqueue(change, owed, rescoring=not as_upload)
+            as_upload = entry.failure is not None and pending.gold_id == change.before.gold(task.slug).id
+            jobs.enqueue(change, pending, rescoring=not as_upload)
         change.audit(viewer, "retry", f"submission {entry.id}")
 
 

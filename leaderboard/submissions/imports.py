@@ -14,8 +14,8 @@ from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.files import Upload
 from leaderboard.submissions import accept, intake, storage
-from leaderboard.submissions.reported import Number, Reports, read_number
-from leaderboard.submissions.storage import About, Draft
+from leaderboard.submissions.reported import ReportedNumber, Reports, read_number
+from leaderboard.submissions.storage import About, NewSubmission
 from leaderboard.table_output import printable
 
 COLUMNS = (
@@ -67,17 +67,21 @@ def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents:
     if len(named := named_files(rows)) != len(contents):
         raise Invalid(f"{table.name} names {len(named)} files, and {len(contents)} came with it")
     attached = dict(zip(named, contents, strict=True))
-    work: list[tuple[str, Draft, Number | None]] = []
+    work: list[tuple[str, NewSubmission, ReportedNumber | None]] = []
     problems = []
-    declared: dict[tuple[str, str], Number] = {}
+    declared: dict[tuple[str, str], ReportedNumber] = {}
     for line, row in rows:
         try:
             request = _request(row, attached)
-            drafts = intake.drafts(site, viewer, today, request, now) if row["file"] else []
-            work += [(row["team"], draft, None) for draft in drafts]
+            submissions = intake.read_upload(site, viewer, today, request, now) if row["file"] else []
+            work += [(row["team"], new, None) for new in submissions]
             if row["metric"] or row["value"] or not row["file"]:
-                draft = replace(drafts[0], file=None, predictions=None) if drafts else _fileless(today, request, now)
-                work.append((row["team"], draft, read_number(today, draft, row, declared)))
+                new = (
+                    replace(submissions[0], file=None, predictions=None)
+                    if submissions
+                    else _fileless(today, request, now)
+                )
+                work.append((row["team"], new, read_number(today, new, row, declared)))
         except ValueError as error:
             problems.append(f"{table.name}, line {line}: {error}")
     if problems:
@@ -92,21 +96,23 @@ def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents:
     return outcome
 
 
-def _store(site: Site, viewer: Viewer, slug: str, name: str, work: list[tuple[str, Draft, Number | None]]) -> Imported:
+def _store(
+    site: Site, viewer: Viewer, slug: str, name: str, work: list[tuple[str, NewSubmission, ReportedNumber | None]]
+) -> Imported:
     outcome = Imported()
     with site.change(slug, "import") as change:
         reports, owners = Reports(change), _owners(change.before, work)
         stored: set[tuple[object, ...]] = set()
         team_for = cache(partial(accept.team_for, change))
         # Files go first, so that a number can join the submission that it is about.
-        for team, draft, number in sorted(work, key=lambda each: each[2] is not None):
-            team_id = team_for(team or owners.get(draft.system, draft.system))
+        for team, new, number in sorted(work, key=lambda each: each[2] is not None):
+            team_id = team_for(team or owners.get(new.system, new.system))
             if number:
-                added = reports.add(team_id, draft, number)
+                added = reports.add(team_id, new, number)
                 outcome.reported += added
-            elif added := _is_new(change, team_id, draft, stored):
-                outcome.submissions.append(storage.store(change, draft, team_id, "organiser"))
-                reports.meet(outcome.submissions[-1], team_id, draft)
+            elif added := _is_new(change, team_id, new, stored):
+                outcome.submissions.append(storage.store(change, new, team_id, "organiser"))
+                reports.meet(outcome.submissions[-1], team_id, new)
                 outcome.files += 1
             outcome.already_there += not added
         outcome.submissions += reports.created
@@ -117,26 +123,26 @@ def _store(site: Site, viewer: Viewer, slug: str, name: str, work: list[tuple[st
     return outcome
 
 
-def _is_new(change: Change, team_id: int, draft: Draft, stored: set[tuple[object, ...]]) -> bool:
-    key = (team_id, draft.task, draft.track, draft.system, draft.submitted_at, draft.predictions)
-    earlier = (each.fact for each in change.before.team_entries(change.before.rules.task(draft.task), team_id))
+def _is_new(change: Change, team_id: int, new: NewSubmission, stored: set[tuple[object, ...]]) -> bool:
+    key = (team_id, new.task, new.track, new.system, new.submitted_at, new.predictions)
+    earlier = (each.fact for each in change.before.team_entries(change.before.rules.task(new.task), team_id))
     # By the name and track that it was stored under: a later correction must not make a row look new.
     repeated = key in stored or any(
-        (fact.system, fact.track) == (draft.system, draft.track)
-        and draft.has_output_of(fact)
-        and draft.is_dated_as(fact.submitted_at)
+        (fact.system, fact.track) == (new.system, new.track)
+        and new.has_output_of(fact)
+        and new.is_dated_as(fact.submitted_at)
         for fact in earlier
     )
     stored.add(key)
     return not repeated
 
 
-def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> intake.Request:
+def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> intake.UploadRequest:
     if row["baseline"].lower() not in _FLAGS:
         raise Invalid(f'baseline is "{row["baseline"]}"; write true or false')
     if row["team"]:
         values.name(row["team"], "the team's name")
-    return intake.Request(
+    return intake.UploadRequest(
         Upload(row["file"], attached.get(row["file"], b"")),
         task=row["task"] or None,
         system=row["system"] or None,
@@ -147,10 +153,10 @@ def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> intake.Reque
     )
 
 
-def _fileless(today: Snapshot, request: intake.Request, now: datetime) -> Draft:
+def _fileless(today: Snapshot, request: intake.UploadRequest, now: datetime) -> NewSubmission:
     rules = today.rules
     time, dated = intake.timing(request.submitted_at, rules.timezone, now)
-    return Draft(
+    return NewSubmission(
         task=rules.task(request.task).slug,
         track=rules.track(request.track),
         system=values.name(request.system or "", "the system's name"),
@@ -161,10 +167,10 @@ def _fileless(today: Snapshot, request: intake.Request, now: datetime) -> Draft:
     )
 
 
-def _owners(today: Snapshot, work: list[tuple[str, Draft, Number | None]]) -> dict[str, str]:
+def _owners(today: Snapshot, work: list[tuple[str, NewSubmission, ReportedNumber | None]]) -> dict[str, str]:
     """Each system's name that only one team uses, on the site or in the table, to that team."""
     known = [(entry.fact.team, entry.system) for task in today.rules.tasks for entry in today.entries(task)]
     teams: dict[str, dict[str, str]] = {}
-    for team, system in known + [(team, draft.system) for team, draft, _ in work if team]:
+    for team, system in known + [(team, new.system) for team, new, _ in work if team]:
         teams.setdefault(system, {})[values.name_key(team)] = team
     return {system: names.popitem()[1] for system, names in teams.items() if len(names) == 1}

@@ -1,4 +1,4 @@
-"""From an upload to drafts of submissions, outside any transaction."""
+"""From an upload to new submissions, ready to store, outside any transaction."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,16 +9,16 @@ import scoring
 from leaderboard import files, values
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Forbidden, Invalid
 from leaderboard.files import Target, Upload
-from leaderboard.submissions.storage import About, Draft, File, Packed
+from leaderboard.submissions.storage import About, NewSubmission, StoredFile, StoredPredictions
 
 
 @dataclass(frozen=True)
-class Request:
+class UploadRequest:
     upload: Upload
     task: str | None = None
     system: str | None = None
@@ -42,7 +42,7 @@ class _Targets(Mapping[str, Target]):
 
     def __getitem__(self, slug: str) -> Target:
         task = self.today.rules.task(slug)
-        if task.opens and not self.site.sight(self.viewer, self.today, slug).sees(What.MATERIALS):
+        if task.opens and not self.site.sight(self.viewer, self.today, slug).sees(Resource.MATERIALS):
             raise Forbidden(f"{slug} opens at {values.iso(task.opens)}")
         return self.site.target(task, self.gold(slug))
 
@@ -74,7 +74,9 @@ def checked(about: About) -> About:
     )
 
 
-def drafts(site: Site, viewer: Viewer, today: Snapshot, request: Request, arrived: datetime) -> list[Draft]:
+def read_upload(
+    site: Site, viewer: Viewer, today: Snapshot, request: UploadRequest, arrived: datetime
+) -> list[NewSubmission]:
     rules = today.rules
     task = request.task and rules.task(request.task).slug
     track, about = rules.track(request.track), checked(request.about)
@@ -93,13 +95,13 @@ def drafts(site: Site, viewer: Viewer, today: Snapshot, request: Request, arrive
         names = ", ".join(dict.fromkeys(str(entry.system) for entry in entries))
         if not (entries := [entry for entry in entries if entry.system == request.system]):
             raise Invalid(f"{upload.name} holds several systems ({names}); name one of them, or none to send them all")
-    file = File.of(upload)
+    file = StoredFile.of(upload)
     fallback = request.default_system or files.system_names([Path(upload.name)])[0]
     made = []
     for entry in entries:
         is_text = rules.task(entry.task).type == "generation"
         made.append(
-            Draft(
+            NewSubmission(
                 task=entry.task,
                 track=track,
                 system=values.name(request.system or entry.system or fallback, "the system's name"),
@@ -108,7 +110,7 @@ def drafts(site: Site, viewer: Viewer, today: Snapshot, request: Request, arrive
                 about=about,
                 notes=[*entry.notes, *(scoring.text_warnings(entry.predictions) if is_text else ())],
                 file=file,
-                predictions=Packed.of(entry.predictions, targets.gold(entry.task).id, upload),
+                predictions=StoredPredictions.of(entry.predictions, targets.gold(entry.task).id, upload),
                 dated=dated,
             )
         )

@@ -18,26 +18,26 @@ SERVING_ORDER = (Job.rescoring, Job.turn, Job.id)
 """New uploads before rescoring, and within each, teams in turn."""
 
 
-class Owed(NamedTuple):
+class PendingWork(NamedTuple):
     submission_id: int
     team_id: int
     gold_id: int
     columns: Sequence[Column]
 
 
-def _rows(change: Change, work: Iterable[Owed], *, rescoring: bool) -> list[dict[str, object]]:
+def _rows(change: Change, work: Iterable[PendingWork], *, rescoring: bool) -> list[dict[str, object]]:
     """Model-based metrics get a job of their own, so that they never hold up the rest."""
     rows: list[dict[str, object]] = []
-    for owed in work:
+    for pending in work:
         for queue in QUEUES:
-            if keys := [column.key for column in owed.columns if column.slow == (queue == "slow")]:
+            if keys := [column.key for column in pending.columns if column.slow == (queue == "slow")]:
                 change.queues.add(queue)
                 rows.append(
                     {
                         "benchmark_id": change.before.id,
-                        "submission_id": owed.submission_id,
-                        "gold_id": owed.gold_id,
-                        "team_id": owed.team_id,
+                        "submission_id": pending.submission_id,
+                        "gold_id": pending.gold_id,
+                        "team_id": pending.team_id,
                         "metrics": json.dumps(keys),
                         "queue": queue,
                         "rescoring": rescoring,
@@ -50,18 +50,18 @@ def _rows(change: Change, work: Iterable[Owed], *, rescoring: bool) -> list[dict
     return rows
 
 
-def enqueue(change: Change, owed: Owed, *, rescoring: bool = False) -> None:
+def enqueue(change: Change, pending: PendingWork, *, rescoring: bool = False) -> None:
     """A team's job goes one turn after its own last, or into the current turn, so a flood delays only its sender."""
-    for row in _rows(change, [owed], rescoring=rescoring):
+    for row in _rows(change, [pending], rescoring=rescoring):
         current, own = change.connection.execute(
-            select(func.min(Job.turn), func.max(case((Job.team_id == owed.team_id, Job.turn)))).where(
+            select(func.min(Job.turn), func.max(case((Job.team_id == pending.team_id, Job.turn)))).where(
                 Job.queue == row["queue"], Job.rescoring == rescoring
             )
         ).one()
         change.connection.execute(insert(Job), row | {"turn": current or 0 if own is None else own + 1})
 
 
-def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
+def enqueue_rescoring(change: Change, work: Iterable[PendingWork]) -> int:
     """Enqueue what no waiting job covers already, and return how many submissions that concerns.
 
     A job that has begun covers nothing: it goes by the rules as they were then.
@@ -73,8 +73,10 @@ def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
     ).all()
     covered = {(job.submission_id, job.gold_id, key) for job in waiting for key in json.loads(job.metrics)}
     uncovered = (
-        owed._replace(columns=[each for each in owed.columns if (owed[0], owed.gold_id, each.key) not in covered])
-        for owed in work
+        pending._replace(
+            columns=[each for each in pending.columns if (pending[0], pending.gold_id, each.key) not in covered]
+        )
+        for pending in work
     )
     if rows := _rows(change, uncovered, rescoring=True):
         numbering = select(Counter("jobs_id_seq").next_value()).select_from(func.generate_series(1, len(rows)))
@@ -85,17 +87,17 @@ def enqueue_rescoring(change: Change, work: Iterable[Owed]) -> int:
     return len({row["submission_id"] for row in rows})
 
 
-def missing_work(change: Change, task: Task, entries: Iterable[Entry]) -> list[Owed]:
+def missing_work(change: Change, task: Task, entries: Iterable[Entry]) -> list[PendingWork]:
     """Every result that these submissions lack under this task's rules."""
     return [
-        Owed(entry.id, entry.fact.team_id, gold.id, columns)
+        PendingWork(entry.id, entry.fact.team_id, gold.id, columns)
         for entry in entries
         for gold in change.before.golds_since(task.slug, entry.fact.submitted_at)
         if (columns := change.before.lacking(entry, gold, task))
     ]
 
 
-class Place(NamedTuple):
+class QueuePlace(NamedTuple):
     position: int
     """1 is next in line; 0 is being scored."""
     progress: float | None
@@ -104,13 +106,13 @@ class Place(NamedTuple):
 _IN_ORDER = select(Job.submission_id, Job.queue, Job.lease, Job.progress).order_by(*SERVING_ORDER)
 
 
-def places(connection: Connection) -> dict[int, Place]:
+def places(connection: Connection) -> dict[int, QueuePlace]:
     """Where each waiting submission stands in its queue."""
-    found: dict[int, Place] = {}
+    found: dict[int, QueuePlace] = {}
     ahead = dict.fromkeys(QUEUES, 0)
     for submission_id, queue, lease, progress in connection.execute(_IN_ORDER).all():
         ahead[queue] += lease is None
-        place = Place(0 if lease else ahead[queue], progress)
+        place = QueuePlace(0 if lease else ahead[queue], progress)
         if submission_id not in found or place.position < found[submission_id].position:
             found[submission_id] = place
     return found

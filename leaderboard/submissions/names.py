@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from leaderboard.benchmarks.permissions import Sight, What
+from leaderboard.benchmarks.permissions import Permissions, Resource
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 
 
@@ -19,7 +19,7 @@ class Credit(NamedTuple):
 class Names:
     """Names within one task. A hidden one is numbered by its first submission there, so tasks cannot be joined."""
 
-    def __init__(self, today: Snapshot, task: str, sight: Sight) -> None:
+    def __init__(self, today: Snapshot, task: str, sight: Permissions) -> None:
         self._today, self._task, self._sight = today, task, sight
 
     @cached_property
@@ -32,7 +32,7 @@ class Names:
 
     def of(self, entry: Entry) -> Credit:
         fact = entry.fact
-        if self._sight.sees(What.NAMES, fact.team_id):
+        if self._sight.sees(Resource.NAMES, fact.team_id):
             return Credit(fact.team, entry.system, fact.description, fact.paper_url, fact.code_url, named=True)
         system = self._numbers[fact.team_id, self._today.entry(entry.id).system]
         return Credit(f"Anonymous team {self._numbers[fact.team_id]}", f"System {system}")

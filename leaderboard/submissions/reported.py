@@ -19,13 +19,13 @@ from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db.models import Result
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.submissions import storage
-from leaderboard.submissions.storage import Draft
+from leaderboard.submissions.storage import NewSubmission
 
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|to)\s*(-?\d+(?:\.\d+)?)")
 
 
 @dataclass(frozen=True)
-class Number:
+class ReportedNumber:
     column: Column
     value: float
     source: str
@@ -44,7 +44,7 @@ def _scale(written: str) -> tuple[float, float] | None:
     return float(match[1]), float(match[2])
 
 
-def _column(today: Snapshot, task: str, row: dict[str, str], declared: dict[tuple[str, str], Number]) -> Column:
+def _column(today: Snapshot, task: str, row: dict[str, str], declared: dict[tuple[str, str], ReportedNumber]) -> Column:
     spec = values.name(row["metric"], "the metric")
     known = {column.spec: column for column in today.columns(today.rules.task(task))}
     known |= {name: number.column for (of, name), number in declared.items() if of == task}
@@ -65,9 +65,11 @@ def _column(today: Snapshot, task: str, row: dict[str, str], declared: dict[tupl
     )
 
 
-def read_number(today: Snapshot, draft: Draft, row: dict[str, str], declared: dict[tuple[str, str], Number]) -> Number:
+def read_number(
+    today: Snapshot, new: NewSubmission, row: dict[str, str], declared: dict[tuple[str, str], ReportedNumber]
+) -> ReportedNumber:
     """One row's number on its column's scale. `declared` collects the columns that the table's rows introduce."""
-    column = _column(today, draft.task, row, declared)
+    column = _column(today, new.task, row, declared)
     try:
         # A decimal comma, but not one that could part thousands.
         value = float(re.sub(r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^([-+]?0),(\d+)$", r"\1\3.\2\4", row["value"]))
@@ -84,15 +86,15 @@ def read_number(today: Snapshot, draft: Draft, row: dict[str, str], declared: di
         raise Invalid(f'{column.spec} runs from {low:g} to {high:g}; for a percentage, give the scale "0 to 100"')
     if not (source := values.text(row["source"], "the source", 2000)):
         raise Invalid("a reported number needs a source")
-    versions = {str(gold.version): gold for gold, _ in today.activations(draft.task)}
+    versions = {str(gold.version): gold for gold, _ in today.activations(new.task)}
     if row["gold_version"] and row["gold_version"] not in versions:
-        raise Invalid(f"{draft.task} has no gold version {row['gold_version']}")
-    gold = versions.get(row["gold_version"]) or today.gold_at(draft.task, draft.submitted_at)
+        raise Invalid(f"{new.task} has no gold version {row['gold_version']}")
+    gold = versions.get(row["gold_version"]) or today.gold_at(new.task, new.submitted_at)
     if (split := row["split"].lower() or "public") not in SPLITS or not gold.items(split):
-        raise Invalid(f'{draft.task} has no split "{split}"')
+        raise Invalid(f'{new.task} has no split "{split}"')
     written = (column.spec, repr(value), values.name_key(source), split, row["track"], row["gold_version"])
-    number = Number(column, value, source, split, gold, bool(row["track"]), written)
-    declared.setdefault((draft.task, column.spec), number)
+    number = ReportedNumber(column, value, source, split, gold, bool(row["track"]), written)
+    declared.setdefault((new.task, column.spec), number)
     return number
 
 
@@ -123,30 +125,30 @@ class Reports:
                     host = _Host(fact.submitted_at, fact.id, fact.upload_id is not None, entry.track)
                     self._hosts[task.slug, fact.team_id, entry.system].append(host)
 
-    def meet(self, submission_id: int, team_id: int, draft: Draft) -> _Host:
-        host = _Host(draft.submitted_at, submission_id, draft.file is not None, draft.track)
-        self._hosts[draft.task, team_id, draft.system].append(host)
+    def meet(self, submission_id: int, team_id: int, new: NewSubmission) -> _Host:
+        host = _Host(new.submitted_at, submission_id, new.file is not None, new.track)
+        self._hosts[new.task, team_id, new.system].append(host)
         return host
 
-    def add(self, team_id: int, draft: Draft, number: Number) -> bool:
+    def add(self, team_id: int, new: NewSubmission, number: ReportedNumber) -> bool:
         """Store a number unless it is there already."""
-        marks = ascii((draft.system, *number.written, draft.dated and values.iso(draft.dated[1])))
+        marks = ascii((new.system, *number.written, new.dated and values.iso(new.dated[1])))
         signature = "reported|" + hashlib.sha256(marks.encode()).hexdigest()[:20]
-        if (draft.task, team_id, signature) in self._stored:
+        if (new.task, team_id, signature) in self._stored:
             return False
-        self._stored.add((draft.task, team_id, signature))
-        if (draft.task, number.column.spec) not in self._columns:
-            self._columns.add((draft.task, number.column.spec))
-            self.change.event("column", number.column.model_dump(mode="json"), task=draft.task)
-        tracks = {host.track for host in self._hosts[draft.task, team_id, draft.system]}
+        self._stored.add((new.task, team_id, signature))
+        if (new.task, number.column.spec) not in self._columns:
+            self._columns.add((new.task, number.column.spec))
+            self.change.event("column", number.column.model_dump(mode="json"), task=new.task)
+        tracks = {host.track for host in self._hosts[new.task, team_id, new.system]}
         if not number.names_track and len(tracks) == 1:
-            draft = replace(draft, track=tracks.pop())
-        host = self._host(team_id, draft, number.column)
+            new = replace(new, track=tracks.pop())
+        host = self._host(team_id, new, number.column)
         if host is None:
-            self.created.append(storage.store(self.change, draft, team_id, "organiser"))
-            host = self.meet(self.created[-1], team_id, draft)
+            self.created.append(storage.store(self.change, new, team_id, "organiser"))
+            host = self.meet(self.created[-1], team_id, new)
         elif host.has_file and not number.column.reported:
-            self.notes.append(f"{draft.task}: {draft.system} keeps its computed {number.column.spec} on the board")
+            self.notes.append(f"{new.task}: {new.system} keeps its computed {number.column.spec} on the board")
         self.change.connection.execute(
             insert(Result).values(
                 submission_id=host.id,
@@ -154,18 +156,18 @@ class Reports:
                 metric=number.column.spec,
                 signature=signature,
                 source=number.source,
-                reported_at=draft.submitted_at,
+                reported_at=new.submitted_at,
                 **{number.split: number.value},
                 **self.change.stamp,
             )
         )
         return True
 
-    def _host(self, team_id: int, draft: Draft, column: Column) -> _Host | None:
+    def _host(self, team_id: int, new: NewSubmission, column: Column) -> _Host | None:
         """The system's file at that date, or its other numbers of that date; for an imported column, any file."""
-        hosts = sorted(host for host in self._hosts[draft.task, team_id, draft.system] if host.track == draft.track)
-        by_then = [host for host in reversed(hosts) if host.submitted_at <= draft.submitted_at]
+        hosts = sorted(host for host in self._hosts[new.task, team_id, new.system] if host.track == new.track)
+        by_then = [host for host in reversed(hosts) if host.submitted_at <= new.submitted_at]
         candidates = [host for host in by_then if host.has_file]
-        candidates += [host for host in by_then if draft.is_dated_as(host.submitted_at)]
+        candidates += [host for host in by_then if new.is_dated_as(host.submitted_at)]
         candidates += [host for host in hosts if host.has_file and column.reported]
         return next(iter(candidates), None)

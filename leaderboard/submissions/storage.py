@@ -13,7 +13,7 @@ from sqlalchemy import insert, select
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.downloads import json_lines
 from leaderboard.benchmarks.facts import GoldFact, SubmissionFact
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Change, Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -24,7 +24,7 @@ from leaderboard.submissions import jobs
 
 
 @dataclass(frozen=True)
-class Packed:
+class StoredPredictions:
     """Predictions, compressed before the write lock is taken."""
 
     gold_id: int
@@ -33,14 +33,14 @@ class Packed:
     content: bytes
 
     @classmethod
-    def of(cls, predictions: Sequence[Any], gold_id: int, upload: Upload) -> "Packed":
+    def of(cls, predictions: Sequence[Any], gold_id: int, upload: Upload) -> "StoredPredictions":
         text = json.dumps(list(predictions), ensure_ascii=False).encode()
         digest = " ".join(hashlib.sha256(each).hexdigest() for each in (text, upload.data))
         return cls(gold_id, digest, zlib.compress(text, 1))
 
 
 @dataclass
-class File:
+class StoredFile:
     """An upload, stored once however many submissions it holds."""
 
     name: str
@@ -48,7 +48,7 @@ class File:
     id: int | None = None
 
     @classmethod
-    def of(cls, upload: Upload) -> "File":
+    def of(cls, upload: Upload) -> "StoredFile":
         return cls(upload.name, zlib.compress(upload.data, 1))
 
 
@@ -60,7 +60,7 @@ class About:
 
 
 @dataclass(frozen=True)
-class Draft:
+class NewSubmission:
     task: str
     track: str | None
     system: str
@@ -68,8 +68,8 @@ class Draft:
     baseline: bool = False
     about: About = field(default_factory=About)
     notes: Sequence[str] = ()
-    file: File | None = None
-    predictions: Packed | None = None
+    file: StoredFile | None = None
+    predictions: StoredPredictions | None = None
     dated: tuple[datetime, datetime] | None = None
     """The first and last moment of the date that it was given, if it was backdated."""
 
@@ -81,37 +81,37 @@ class Draft:
         return self.dated is None or self.dated[0] <= time <= self.dated[1]
 
 
-def store(change: Change, draft: Draft, team_id: int, charge: str) -> int:
+def store(change: Change, new: NewSubmission, team_id: int, charge: str) -> int:
     """Insert a submission together with its jobs, so that none is ever stored and then forgotten."""
     write = change.connection.execute
-    if draft.file and draft.file.id is None:
-        upload = insert(models.Upload).values(name=draft.file.name, content=draft.file.content)
-        draft.file.id = write(upload.returning(models.Upload.id)).scalar_one()
+    if new.file and new.file.id is None:
+        upload = insert(models.Upload).values(name=new.file.name, content=new.file.content)
+        new.file.id = write(upload.returning(models.Upload.id)).scalar_one()
     row = insert(models.Submission).values(
-        task=draft.task,
-        track=draft.track,
+        task=new.task,
+        track=new.track,
         team_id=team_id,
-        system=draft.system,
-        baseline=draft.baseline,
-        submitted_at=draft.submitted_at,
+        system=new.system,
+        baseline=new.baseline,
+        submitted_at=new.submitted_at,
         charge=charge,
-        upload_id=draft.file and draft.file.id,
-        digest=draft.predictions.digest if draft.predictions else "",
-        notes=json.dumps(list(draft.notes)),
-        **vars(draft.about),
+        upload_id=new.file and new.file.id,
+        digest=new.predictions.digest if new.predictions else "",
+        notes=json.dumps(list(new.notes)),
+        **vars(new.about),
         **change.stamp,
     )
     submission_id = write(row.returning(models.Submission.id)).scalar_one()
-    if packed := draft.predictions:
+    if packed := new.predictions:
         write(
             insert(models.Prediction).values(
                 submission_id=submission_id, gold_id=packed.gold_id, content=packed.content
             )
         )
-        active = change.before.gold(draft.task)
-        columns = change.before.rules.task(draft.task).columns
-        for gold in change.before.golds_since(draft.task, draft.submitted_at):
-            jobs.enqueue(change, jobs.Owed(submission_id, team_id, gold.id, columns), rescoring=gold != active)
+        active = change.before.gold(new.task)
+        columns = change.before.rules.task(new.task).columns
+        for gold in change.before.golds_since(new.task, new.submitted_at):
+            jobs.enqueue(change, jobs.PendingWork(submission_id, team_id, gold.id, columns), rescoring=gold != active)
     return submission_id
 
 
@@ -120,10 +120,10 @@ def uploaded(site: Site, viewer: Viewer, submission_id: int) -> Upload:
     today = site.today(site.benchmark_of(submission_id))
     fact = today.entry(submission_id).fact
     sight = site.sight(viewer, today, fact.task)
-    sight.require(What.FILE, fact.team_id)
+    sight.require(Resource.FILE, fact.team_id)
     if fact.upload_id is None:
         raise NotFound(f"submission {submission_id} holds reported numbers, and has no file")
-    if fact.charge == "organiser" and not sight.sees(What.FILE):
+    if fact.charge == "organiser" and not sight.sees(Resource.FILE):
         task = today.rules.task(fact.task)
         gold, stored = stored_predictions(site, today, task, submission_id)
         pairs = zip(site.items(task, gold).ids, stored, strict=True)

@@ -8,13 +8,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.permissions import Sight, What
+from leaderboard.benchmarks.permissions import Permissions, Resource
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.submissions import jobs
 from leaderboard.submissions.names import Names
-from leaderboard.submissions.storage import Draft
+from leaderboard.submissions.storage import NewSubmission
 
 Status = Literal["queued", "scoring", "scored", "failed", "checked"]
 
@@ -54,8 +54,8 @@ def pending(today: Snapshot, task: Task, entry: Entry) -> bool:
 
 
 def describe(site: Site, viewer: Viewer, today: Snapshot, entries: Iterable[Entry]) -> list[Submission]:
-    seen: dict[str, tuple[Sight, Names]] = {}
-    places: dict[int, jobs.Place] | None = None
+    seen: dict[str, tuple[Permissions, Names]] = {}
+    places: dict[int, jobs.QueuePlace] | None = None
     described = []
     for entry in entries:
         task = today.rules.task(entry.fact.task)
@@ -67,7 +67,7 @@ def describe(site: Site, viewer: Viewer, today: Snapshot, entries: Iterable[Entr
             if places is None:
                 with site.database.read() as connection:
                     places = jobs.places(connection)
-            place = places.get(entry.id, jobs.Place(0, None))
+            place = places.get(entry.id, jobs.QueuePlace(0, None))
             begun = not place.position or entry.id in today.ledger.submission_results
             submission.status = "scoring" if begun else "queued"
             submission.queue_position, submission.progress = place.position or None, place.progress
@@ -75,9 +75,9 @@ def describe(site: Site, viewer: Viewer, today: Snapshot, entries: Iterable[Entr
     return described
 
 
-def _describe(today: Snapshot, task: Task, entry: Entry, sight: Sight, names: Names) -> Submission:
+def _describe(today: Snapshot, task: Task, entry: Entry, sight: Permissions, names: Names) -> Submission:
     fact, credit, gold = entry.fact, names.of(entry), today.gold(task.slug)
-    own = sight.sees(What.FILE, fact.team_id)
+    own = sight.sees(Resource.FILE, fact.team_id)
     submission = Submission(
         id=fact.id,
         benchmark=today.rules.slug,
@@ -99,7 +99,7 @@ def _describe(today: Snapshot, task: Task, entry: Entry, sight: Sight, names: Na
         submission.error, submission.picked = entry.failure, entry.picked
         unscored = (reason for (gold_id, _), reason in entry.unscored.items() if gold_id == gold.id)
         submission.notes = [*json.loads(fact.notes), *dict.fromkeys(unscored)]
-    if entry.failure is not None or not sight.sees(What.PUBLIC_SCORES):
+    if entry.failure is not None or not sight.sees(Resource.PUBLIC_SCORES):
         return submission
     for column in today.columns(task):
         result = today.result(fact.id, gold.id, column)
@@ -109,28 +109,28 @@ def _describe(today: Snapshot, task: Task, entry: Entry, sight: Sight, names: Na
             submission.signatures[column.spec] = result.signature
         elif result:
             submission.reported[column.spec] = str(result.source) if credit.named else "reported"
-        if gold.private_items and sight.sees(What.PRIVATE_SCORES):
+        if gold.private_items and sight.sees(Resource.PRIVATE_SCORES):
             private = today.result(fact.id, gold.id, column, "private")
             submission.private_scores[column.spec] = private and private.private
     return submission
 
 
-def checked(today: Snapshot, drafts: Iterable[Draft]) -> list[Submission]:
+def checked(today: Snapshot, submissions: Iterable[NewSubmission]) -> list[Submission]:
     """What an upload would become."""
     return [
         Submission(
             id=None,
             benchmark=today.rules.slug,
-            task=draft.task,
-            track=draft.track,
+            task=new.task,
+            track=new.track,
             team=None,
-            system=draft.system,
-            submitted_at=draft.submitted_at,
-            late=today.rules.task(draft.task).is_late(draft.submitted_at) and not draft.baseline,
+            system=new.system,
+            submitted_at=new.submitted_at,
+            late=today.rules.task(new.task).is_late(new.submitted_at) and not new.baseline,
             status="checked",
-            notes=list(draft.notes),
+            notes=list(new.notes),
         )
-        for draft in drafts
+        for new in submissions
     ]
 
 

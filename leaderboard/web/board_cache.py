@@ -16,9 +16,9 @@ from cachetools import LRUCache
 from flask import Flask, copy_current_request_context, current_app, request
 
 from leaderboard.benchmarks.facts import PLAIN_KINDS
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.cache import Memo
+from leaderboard.cache import Cache
 from leaderboard.standings import boards
 from leaderboard.standings.boards import Standings
 from leaderboard.web.context import site, viewer
@@ -43,7 +43,7 @@ class _Held:
 
 class _Recent:
     def __init__(self) -> None:
-        self.made = Memo(32)
+        self.made = Cache(32)
         self._held: LRUCache[Hashable, _Held] = LRUCache(64)
         self._steps: dict[int, tuple[Snapshot, float]] = {}
         self._refreshing: set[Hashable] = set()
@@ -103,7 +103,7 @@ def served(board: Standings, make: Callable[[Standings], T]) -> T:
     recent: _Recent = current_app.extensions["recent"]
     today, now, who = board.first.today, time.monotonic(), viewer()
     # Where names are hidden, a team still sees its own.
-    sights = tuple(each.sight.of_all if each.sight.sees(What.NAMES) else each.sight for each in board.scopes)
+    sights = tuple(each.sight.of_all if each.sight.sees(Resource.NAMES) else each.sight for each in board.scopes)
     key = (site().instance, request.script_root, request.full_path, sights)
     held = recent.held(key)
     behind = held and held.revision < today.revision and now - held.current_at < MOST_SECONDS_BEHIND

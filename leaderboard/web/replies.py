@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from werkzeug.utils import secure_filename
 
 from leaderboard.files import Upload
-from leaderboard.table_output import Table, render
+from leaderboard.table_output import OutputTable, render
 
 _KINDS = {"csv": ("csv", "text/csv"), "markdown": ("md", "text/markdown"), "latex": ("tex", "application/x-latex")}
 
@@ -24,7 +24,9 @@ def download(file: Upload, mimetype: str = "application/octet-stream") -> Respon
     return send_file(io.BytesIO(file.data), mimetype, as_attachment=True, download_name=name)
 
 
-def formatted(reply: BaseModel | Sequence[Any], fmt: str | None, table: Callable[[Any], Table], name: str) -> Response:
+def formatted(
+    reply: BaseModel | Sequence[Any], fmt: str | None, table: Callable[[Any], OutputTable], name: str
+) -> Response:
     if isinstance(reply, BaseModel):
         data: Any = reply.model_dump(mode="json")
     else:

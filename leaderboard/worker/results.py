@@ -72,7 +72,7 @@ def _follow_signature(change: Change, task: Task, lease: Lease, computed: Comput
 
         columns = [column for column in task.columns if column.key == computed.key]
         others = [
-            jobs.Owed(entry.id, entry.fact.team_id, lease.gold_id, columns)
+            jobs.PendingWork(entry.id, entry.fact.team_id, lease.gold_id, columns)
             for entry in today.entries(task)
             if entry.id != lease.submission_id and lacks_it(entry.id)
         ]

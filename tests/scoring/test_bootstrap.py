@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 import scoring
 from scoring import bootstrap, weights
-from scoring.statistics import Table
+from scoring.statistics import ItemNumbers
 from tests.prerequisites import shared
 from tests.scoring import calibration, generated, oracles
 
@@ -172,7 +172,7 @@ def test_bad_input():
     assert bootstrap.rank_ranges([], [], True) == []
     for call in (
         lambda: bootstrap.resamples(0, 0),
-        lambda: bootstrap.samples(scoring.metric("accuracy"), Table(np.ones((3, 1))), bootstrap.resamples(4, 0)),
+        lambda: bootstrap.samples(scoring.metric("accuracy"), ItemNumbers(np.ones((3, 1))), bootstrap.resamples(4, 0)),
         lambda: bootstrap.p_value([1, 2], [1]),
         lambda: bootstrap.beats([1, 2], [[1]], True),
     ):

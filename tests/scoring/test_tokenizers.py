@@ -27,7 +27,9 @@ def test_generated_text(name):
 
 @pytest.mark.parametrize("name", ["13a", "zh"])
 def test_every_short_mix_of_digits_stops_and_hyphens(name):
-    assert_like_sacrebleu(name, ["".join(mix) for size in range(6) for mix in itertools.product("a1.,- ", repeat=size)])
+    assert_like_sacrebleu(
+        name, ["".join(aggregate) for size in range(6) for aggregate in itertools.product("a1.,- ", repeat=size)]
+    )
 
 
 @pytest.mark.parametrize("name", ["13a", "zh"])

@@ -36,11 +36,11 @@ class Me(BaseModel):
     admin: bool
 
 
-class Account(BaseModel):
+class UserName(BaseModel):
     name: str
 
 
-class ResetLink(Account):
+class ResetLink(UserName):
     path: str = Field(description="To be opened on this site. It works once.")
     expires_at: datetime
 
@@ -103,10 +103,10 @@ def revoke_token(token_id: int) -> str:
 
 
 @routes.post("/reset-links")
-@routes.input(Account, arg_name="account")
+@routes.input(UserName, arg_name="account")
 @routes.output(ResetLink, status_code=201)
 @routes.doc(security="token")
-def create_reset_link(account: Account) -> ResetLink:
+def create_reset_link(account: UserName) -> ResetLink:
     """Make a link with which a person chooses a new password (admins)."""
     with site().database.write() as connection:
         link = users.reset_link(connection, viewer(), account.name, site().clock())

@@ -33,7 +33,7 @@ class Grant(BaseModel):
     uploads: int
 
 
-class Corrections(Form):
+class RevisedGold(Form):
     task: str | None = None
     file: Files = Field(default=None, description="The corrected gold: one file, or one per reference.")
     drop: str | None = Field(default=None, description="An item's id. Repeat the field for more.")
@@ -117,10 +117,10 @@ def grant_uploads(benchmark: str, grant: Grant) -> Grant:
 
 
 @routes.post("/benchmarks/<benchmark>/gold")
-@routes.input(Corrections, location="files", arg_name="form")
+@routes.input(RevisedGold, location="files", arg_name="form")
 @routes.output(gold_revision.GoldRevision)
 @routes.doc(security="token")
-def revise_gold(benchmark: str, form: Corrections) -> gold_revision.GoldRevision:
+def revise_gold(benchmark: str, form: RevisedGold) -> gold_revision.GoldRevision:
     """Make, or preview, a new gold version (organisers)."""
     drop = [item for item in request.form.getlist("drop") if item]
     return gold_revision.revise(

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from leaderboard.errors import Invalid
 from leaderboard.standings import reply_tables
 from leaderboard.submissions import accept, actions, storage, summaries
-from leaderboard.submissions.intake import Request
+from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.summaries import Submission
 from leaderboard.web.api.forms import File, Form, many, one_upload
 from leaderboard.web.context import site, viewer
@@ -30,20 +30,20 @@ class Sent(Form):
     submitted_at: str | None = Field(default=None, description="For organisers.")
     baseline: bool = Field(default=False, description="For organisers.")
 
-    def request(self) -> Request:
+    def request(self) -> UploadRequest:
         about = storage.About(self.description, self.paper_url, self.code_url)
         same = ("task", "system", "default_system", "track", "team", "submitted_at", "baseline")
-        return Request(one_upload(), about=about, **{name: getattr(self, name) for name in same})
+        return UploadRequest(one_upload(), about=about, **{name: getattr(self, name) for name in same})
 
 
-class Filter(Formatted, Form):
+class SubmissionsQuery(Formatted, Form):
     task: str | None = None
     mine: bool = Field(default=False, description="Only your team's.")
     after: int = Field(default=0, description="Only those with a higher id.")
     limit: int | None = Field(default=None, ge=0)
 
 
-class Correction(BaseModel):
+class SubmissionEdit(BaseModel):
     system: str | None = Field(default=None, description="Renames the system throughout the benchmark.")
     track: str | None = Field(default=None, description="For organisers.")
 
@@ -81,9 +81,9 @@ def submit(benchmark: str, sent: Sent) -> tuple[list[Submission], int]:
 
 
 @routes.get("/benchmarks/<benchmark>/submissions")
-@routes.input(Filter, location="query", arg_name="wanted")
+@routes.input(SubmissionsQuery, location="query", arg_name="wanted")
 @routes.output(many(Submission))
-def list_submissions(benchmark: str, wanted: Filter) -> Response:
+def list_submissions(benchmark: str, wanted: SubmissionsQuery) -> Response:
     """A benchmark's submissions, in the order in which they were stored."""
     today = site().today(benchmark)
     entries = summaries.select(today, wanted.task, viewer().teams_in(today.id) if wanted.mine else None)
@@ -116,10 +116,10 @@ def withdraw(submission_id: int) -> Submission:
 
 
 @routes.patch("/submissions/<int:submission_id>")
-@routes.input(Correction, arg_name="correction")
+@routes.input(SubmissionEdit, arg_name="correction")
 @routes.output(Submission)
 @routes.doc(security="token")
-def correct(submission_id: int, correction: Correction) -> Submission:
+def correct(submission_id: int, correction: SubmissionEdit) -> Submission:
     """Rename a submission's system, or correct its track."""
     if correction.system is not None and correction.track is None:
         actions.rename(site(), viewer(), submission_id, correction.system)

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template
 
-from leaderboard.benchmarks.permissions import What
+from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.schemas import BenchmarkInfo, describe
 from leaderboard.standings import boards, schemas
 from leaderboard.web.context import site, viewer
@@ -32,7 +32,7 @@ def about(benchmark: str) -> str:
     offered = {}
     for task in today.rules.tasks:
         sight = site().sight(viewer(), today, task.slug)
-        materials = sight.sees(What.MATERIALS)
+        materials = sight.sees(Resource.MATERIALS)
         has_sources = materials and site().items(task, today.gold(task.slug)).sources is not None
-        offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": sight.sees(What.GOLD)}
+        offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": sight.sees(Resource.GOLD)}
     return render_template("about.html", info=info_of(benchmark, labels=True), offered=offered, section="about")

@@ -42,7 +42,7 @@ def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
     benchmark, first = board.first.facts.rules.slug, board.first
     offered = [set(slices(site(), each.sight, each.task, each.gold, each.split)) for each in board.scopes]
     options = board.view.model_dump(exclude={"task"}, exclude_defaults=True)
-    task = None if board.mix else first.task.slug
+    task = None if board.aggregate else first.task.slug
 
     def link(view: str, **more: Any) -> str:
         return with_query(url_for(f"boards.{view}", benchmark=benchmark, task=task), options, **more)

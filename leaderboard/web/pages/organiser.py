@@ -20,7 +20,7 @@ from leaderboard.web.pages.parameters import parsed
 routes = Blueprint("organiser", __name__, url_prefix="/benchmarks/<benchmark>/organise")
 
 
-class Filter(Paging):
+class OrganiserQuery(Paging):
     task: str | None = None
     failed: bool = False
 
@@ -72,7 +72,7 @@ def reveal(benchmark: str) -> Response:
 
 @routes.get("/submissions")
 def submissions(benchmark: str) -> str:
-    today, query = organised(benchmark), parsed(Filter)
+    today, query = organised(benchmark), parsed(OrganiserQuery)
     entries = summaries.select(today, query.task)[::-1]
     if query.failed:
         entries = [entry for entry in entries if entry.failure is not None or entry.unscored]

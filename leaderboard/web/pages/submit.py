@@ -10,7 +10,7 @@ from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.submissions import accept, quotas, summaries
-from leaderboard.submissions.intake import Request
+from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.storage import About
 from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import site, viewer
@@ -79,10 +79,10 @@ def register(benchmark: str) -> Response:
     return done(url_for(".page", benchmark=benchmark), "Your team is registered.")
 
 
-def _request() -> Request:
+def _request() -> UploadRequest:
     if len(sent := uploads()) != 1:
         raise Invalid("choose one file")
-    return Request(
+    return UploadRequest(
         sent[0],
         about=About(field("description"), field("paper_url"), field("code_url")),
         task=field("task") or None,
@@ -110,8 +110,8 @@ def _receipt(today: Snapshot, accepted: accept.Accepted) -> str:
 def upload(benchmark: str) -> Response | str:
     viewer().require_signed_in()
     if field("check"):
-        drafts = accept.check(site(), viewer(), benchmark, _request())
-        return page(benchmark, summaries.checked(site().today(benchmark), drafts))
+        submissions = accept.check(site(), viewer(), benchmark, _request())
+        return page(benchmark, summaries.checked(site().today(benchmark), submissions))
     accepted = accept.accept(site(), viewer(), benchmark, _request())
     today = site().today(benchmark)
     if viewer().organises(today.id):
