@@ -20,6 +20,7 @@ from bench import stopwatch
 from leaderboard.accounts.viewer import ADMIN
 from leaderboard.benchmarks import creation, definition
 from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.db import Database, models
 from leaderboard.worker.job import references_of, work_for
@@ -114,7 +115,7 @@ def crowded(site, slug, count, draw):
     creation.create(site, ADMIN, Bundle(definition.parse(text.encode()), {"gold.txt": lines(gold)}))
     today = site.today(slug)
     task, version, total = today.rules.task(None), today.gold("test"), 10 * count
-    items, computer = site.items(task, version), Computer(1)
+    items, computer = items_of(site, task, version), Computer(1)
 
     def guess():
         return (

@@ -12,10 +12,16 @@ import httpx
 class Refusal(ValueError):
     """The server's answer to a request that it did not carry out."""
 
+    def __init__(self, message: str, file: str | None = None) -> None:
+        super().__init__(message)
+        self.file = file
+        """The file that the message is about, and names."""
+
 
 def _refusal(response: httpx.Response) -> Refusal:
     if response.headers.get("Content-Type") == "application/problem+json":
-        return Refusal(json.loads(response.read())["detail"])
+        problem = json.loads(response.read())
+        return Refusal(problem["detail"], problem.get("file"))
     moved = f"; try {response.headers['Location']}" if response.has_redirect_location else ""
     return Refusal(f"the server answered {response.status_code} {response.reason_phrase}{moved}")
 

@@ -11,11 +11,12 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
+from leaderboard.settings import settings
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 # Secret links, tokens and passwords in URLs, whichever library wrote the line.
 _SECRETS = re.compile(r"(?<=/links/)[^\s\"'\\]+|(?<=\blb_)[\w-]{20,}|(?<=://)[^\s/\"']*:[^\s/\"']*(?=@)")
-_LEVELS = ("info", "warning", "error")
 _CHATTY = ("alembic", "celery.app.trace", "celery.worker.strategy", "httpx")
 
 
@@ -65,13 +66,10 @@ class _Handler(logging.Handler):
 
 @contextmanager
 def structured() -> Iterator[None]:
-    level = (os.environ.get("LEADERBOARD_LOG_LEVEL") or "info").lower()
-    if level not in _LEVELS:
-        raise ValueError(f'LEADERBOARD_LOG_LEVEL is "{level}"; choose from {", ".join(_LEVELS)}')
     root, handler = logging.getLogger(), _Handler()
     before = root.level
     root.addHandler(handler)
-    root.setLevel(level.upper())
+    root.setLevel(settings().log_level.upper())
     for name in _CHATTY:
         logging.getLogger(name).setLevel(max(root.level, logging.WARNING))
     try:

@@ -6,6 +6,7 @@ Every system is scored on the same resamples, so two systems' samples can be com
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,11 +20,13 @@ from scoring.weights import RESAMPLES, Resamples
 __all__ = [
     "RESAMPLES",
     "SIGNIFICANCE",
+    "Placing",
     "Resamples",
     "beats",
     "clusters",
     "interval",
     "p_value",
+    "placings",
     "rank_ranges",
     "resamples",
     "samples",
@@ -118,6 +121,32 @@ def clusters(ranges_in_rank_order: Sequence[Sequence[int]]) -> list[int]:
     above = np.arange(1, len(best))
     ends = (np.maximum.accumulate(worst)[:-1] <= above) & (np.minimum.accumulate(best[::-1])[::-1][1:] > above)
     return [1, *(1 + np.cumsum(ends)).tolist()]
+
+
+class Placing(NamedTuple):
+    rank: int
+    rank_range: tuple[int, int] | None
+    cluster: int
+
+
+def merit(value: float, higher_is_better: bool) -> float:
+    """A score as it is compared: higher is better, and the last bits, which the order of a sum can change, are gone."""
+    return float(f"{value:.13g}") * (1 if higher_is_better else -1)
+
+
+def placings(values: Sequence[float], samples: Sequence[ArrayLike | None], higher_is_better: bool) -> list[Placing]:
+    """Each system's place on a board. Equal scores share a rank: 1, 2, 2, 4.
+
+    A system with no samples cannot be tested. It gets no range, and is neither a win nor a loss for the others.
+    """
+    merits = [merit(value, higher_is_better) for value in values]
+    order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
+    tested = [at for at in order if samples[at] is not None]
+    found = rank_ranges([merits[at] for at in tested], np.array([samples[at] for at in tested]), True)
+    ranges = {at: (best, worst + len(order) - len(tested)) for at, (best, worst) in zip(tested, found, strict=True)}
+    cluster = dict(zip(order, clusters([ranges.get(at, (1, len(order))) for at in order]), strict=True))
+    rank = {merits[at]: place for place, at in reversed(list(enumerate(order, 1)))}
+    return [Placing(rank[merits[at]], ranges.get(at), cluster[at]) for at in range(len(merits))]
 
 
 def _times_above(samples: Array) -> Ints:

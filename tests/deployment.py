@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from leaderboard.accounts import tokens
 from leaderboard.cli.ownership import DATABASE
 from leaderboard.db import Database
-from leaderboard.values import now
+from leaderboard.times import now
 from tests.servers import Postgres, Redis, free_port, wait_for
 
 COMMAND = str(Path(sysconfig.get_path("scripts")) / "leaderboard")

@@ -4,13 +4,13 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, insert, select
 
-from leaderboard import values
+from leaderboard import validation
 from leaderboard.db.models import Benchmark, Member, Registration, Team
 from leaderboard.errors import Conflict
 
 
 def find(connection: Connection, name: str) -> int | None:
-    key = values.name_key(values.name(name, "the team's name"))
+    key = validation.name_key(validation.name(name, "the team's name"))
     return connection.scalar(select(Team.id).where(Team.name_key == key))
 
 
@@ -19,10 +19,10 @@ def name_of(connection: Connection, team_id: int) -> str:
 
 
 def create(connection: Connection, name: str, now: datetime) -> int:
-    name = values.name(name, "the team's name")
+    name = validation.name(name, "the team's name")
     if find(connection, name) is not None:
         raise Conflict(f'there is already a team named "{name}"')
-    created = insert(Team).values(name=name, name_key=values.name_key(name), created_at=now)
+    created = insert(Team).values(name=name, name_key=validation.name_key(name), created_at=now)
     return connection.execute(created.returning(Team.id)).scalar_one()
 
 

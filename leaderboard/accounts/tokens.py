@@ -7,7 +7,7 @@ from datetime import datetime
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, false, insert, or_, select, update
 
-from leaderboard import values
+from leaderboard import validation
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.db.models import Member, Organiser, Team, Token, User
@@ -44,7 +44,7 @@ def issue(
     connection.execute(
         insert(Token).values(
             digest=digest(secret),
-            name=values.name(name, "the token's name"),
+            name=validation.name(name, "the token's name"),
             user_id=user_id,
             team_id=team_id,
             benchmark_id=benchmark_id,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
-from leaderboard import values
+from leaderboard import validation
 from leaderboard.accounts import links
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import ADMIN, Viewer
@@ -34,7 +34,7 @@ def _one(connection: Connection, which: ColumnElement[bool]) -> Account | None:
 
 
 def find(connection: Connection, name: str) -> Account | None:
-    return _one(connection, User.name_key == values.name_key(values.name(name, "the user name")))
+    return _one(connection, User.name_key == validation.name_key(validation.name(name, "the user name")))
 
 
 def named(connection: Connection, name: str) -> Account:
@@ -50,8 +50,8 @@ def get(connection: Connection, user_id: int) -> Account:
 
 
 def create(connection: Connection, name: str, password_hash: str, now: datetime, *, admin: bool = False) -> Account:
-    name = values.name(name, "the user name")
-    key = values.name_key(name)
+    name = validation.name(name, "the user name")
+    key = validation.name_key(name)
     # These are how the audit log names tokens.
     if key.startswith(("team ", "admin token ")) or (key == ADMIN.name and not admin):
         raise Invalid(f'the user name "{name}" could be mistaken for an admin or a team; choose another')

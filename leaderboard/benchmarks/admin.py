@@ -1,6 +1,6 @@
 """What organisers do while a campaign runs: move a deadline, reveal, and hand out team tokens."""
 
-from leaderboard import values
+from leaderboard import times
 from leaderboard.accounts import teams, tokens
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
@@ -14,13 +14,13 @@ def set_deadline(site: Site, viewer: Viewer, slug: str, task: str | None, closes
         viewer.require_organiser(change.before.id)
         rules = change.before.rules
         moved = [rules.task(task)] if task else rules.tasks
-        time = values.moment(closes, rules.timezone) if closes else None
+        time = times.moment(closes, rules.timezone) if closes else None
         if time and (early := [each for each in moved if each.opens and time <= each.opens]):
             raise Invalid(f"{early[0].slug} would close before it opens")
         tasks = tuple(each.model_copy(update={"closes": time}) if each in moved else each for each in rules.tasks)
         if tasks != rules.tasks:
             change.event("rules", rules.model_copy(update={"tasks": tasks}).model_dump(mode="json"))
-            change.audit(viewer, "deadline", f"{task or 'every task'} closes {values.iso(time) if time else 'never'}")
+            change.audit(viewer, "deadline", f"{task or 'every task'} closes {times.iso(time) if time else 'never'}")
 
 
 def reveal(site: Site, viewer: Viewer, slug: str, task: str | None) -> list[str]:

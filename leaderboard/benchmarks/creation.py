@@ -5,10 +5,11 @@ from sqlalchemy import insert, select
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import task_files
 from leaderboard.benchmarks.bundle import Bundle
-from leaderboard.benchmarks.facts import Ledger
+from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.items import Items
+from leaderboard.benchmarks.ledger import Ledger
 from leaderboard.benchmarks.rules import Task
-from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db.models import Benchmark, Organiser
 from leaderboard.errors import Conflict, Invalid
@@ -42,7 +43,7 @@ def create(site: Site, viewer: Viewer, bundle: Bundle) -> list[str]:
         benchmark_id = connection.execute(
             insert(Benchmark).values(slug=rules.slug).returning(Benchmark.id)
         ).scalar_one()
-        change = Change(site, connection, Snapshot(Ledger(benchmark_id), 0), "creation")
+        change = Change(site.database, connection, Snapshot(Ledger(benchmark_id), 0), "creation", site.clock())
         change.event("rules", rules.model_dump(mode="json"))
         for slug, (items, _) in tasks.items():
             add_task(change, slug, items)

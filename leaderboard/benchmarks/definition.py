@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 import scoring
-from leaderboard import values
+from leaderboard import times, validation
 from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.files import TaskType
@@ -47,7 +47,7 @@ def _written(value: Any) -> Any:
 
 
 Slug = Annotated[str, Field(max_length=80), AfterValidator(_slug)]
-Name = Annotated[str, AfterValidator(lambda text: values.name(text, "it"))]
+Name = Annotated[str, AfterValidator(lambda text: validation.name(text, "it"))]
 Names = Annotated[list[Name], AfterValidator(_distinct)]
 Label = Annotated[str, BeforeValidator(lambda label: str(label) if type(label) is int else label)]
 Count = Annotated[StrictInt, Field(ge=1, le=10**9)]
@@ -90,7 +90,7 @@ class TaskDefinition(_Shared):
 
 
 class Definition(_Shared):
-    description: Annotated[str, AfterValidator(lambda text: values.text(text, "it", 200_000))] = ""
+    description: Annotated[str, AfterValidator(lambda text: validation.text(text, "it", 200_000))] = ""
     average: Literal["macro", "micro"] = "macro"
     rows: Literal["system", "team"] = "system"
     counts: Literal["best", "last"] = "best"
@@ -137,7 +137,7 @@ class Definition(_Shared):
     def _time(self, key: str, written: str | None) -> datetime | None:
         if written is None:
             return None
-        moment = values.moment(written, self.timezone, end_of_day=key == "closes")
+        moment = times.moment(written, self.timezone, end_of_day=key == "closes")
         if ":" in written and datetime.fromisoformat(written).tzinfo is None:
             raise Invalid(f"{key} needs an offset from UTC, as in {written}+00:00 (or -12:00 for anywhere on Earth)")
         return moment

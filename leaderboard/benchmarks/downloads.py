@@ -6,8 +6,9 @@ from typing import Any
 
 from leaderboard import files
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.gold import items_of, target_of
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.permissions import Resource
+from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import NotFound
 from leaderboard.files import Upload
@@ -17,17 +18,17 @@ def json_lines(records: Iterable[dict[str, Any]]) -> bytes:
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
-def _items(site: Site, viewer: Viewer, slug: str, task: str, what: Resource) -> Items:
+def _items(site: Site, viewer: Viewer, slug: str, task: str, resource: Resource) -> Items:
     today = site.today(slug)
-    site.sight(viewer, today, task).require(what)
-    return site.items(today.rules.task(task), today.gold(today.rules.task(task).slug))
+    permissions_of(viewer, today, task, site.clock()).require(resource)
+    return items_of(site, today.rules.task(task), today.gold(today.rules.task(task).slug))
 
 
 def sample(site: Site, viewer: Viewer, slug: str, task_slug: str) -> Upload:
     today = site.today(slug)
     task = today.rules.task(task_slug)
-    site.sight(viewer, today, task.slug).require(Resource.MATERIALS)
-    made = files.sample_submission(site.target(task, today.gold(task.slug)))
+    permissions_of(viewer, today, task.slug, site.clock()).require(Resource.MATERIALS)
+    made = files.sample_submission(target_of(site, task, today.gold(task.slug)))
     return Upload(f"{task.slug}-{made.name}", made.data)
 
 

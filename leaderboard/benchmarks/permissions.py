@@ -1,4 +1,4 @@
-"""Who sees what. Pages, the API, exports, SQL and caches all ask `sight`, and nothing else decides."""
+"""Who sees what. Pages, the API, exports, SQL and caches all ask `permissions_of`, and nothing else decides."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ SMALLEST_PUBLIC_SLICE = 20
 
 
 class Resource(Enum):
-    """Each value is the refusal that someone who may not see it gets."""
+    """A part of a task that can be hidden. Each value is the error message shown when access is denied."""
 
     MATERIALS = "this task's sources and sample file are hidden until it opens"
     PUBLIC_SCORES = "this task is blind: its scores are hidden until the organisers reveal them"
@@ -35,16 +35,16 @@ class Permissions:
     of_own: frozenset[Resource]
     teams: frozenset[int]
 
-    def sees(self, what: Resource, team_id: int | None = None) -> bool:
+    def sees(self, resource: Resource, team_id: int | None = None) -> bool:
         """Whether the viewer sees this of everyone or, given a team, of that team."""
-        return what in self.of_all or (what in self.of_own and team_id in self.teams)
+        return resource in self.of_all or (resource in self.of_own and team_id in self.teams)
 
-    def require(self, what: Resource, team_id: int | None = None) -> None:
-        if not self.sees(what, team_id):
-            raise Forbidden(what.value)
+    def require(self, resource: Resource, team_id: int | None = None) -> None:
+        if not self.sees(resource, team_id):
+            raise Forbidden(resource.value)
 
 
-def sight(viewer: Viewer, today: Snapshot, task_slug: str, now: datetime) -> Permissions:
+def permissions_of(viewer: Viewer, today: Snapshot, task_slug: str, now: datetime) -> Permissions:
     """`today` is always the latest revision: past boards are shown with today's visibility."""
     if viewer.organises(today.id):
         return Permissions(frozenset(Resource), frozenset(), frozenset())
@@ -61,7 +61,7 @@ def sight(viewer: Viewer, today: Snapshot, task_slug: str, now: datetime) -> Per
     }
     of_own = {Resource.NAMES: True, Resource.FILE: True, Resource.CLASS_SCORES: revealed}
     return Permissions(
-        frozenset(what for what, seen in of_all.items() if seen),
-        frozenset(what for what, seen in of_own.items() if seen),
+        frozenset(resource for resource, seen in of_all.items() if seen),
+        frozenset(resource for resource, seen in of_own.items() if seen),
         viewer.teams_in(today.id),
     )

@@ -5,7 +5,8 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.permissions import Resource
+from leaderboard.benchmarks.gold import target_of
+from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -81,12 +82,16 @@ def _rescoring(today: Snapshot, task: Task) -> Rescoring | None:
 
 def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bool) -> TaskInfo:
     gold = today.gold(task.slug)
-    shown = labels and task.type != "generation" and site.sight(viewer, today, task.slug).sees(Resource.MATERIALS)
+    shown = (
+        labels
+        and task.type != "generation"
+        and permissions_of(viewer, today, task.slug, site.clock()).sees(Resource.MATERIALS)
+    )
     state = {
         "metrics": [column.spec for column in today.columns(task)],
         "items": gold.items(),
         "private_items": gold.private_items,
-        "labels": site.target(task, gold).labels if shown else None,
+        "labels": target_of(site, task, gold).labels if shown else None,
         "revealed": today.revealed(task.slug),
         "submissions": len(today.entries(task)),
         "gold_versions": gold_versions(today, task),

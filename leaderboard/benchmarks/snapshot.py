@@ -1,14 +1,24 @@
 """A benchmark as its facts make it at one revision, and optionally as of one time."""
 
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from leaderboard.benchmarks.facts import EventFact, EventKind, GoldFact, Ledger, ResultFact, SubmissionFact
+from leaderboard.benchmarks.facts import EventFact, EventKind, GoldFact, ResultFact, RevisionFact, SubmissionFact
+from leaderboard.benchmarks.ledger import Ledger
 from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.errors import NotFound
+
+
+class Unscored(NamedTuple):
+    reason: str
+    comparable: bool
+    """False if the submission lacks some of the gold version's items, and true if a metric failed."""
 
 
 @dataclass(slots=True)
@@ -23,7 +33,7 @@ class Entry:
     disqualified: str | None = None
     picked: bool = False
     failure: str | None = None
-    unscored: dict[tuple[int, str], str] = field(default_factory=dict)
+    unscored: dict[tuple[int, str], Unscored] = field(default_factory=dict)
     """By gold version and metric: why there will be no result."""
 
     @property
@@ -58,10 +68,13 @@ class Snapshot:
             raise NotFound(f"{self.rules.slug} has no revision {revision}; its latest is {self.revision}")
         return Snapshot(self.ledger, revision or self.revision, as_of)
 
+    def revisions(self, after: int = 0) -> list[RevisionFact]:
+        return self.ledger.revisions[after : self.revision]
+
     def events(self, kind: EventKind, task: str | None = None) -> list[EventFact]:
         return [event for event in self.ledger.task_events.get((kind, task), ()) if event.revision <= self.revision]
 
-    def _by_now(self, time: datetime | None) -> bool:
+    def _by_then(self, time: datetime | None) -> bool:
         return time is None or self.as_of is None or time <= self.as_of
 
     @cached_property
@@ -69,7 +82,7 @@ class Snapshot:
         return Rules.model_validate(self.events("rules")[-1].value)
 
     def revealed(self, task: str) -> bool:
-        return any(self._by_now(event.happened_at) for event in self.events("reveal", task))
+        return any(self._by_then(event.happened_at) for event in self.events("reveal", task))
 
     def columns(self, task: Task) -> list[Column]:
         """The task's metrics, then the columns that were imported."""
@@ -106,7 +119,7 @@ class Snapshot:
         return self.golds(task)[self.gold_at(task, time).version - 1 :]
 
     def lacking(self, entry: Entry, gold: GoldFact, task: Task) -> list[Column]:
-        """The metrics that a submission is still owed on a gold version."""
+        """The metrics that a submission has yet to be scored on, on one gold version."""
         if entry.fact.upload_id is None or entry.failure is not None:
             return []
         return [
@@ -134,8 +147,20 @@ class Snapshot:
             raise NotFound(f"there is no submission {submission_id}")
         return self._resolve(fact, self.rules.task(fact.task))
 
+    def submission_count(self) -> int:
+        return len(self.ledger.submissions)
+
+    def is_scoring_uploads(self) -> bool:
+        """Whether a submission still waits for its first result."""
+        results, events = self.ledger.submission_results, self.ledger.submission_events
+        return any(each not in results and each not in events for each in list(self.ledger.submissions))
+
+    def teams_scored_since(self, revision: int) -> set[int]:
+        results = list(self.ledger.submission_results.items())
+        return {self.ledger.submissions[each].team_id for each, found in results if found[-1].revision > revision}
+
     def _made(self, fact: SubmissionFact) -> bool:
-        return fact.revision <= self.revision and self._by_now(fact.submitted_at)
+        return fact.revision <= self.revision and self._by_then(fact.submitted_at)
 
     def _resolve(self, fact: SubmissionFact, task: Task) -> Entry:
         late = task.is_late(fact.submitted_at) and not fact.baseline
@@ -143,7 +168,7 @@ class Snapshot:
         for event in self.ledger.submission_events.get(fact.id, ()):
             # Corrections (track, name, failure) hold for all times; decisions only from when they were made.
             decision = event.kind in ("withdraw", "disqualify", "pick")
-            if event.revision <= self.revision and (not decision or self._by_now(event.happened_at)):
+            if event.revision <= self.revision and (not decision or self._by_then(event.happened_at)):
                 _apply(entry, event)
         return entry
 
@@ -156,9 +181,27 @@ class Snapshot:
             self._signatures[gold_id, key] = signature if count else None
         return self._signatures[gold_id, key]
 
+    def known_signatures(self, gold_id: int, key: str) -> set[str]:
+        known = list(self.ledger.signatures.get((gold_id, key), {}).items())
+        return {name for name, revisions in known if revisions[0] <= self.revision}
+
     def results(self, submission_id: int, gold_id: int, key: str) -> list[ResultFact]:
         found = self.ledger.results.get((submission_id, gold_id, key), ())
         return [result for result in found if result.revision <= self.revision]
+
+    def results_of(self, submission_id: int) -> list[ResultFact]:
+        """All a submission's results, on any gold version and metric, oldest first."""
+        found = self.ledger.submission_results.get(submission_id, ())
+        return [result for result in found if result.revision <= self.revision]
+
+    def with_trial_results(self, results: Iterable[ResultFact]) -> "Snapshot":
+        """This benchmark with only these results, which are stored nowhere. Each has the revision 0."""
+        ledger = copy(self.ledger)
+        ledger.results, ledger.signatures = defaultdict(list), {}
+        for result in results:
+            ledger.results[result.submission_id, result.gold_id, result.metric].append(result)
+            ledger.signatures[result.gold_id, result.metric] = {result.signature: [0]}
+        return Snapshot(ledger, self.revision, self.as_of)
 
     def result(self, submission_id: int, gold_id: int, column: Column, split: str = "public") -> ResultFact | None:
         """The result that counts: the computed one, or else the latest number reported for this split."""
@@ -170,7 +213,7 @@ class Snapshot:
         reported = (
             result
             for result in self.results(submission_id, gold_id, column.spec)
-            if result.reported_at and self._by_now(result.reported_at) and result.value(split) is not None
+            if result.reported_at and self._by_then(result.reported_at) and result.value(split) is not None
         )
         return max(reported, key=lambda result: (result.reported_at, result.id), default=None)
 
@@ -193,4 +236,8 @@ def _apply(entry: Entry, event: EventFact) -> None:
             if value is None:
                 entry.unscored.clear()
         case "unscored":
-            entry.unscored.update({(value["gold"], key): value["reason"] for key in value["metrics"]})
+            # Release 0.1.0 stored no "comparable", and began the reason with these words when it was false.
+            comparable = value.get("comparable", not value["reason"].startswith("not comparable"))
+            entry.unscored.update(
+                {(value["gold"], key): Unscored(value["reason"], comparable) for key in value["metrics"]}
+            )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import scoring
-from leaderboard import files, values
+from leaderboard import files, validation
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.definition import TaskDefinition
 from leaderboard.benchmarks.items import SPLITS, Items
@@ -96,7 +96,7 @@ def check(task: Task, items: Items) -> list[str]:
         raise Invalid(f'the gold has the label "{unlisted[0]}", which `labels` does not list')
     warnings = []
     for name in task.slices:
-        spellings = Counter(values.name_key(value).rstrip(".") for value in set(items.tags[name]))
+        spellings = Counter(validation.name_key(value).rstrip(".") for value in set(items.tags[name]))
         if alike := sorted(key for key, count in spellings.items() if count > 1):
             warnings.append(f'the column {name} spells "{alike[0]}" in several ways, and each is a slice of its own')
     for column in task.columns:

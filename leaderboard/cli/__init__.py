@@ -8,6 +8,7 @@ import click
 
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import note
+from leaderboard.settings import settings
 
 # In the order of --help. Each loads on use, so that `score` does not wait for Flask and SQLAlchemy to be imported.
 _COMMANDS = (
@@ -43,11 +44,10 @@ class _Commands(click.Group):
 @click.option(
     "--data",
     type=click.Path(file_okay=False, path_type=Path),
-    envvar="LEADERBOARD_DATA",
     help="The site's data folder.  [default: leaderboard-data]",
 )
-@click.option("--url", envvar="LEADERBOARD_URL", help="Call the server at this address.")
-@click.option("--token", envvar="LEADERBOARD_TOKEN", help="Act with this token, not as the folder's admin.")
+@click.option("--url", help="Call the server at this address.")
+@click.option("--token", help="Act with this token, not as the folder's admin.")
 @click.version_option(package_name="eval-leaderboard")
 @click.pass_context
 def main(ctx: click.Context, data: Path | None, url: str | None, token: str | None) -> None:
@@ -60,4 +60,5 @@ def main(ctx: click.Context, data: Path | None, url: str | None, token: str | No
     leaderboard submit my-task runs/*.txt
     leaderboard board my-task
     """
-    ctx.obj = Options(data, url, token)
+    given = settings()
+    ctx.obj = Options(data or (Path(given.data) if given.data else None), url or given.url, token or given.token)

@@ -12,6 +12,7 @@ from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import note
 from leaderboard.client import Refusal
+from leaderboard.settings import settings
 
 
 @click.command()
@@ -28,7 +29,7 @@ def backup(options: Options, file: Path) -> None:
     if not file.parent.is_dir():
         raise Refusal(f"there is no folder {file.parent}")
     traces = (options.folder / name for name in (ownership.DATABASE, ownership.ON_POSTGRES))
-    if not (options.url or ownership.database_url() or any(map(Path.exists, traces))):
+    if not (options.url or settings().database_url or any(map(Path.exists, traces))):
         raise Refusal(f"there is no site in {options.folder} to back up; give --data or --url")
     handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
     try:

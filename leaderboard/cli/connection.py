@@ -9,6 +9,7 @@ import httpx
 from leaderboard.cli import ownership
 from leaderboard.cli.options import Options
 from leaderboard.client import Client, Refusal
+from leaderboard.settings import settings
 
 
 def split_target(target: str) -> tuple[str, str | None]:
@@ -24,7 +25,7 @@ def connect(options: Options, *, scores: bool = False, creates: bool = False) ->
     with ExitStack() as stack:
         if options.url:
             client = Client(options.url, options.token)
-        elif ownership.database_url():
+        elif settings().database_url:
             client = _in_process(stack, options, scores=scores)
         else:
             folder = options.folder

@@ -1,26 +1,22 @@
 """Open the site in this process, for `serve`, `worker` and commands that find no server."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from leaderboard.benchmarks.site import Site
-from leaderboard.cli.ownership import DATABASE, database_url
+from leaderboard.cli.ownership import DATABASE
 from leaderboard.db import Database
 from leaderboard.errors import Invalid
+from leaderboard.settings import settings
 from leaderboard.worker import broker, leases
 from leaderboard.worker.pool import Pool
 
 
-def broker_url() -> str | None:
-    return os.environ.get("LEADERBOARD_BROKER_URL") or None
-
-
 def location(folder: Path) -> Path | str:
-    if broker_url() and not database_url():
+    if settings().broker_url and not settings().database_url:
         raise Invalid("LEADERBOARD_BROKER_URL needs LEADERBOARD_DATABASE_URL too: workers cannot share a DuckDB file")
-    return database_url() or folder.resolve() / DATABASE
+    return settings().database_url or folder.resolve() / DATABASE
 
 
 @contextmanager
@@ -49,7 +45,7 @@ def pool(site: Site, sizes: Mapping[str, int] | None = None, *, lasting: bool) -
 @contextmanager
 def scoring(site: Site, *, here: bool = True, lasting: bool = False) -> Iterator[None]:
     """Have the site's jobs scored meanwhile: by its workers if it has a broker, and otherwise perhaps `here`."""
-    if (url := broker_url()) and not site.database.path:
+    if (url := settings().broker_url) and not site.database.path:
         with broker.announcing(url) as site.wake:
             yield
     elif here:

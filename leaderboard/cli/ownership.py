@@ -26,11 +26,6 @@ class Server(NamedTuple):
     token: str
 
 
-def database_url() -> str | None:
-    """PostgreSQL's, if the site is there. Any number of processes can then open it, and none needs the folder."""
-    return os.environ.get("LEADERBOARD_DATABASE_URL") or None
-
-
 def started(folder: Path) -> bool:
     return (folder / DATABASE).exists() or (folder / _LOCK).exists()
 

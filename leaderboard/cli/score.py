@@ -186,15 +186,14 @@ def _ranked(
     rows: Sequence[dict[str, Any]], samples: Sequence[dict[str, Any]], metrics: Mapping[str, Metric]
 ) -> list[dict[str, Any]]:
     first, metric = next(iter(metrics.items()))
-    values = [row["scores"][first] for row in rows]
-    ranges = bootstrap.rank_ranges(values, [sampled[first] for sampled in samples], metric.higher_is_better)
-    sign = 1 if metric.higher_is_better else -1
+    values, sampled = [row["scores"][first] for row in rows], [each[first] for each in samples]
     ranked = []
-    for row, sampled, value, rank_range in zip(rows, samples, values, ranges, strict=True):
-        intervals = {spec: list(bootstrap.interval(sampled[spec])) for spec in metrics}
-        rank = 1 + sum(sign * other > sign * value for other in values)
-        added = {"rank": rank, "rank_range": list(rank_range), "interval": intervals[first], "intervals": intervals}
-        ranked.append(row | added)
+    for row, each, placing in zip(
+        rows, samples, bootstrap.placings(values, sampled, metric.higher_is_better), strict=True
+    ):
+        intervals = {spec: list(bootstrap.interval(each[spec])) for spec in metrics}
+        added = {"rank": placing.rank, "rank_range": placing.rank_range, "interval": intervals[first]}
+        ranked.append(row | added | {"intervals": intervals})
     return sorted(ranked, key=lambda row: row["rank"])
 
 

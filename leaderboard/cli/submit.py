@@ -50,7 +50,7 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
                     sent = {"file": (path.name, path.read_bytes())}
                     replies += client.call("POST", "benchmarks", benchmark, "submissions", data=data, files=sent)
                 except (Refusal, OSError) as refusal:
-                    refusals.append(str(refusal) if path.name in str(refusal) else f"{path}: {refusal}")
+                    refusals.append(str(refusal) if getattr(refusal, "file", None) else f"{path}: {refusal}")
                 bar.update()
         for message in refusals:
             note(f"error: {message}")

@@ -22,6 +22,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+LARGEST_ID = 2**31 - 1
+
 
 class Moment(TypeDecorator[datetime]):
     """Stored as UTC with no zone, so that no connection's time zone can shift it."""

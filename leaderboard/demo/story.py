@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from leaderboard import values
+from leaderboard import times
 from leaderboard.accounts.viewer import ADMIN
 from leaderboard.benchmarks import creation, definition
 from leaderboard.benchmarks.bundle import Bundle
@@ -38,7 +38,7 @@ def populate(site: Site) -> None:
 
 def _play(site: Site, sample: Sample) -> None:
     def turn_back(days: int) -> None:
-        site.clock = lambda: values.now() - timedelta(days=days)
+        site.clock = lambda: times.now() - timedelta(days=days)
 
     turn_back(_FIRST_DAY)
     bundle = Bundle(definition.parse(sample.toml.encode()), sample.files)

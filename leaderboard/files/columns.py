@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from leaderboard.files.ids import UNKNOWN, segment_id
+from leaderboard.files.ids import UNKNOWN
 from leaderboard.files.model import Target
 from leaderboard.formats.headers import (
     GROUP_ID,
@@ -22,6 +22,7 @@ from leaderboard.formats.headers import (
 from leaderboard.formats.normalise import fold, is_fraction, number
 from leaderboard.formats.refusal import listing, quote, refusal
 from leaderboard.formats.sheet import Cell, Sheet, texts
+from leaderboard.formats.wmt import segment_id
 
 _TIERS = ((Role.PREDICTION,), (Role.VALUE,), (Role.UNKNOWN, Role.UNNAMED, Role.TEXT))
 _DOCUMENT = re.compile("doc(?:ument)?(?:_?id)?")

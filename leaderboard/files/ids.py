@@ -17,11 +17,6 @@ DROPPED = -2
 _MANY = 2000
 
 
-def segment_id(document: str, segment: str) -> str:
-    """The id of a segment that is numbered within its document, as at WMT."""
-    return f"{document}:{segment}"
-
-
 def are_distinct(ids: Sequence[str]) -> bool:
     return (isinstance(ids, Packed) and ids.has_distinct_keys) or len(set(ids)) == len(ids)
 

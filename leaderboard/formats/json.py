@@ -13,6 +13,7 @@ from leaderboard.formats.sheet import SAMPLE, Cell, Sheet, Unusable, all_text
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 _WRAPPERS = ("data", "results", "records", "items", "rows", "examples", "instances", "samples", "submission")
+_OPEN_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+\\?')
 _SPACE = re.compile(r"\s*")
 _BETWEEN = re.compile(r"[\s,:]*")
 _COMMENTS = re.compile(r"(?:\s*+(?://|#)[^\n]*+\n)*+\s*+")
@@ -128,7 +129,7 @@ def _broken_lines(text: str, first: int) -> list[Problem]:
 def _invalid(error: json.JSONDecodeError, line: int) -> Problem:
     rest = error.doc[error.pos : error.pos + 1000].strip()
     advice = "write it with a JSON library, such as Python's json.dump"
-    if not rest or error.msg.startswith("Unterminated"):
+    if not rest or _OPEN_STRING.fullmatch(error.doc, error.pos):
         advice = "it seems to be cut off, so write or copy it again"
     elif rest[0] in "]}":
         advice = "remove the comma after the last item, or fill in the missing value"

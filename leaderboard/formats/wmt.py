@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from leaderboard.files.ids import segment_id
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
@@ -13,6 +12,11 @@ from leaderboard.formats.sheet import Sheet
 Part = Literal["src", "ref", "hyp"]
 
 _START = re.compile(r"\s*<(?:\?xml\s|!--|!doctype\s|(?:dataset|html|tstset|refset|srcset|mteval)[\s>])", re.IGNORECASE)
+
+
+def segment_id(document: str, segment: str) -> str:
+    """The id of a segment that is numbered within its document, as at WMT."""
+    return f"{document}:{segment}"
 
 
 def is_xml(text: str, suffix: str) -> bool:

@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from leaderboard import values
+from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import task_files
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.files import Upload
@@ -56,11 +57,11 @@ def revise(
     today = site.today(slug)
     viewer.require_organiser(today.id)
     task = today.rules.task(task_slug)
-    reason = values.text(reason, "the reason") or "no reason was given"
+    reason = validation.text(reason, "the reason") or "no reason was given"
     current = today.gold(task.slug)
     if today.coming_gold(task.slug):
         raise Conflict(f"version {current.version + 1} is not active yet; revise again once a server has scored it")
-    changes = correct(task, site.items(task, current), uploads, drop, site.limits)
+    changes = correct(task, items_of(site, task, current), uploads, drop, site.limits)
     if not (changes.changed or changes.added or changes.removed):
         raise Invalid("nothing would change: give corrected gold files, or items to drop")
     outcome = GoldRevision(
@@ -95,7 +96,7 @@ def revise(
         ]
         outcome.submissions = jobs.enqueue_rescoring(change, work)
         if not outcome.submissions:
-            change.rename("gold")
+            change.change_kind("gold")
             change.event("gold", gold_id, task=task.slug)
         summary = f"{outcome.changed} changed, {outcome.added} added, {outcome.removed} removed"
         change.audit(viewer, "revise gold", f"{task.slug} version {outcome.version} ({summary}): {reason}")

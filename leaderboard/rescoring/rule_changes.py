@@ -6,13 +6,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from leaderboard import values
+from leaderboard import times
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import creation, task_files
 from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Column, Rules, Task
-from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.submissions import jobs
@@ -46,7 +48,7 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
                 changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ")
                 notes += _fill_in(change, task)
         if rules.timezone != today.rules.timezone:
-            closing = [(task.slug, values.local(task.closes, rules.timezone)) for task in rules.tasks if task.closes]
+            closing = [(task.slug, times.local(task.closes, rules.timezone)) for task in rules.tasks if task.closes]
             notes += [f"{slug} closes at {time:%Y-%m-%d %H:%M} in {rules.timezone}" for slug, time in closing]
         change.audit(viewer, "update", "; ".join(changes))
     return changes + notes
@@ -74,7 +76,7 @@ def _check_nothing_is_lost(today: Snapshot, rules: Rules) -> None:
 
 
 def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list[str]:
-    stored = site.items(task, today.golds(task.slug)[-1])
+    stored = items_of(site, task, today.golds(task.slug)[-1])
     try:
         notes = task_files.check(task, stored)
     except ValueError as error:
@@ -137,4 +139,4 @@ def _shown(value: Any) -> str:
         return f"[{', '.join(map(_shown, value))}]"
     if isinstance(value, Column):
         return value.spec
-    return values.iso(value) if isinstance(value, datetime) else "none" if value is None else str(value)
+    return times.iso(value) if isinstance(value, datetime) else "none" if value is None else str(value)

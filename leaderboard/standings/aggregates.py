@@ -7,7 +7,7 @@ import numpy as np
 
 from leaderboard.benchmarks.snapshot import Entry
 from leaderboard.errors import Invalid
-from leaderboard.standings.ranking import PENDING, Row
+from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import Scope, View
 
 
@@ -61,11 +61,11 @@ class Aggregate:
             if part and scope.column.spec in part.reported:
                 row.reported[scope.task.slug] = part.reported[scope.column.spec]
         if lacking := [slug for slug, score in row.scores.items() if score is None]:
-            notes = {parts[slug].note if slug in parts else None for slug in lacking}
             if any(scope.hidden for scope in self.scopes):
                 row.note = "hidden"
             else:
-                row.note = PENDING if notes == {PENDING} else f"lacks {', '.join(lacking)}"
+                row.pending = all(slug in parts and parts[slug].pending for slug in lacking)
+                row.note = "pending" if row.pending else f"lacks {', '.join(lacking)}"
             return row
         row.averages = {average: self.mean(list(row.scores.values()), average) for average in ("micro", "macro")}
         row.value = row.averages[self.average]

@@ -51,18 +51,16 @@ class Standings:
     @property
     def key(self) -> tuple[object, ...]:
         facts = self.first.facts
-        return facts.id, facts.revision, self.view, tuple(scope.sight.of_all for scope in self.scopes)
+        return facts.id, facts.revision, self.view, tuple(scope.permissions.of_all for scope in self.scopes)
 
     def rows(self) -> list[Row]:
-        return self.first.site.views.get(("board", *self.key), self._rank)
+        return self.first.site.caches.views.get(("board", *self.key), self._rank)
 
     def _rank(self) -> list[Row]:
         without = selection.passed_over(self.scopes, self.view, self.aggregate.merit) if self.aggregate else set()
         rows = self.scored([selection.rows(scope, self.view, without) for scope in self.scopes])
         # A submission that is only waiting for its first score is not yet a row.
-        shown = [
-            row for row in rows if row.note != ranking.PENDING or any(each is not None for each in row.scores.values())
-        ]
+        shown = [row for row in rows if not row.pending or any(each is not None for each in row.scores.values())]
         return ranking.rank(shown, higher_is_better=self.higher_is_better)
 
     def scored(self, entries: Sequence[Sequence[Entry]], *, by_system: bool = False) -> list[Row]:
@@ -88,7 +86,7 @@ def standings(site: Site, viewer: Viewer, benchmark: str | Snapshot, view: View)
     found = scopes(site, viewer, site.today(benchmark) if isinstance(benchmark, str) else benchmark, view)
     if not is_overall(found[0].facts, view):
         return Standings(view, found, None)
-    if len({scope.sight.sees(Resource.NAMES) for scope in found}) > 1:
+    if len({scope.permissions.sees(Resource.NAMES) for scope in found}) > 1:
         # A row would tie a name from a revealed task to an anonymous team's scores in another.
         raise Forbidden("the overall board is hidden until all its tasks are revealed; each task's own board is open")
     return Standings(view, found, Aggregate(found, view))
@@ -98,5 +96,5 @@ def visible_splits(board: Standings) -> list[str]:
     split = [scope for scope in board.scopes if scope.gold.private_items]
     return [
         "public",
-        *["private"] * (bool(split) and all(scope.sight.sees(Resource.PRIVATE_SCORES) for scope in split)),
+        *["private"] * (bool(split) and all(scope.permissions.sees(Resource.PRIVATE_SCORES) for scope in split)),
     ]

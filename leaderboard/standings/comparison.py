@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.permissions import Resource, scores_of
 from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.standings import evidence, selection
@@ -92,7 +93,7 @@ def pairwise(standings: Standings, top: int) -> Pairwise:
 def find(standings: Standings, name: str) -> Row:
     """The row of SYSTEM, TEAM/SYSTEM or #SUBMISSION, by the names that the viewer sees."""
     for scope in standings.scopes:
-        scope.sight.require(scores_of(scope.split))
+        scope.permissions.require(scores_of(scope.split))
 
     def named(rows: list[Row]) -> list[Row]:
         return [row for row in rows if name in _names(standings, row)]
@@ -131,7 +132,7 @@ def compare(standings: Standings, first_name: str, second_name: str, limit: int,
         a, b = (_item_scores(scope, row) for row in pair)
         gain = np.where(np.isclose(a, b, rtol=0, atol=1e-12), 0, a - b) * (1 if scope.column.higher_is_better else -1)
         wins, losses = wins + int(np.count_nonzero(gain > 0)), losses + int(np.count_nonzero(gain < 0))
-        if not standings.aggregate and scope.sight.sees(Resource.GOLD):
+        if not standings.aggregate and scope.permissions.sees(Resource.GOLD):
             differing, items = _items(scope, pair, (a, b), slice(offset, offset + limit))
     return Comparison(
         **dict(_difference(*pair)),
@@ -157,7 +158,7 @@ def _item_scores(scope: Scope, row: Row) -> NDArray[np.float64]:
 def _items(
     scope: Scope, pair: tuple[Row, Row], scores: tuple[NDArray[np.float64], ...], page: slice
 ) -> tuple[int, list[Item]]:
-    gold = scope.site.items(scope.task, scope.gold)
+    gold = items_of(scope.site, scope.task, scope.gold)
     places = np.array(gold.positions[scope.split])
     places = places if scope.members is None else places[scope.members]
     first, second = (storage.predictions(scope.site, scope.today, scope.task, row.entry.id, scope.gold) for row in pair)

@@ -53,7 +53,7 @@ def values(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[
         found = _statistics(scope, [key[0] for key in keys])
         return {(at, *keys[0][1:]): np.float64(metric.reduce(stats)).tobytes() for at, stats in found}
 
-    held = scope.site.evidence.get_many(
+    held = scope.site.caches.evidence.get_many(
         [(result.id, f"{scope.split} value", scope.slice) for result in results], reduce
     )
     return {key[0]: float(np.frombuffer(value)[0]) for key, value in held.items()}
@@ -72,4 +72,4 @@ def samples(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict
         return {(at, *keys[0][1:]): each.astype("<f4").tobytes() for (at, _), each in zip(named, sampled, strict=True)}
 
     keys = [(result.id, scope.split, scope.slice) for result in results if result.source is None]
-    return {key[0]: np.frombuffer(held, "<f4") for key, held in scope.site.evidence.get_many(keys, load).items()}
+    return {key[0]: np.frombuffer(held, "<f4") for key, held in scope.site.caches.evidence.get_many(keys, load).items()}

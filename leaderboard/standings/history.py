@@ -103,7 +103,7 @@ def _better(value: float, than: float, higher_is_better: bool) -> bool:
 
 
 def history(board: Standings, team: str | None = None, system: str | None = None) -> History:
-    timeline = board.first.site.views.get(("timeline", *board.key), lambda: _timeline(board))
+    timeline = board.first.site.caches.views.get(("timeline", *board.key), lambda: _timeline(board))
 
     def point(row: Row) -> Point:
         credit, entry = board.credit(row), row.entry

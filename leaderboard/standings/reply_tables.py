@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from leaderboard.table_output import Cell, Number, OutputTable
-from leaderboard.values import local
+from leaderboard.times import local
 
 Json = Mapping[str, Any]
 Scale = Sequence[float] | None

@@ -51,6 +51,7 @@ class BoardRow(BaseModel):
     late: bool
     reported: dict[str, str] = Field(description="Each score that was imported, to its source.")
     note: str | None = Field(description="Why the row has no score.")
+    pending: list[str] = Field(description="The keys of the scores that are still being computed.")
     submissions: dict[str, int] = Field(description="By task.")
     paper_url: str
     code_url: str
@@ -100,7 +101,7 @@ def board(standings: Standings, listing: Listing) -> Board:
         revision=first.facts.revision,
         total=len(rows),
         rows=[board_row(standings, row) for row in rows[listing.offset : end]],
-        columns=first.site.views.get(("columns", *standings.key), lambda: _columns(standings)),
+        columns=first.site.caches.views.get(("columns", *standings.key), lambda: _columns(standings)),
         scale=standings.scale,
         higher_is_better=standings.higher_is_better,
         as_of=first.facts.as_of,
@@ -110,7 +111,7 @@ def board(standings: Standings, listing: Listing) -> Board:
         gold_versions={scope.task.slug: scope.gold.version for scope in standings.scopes},
         items=sum(scope.items for scope in standings.scopes),
         hidden=standings.hidden,
-        notes=first.site.views.get(("notes", *standings.key), lambda: _notes(standings)),
+        notes=first.site.caches.views.get(("notes", *standings.key), lambda: _notes(standings)),
     )
 
 
@@ -135,6 +136,7 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         # A source, such as a paper's title, would name an anonymous team.
         reported=row.reported if credit.named else dict.fromkeys(row.reported, "reported"),
         note=row.note,
+        pending=row.awaited,
         submissions={task: each.id for task, each in row.entries.items()},
         paper_url=credit.paper_url,
         code_url=credit.code_url,

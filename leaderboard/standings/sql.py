@@ -10,10 +10,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from leaderboard import values
+from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Invalid, Unavailable
+from leaderboard.settings import settings
 
 _SANDBOX = os.path.join(os.path.dirname(__file__), "sql_sandbox.py")
 _RUNNING = threading.BoundedSemaphore(2)
@@ -52,11 +53,9 @@ def run(site: Site, viewer: Viewer, query: str) -> Answer:
     from leaderboard.standings import sql_tables  # Arrow is slow to import, and most commands never need it
 
     viewer.require_signed_in()
-    query = values.text(query, "the query", 20_000)
-    seconds, megabytes, rows = (
-        values.setting(f"SQL_{name}", default)
-        for name, default in (("SECONDS", 10), ("MEMORY_MB", 512), ("ROWS", 100_000))
-    )
+    query = validation.text(query, "the query", 20_000)
+    limits = settings()
+    seconds, megabytes, rows = limits.sql_seconds, limits.sql_memory_mb, limits.sql_rows
     if not _RUNNING.acquire(timeout=seconds):
         raise Unavailable("other queries are running; try again shortly")
     try:

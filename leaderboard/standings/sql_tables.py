@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.items import SPLITS
-from leaderboard.benchmarks.permissions import scores_of
+from leaderboard.benchmarks.permissions import permissions_of, scores_of
 from leaderboard.benchmarks.rules import Rules, Task
 from leaderboard.benchmarks.schemas import gold_versions
 from leaderboard.benchmarks.site import Site
@@ -53,9 +53,7 @@ def tables(site: Site, viewer: Viewer, slugs: Sequence[str]) -> dict[str, pa.Tab
                 rows["score_history"].append(row)
                 if counts:
                     rows["scores"].append(row)
-        rows["revisions"] += [
-            {"benchmark": slug, **each._asdict()} for each in today.ledger.revisions[: today.revision]
-        ]
+        rows["revisions"] += [{"benchmark": slug, **each._asdict()} for each in today.revisions()]
     return {name: pa.Table.from_pylist(rows[name], _schema(name)) for name in COLUMNS}
 
 
@@ -80,9 +78,9 @@ def _counting(board: Standings) -> set[tuple[int, str]]:
 
 def _scores(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Iterator[tuple[dict[str, Any], bool]]:
     """Each visible score, and whether it counts on today's boards."""
-    sight = site.sight(viewer, today, task.slug)
-    names, specs = Names(today, task.slug, sight), _specs(today, task)
-    splits = [split for split in SPLITS if sight.sees(scores_of(split))]
+    permissions = permissions_of(viewer, today, task.slug, site.clock())
+    names, specs = Names(today, task.slug, permissions), _specs(today, task)
+    splits = [split for split in SPLITS if permissions.sees(scores_of(split))]
     versions = {gold.id: gold.version for gold, _ in today.activations(task.slug)}
     counting = set()
     for split in (split for split in splits if today.gold(task.slug).items(split)):
@@ -90,8 +88,8 @@ def _scores(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Iterator
         counting |= _counting(standings(site, viewer, today.rules.slug, view))
     for entry in (entry for entry in today.entries(task) if entry.failure is None):
         credit, fact = names.of(entry), entry.fact
-        for result in today.ledger.submission_results.get(entry.id, ()):
-            if result.revision > today.revision or result.gold_id not in versions:
+        for result in today.results_of(entry.id):
+            if result.gold_id not in versions:
                 continue
             reported = result.source is not None
             for split in (split for split in splits if result.value(split) is not None):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 import scoring
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry
@@ -74,7 +75,7 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
     )
     if scope.hidden or entry.failure is not None:
         return found
-    visible = dict(list(slices(site, scope.sight, scope.task, scope.gold, scope.split).items())[:MOST_SLICES])
+    visible = dict(list(slices(site, scope.permissions, scope.task, scope.gold, scope.split).items())[:MOST_SLICES])
     by_slice = {name: SliceScores(slice=name, items=len(members), scores={}) for name, members in visible.items()}
     for column in scope.columns:
         result = scope.result(entry, column)
@@ -106,13 +107,13 @@ def _classes(scope: Scope, entry: Entry) -> scoring.ClassReport | None:
     if (
         scope.task.type == "generation"
         or not fact.upload_id
-        or not scope.sight.sees(Resource.CLASS_SCORES, fact.team_id)
+        or not scope.permissions.sees(Resource.CLASS_SCORES, fact.team_id)
     ):
         return None
     predictions = storage.predictions(scope.site, scope.today, scope.task, entry.id, scope.gold)
     if predictions is None:
         return None
-    gold = scope.site.items(scope.task, scope.gold)
+    gold = items_of(scope.site, scope.task, scope.gold)
     places = gold.positions[scope.split]
     return scoring.class_report([gold.references[at] for at in places], [predictions[at] for at in places])
 

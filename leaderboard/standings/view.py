@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from leaderboard import values
+from leaderboard import times
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact, ResultFact
-from leaderboard.benchmarks.permissions import SMALLEST_PUBLIC_SLICE, Permissions, Resource, scores_of
+from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.permissions import SMALLEST_PUBLIC_SLICE, Permissions, Resource, permissions_of, scores_of
 from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
@@ -61,12 +62,12 @@ class Scope:
     slice: str | None
     members: NDArray[np.intp] | None
     """The slice's places within the split."""
-    sight: Permissions
+    permissions: Permissions
     names: Names
 
     @property
     def hidden(self) -> bool:
-        return not self.sight.sees(scores_of(self.split))
+        return not self.permissions.sees(scores_of(self.split))
 
     @property
     def items(self) -> int:
@@ -79,7 +80,7 @@ class Scope:
     def result(self, entry: Entry, column: Column, split: str | None = None) -> ResultFact | None:
         """The one way in which a board reads a score, so that a hidden one cannot even decide an order."""
         split = split or self.split
-        if not self.sight.sees(scores_of(split)) or column.key in self.facts.filling(self.task.slug):
+        if not self.permissions.sees(scores_of(split)) or column.key in self.facts.filling(self.task.slug):
             return None
         result = self.facts.result(entry.id, self.gold.id, column, split)
         return None if result and result.source is not None and self.slice else result
@@ -87,7 +88,7 @@ class Scope:
 
 def cut(today: Snapshot, view: View) -> Snapshot:
     timezone = today.cut(view.revision, None).rules.timezone
-    return today.cut(view.revision, values.moment(view.as_of, timezone) if view.as_of else None)
+    return today.cut(view.revision, times.moment(view.as_of, timezone) if view.as_of else None)
 
 
 def is_overall(facts: Snapshot, view: View) -> bool:
@@ -126,35 +127,35 @@ def _is_yet_to_come(facts: Snapshot, task: Task) -> bool:
 
 
 def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: Task, view: View) -> Scope:
-    sight = site.sight(viewer, today, task.slug)
+    permissions = permissions_of(viewer, today, task.slug, site.clock())
     gold = _gold(facts, task, view.gold)
     split = view.split or ("private" if gold.private_items and facts.revealed(task.slug) else "public")
     if split == "private":
         if not gold.private_items:
             raise Invalid(f"{task.slug} has no private split")
-        sight.require(Resource.PRIVATE_SCORES)
+        permissions.require(Resource.PRIVATE_SCORES)
     members = None
     if view.slice:
-        sight.require(scores_of(split))
-        visible = slices(site, sight, task, gold, split)
+        permissions.require(scores_of(split))
+        visible = slices(site, permissions, task, gold, split)
         if (members := visible.get(view.slice)) is None:
             raise NotFound(f'{task.slug} has no slice "{view.slice}" to show; {suggestion(view.slice, visible)}')
     columns = facts.columns(task)
     column = _column(columns, facts.filling(task.slug), task, view)
-    names = Names(today, task.slug, sight)
-    return Scope(site, today, facts, task, gold, split, columns, column, view.slice, members, sight, names)
+    names = Names(today, task.slug, permissions)
+    return Scope(site, today, facts, task, gold, split, columns, column, view.slice, members, permissions, names)
 
 
-def slices(site: Site, sight: Permissions, task: Task, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
+def slices(site: Site, permissions: Permissions, task: Task, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
     """The slices that this viewer may see, as COLUMN=VALUE. A small one's score would tell of single items."""
-    if not (task.slices and sight.sees(scores_of(split)) and sight.sees(Resource.MATERIALS)):
+    if not (task.slices and permissions.sees(scores_of(split)) and permissions.sees(Resource.MATERIALS)):
         return {}
-    items = site.items(task, gold)
+    items = items_of(site, task, gold)
     return {
         f"{column}={value}": members
         for column in task.slices
         for value, members in items.slices(split, column).items()
-        if len(members) >= SMALLEST_PUBLIC_SLICE or sight.sees(Resource.GOLD)
+        if len(members) >= SMALLEST_PUBLIC_SLICE or permissions.sees(Resource.GOLD)
     }
 
 

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, insert, select
 
 from leaderboard.accounts import teams
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.db.models import Receipt
 from leaderboard.errors import Forbidden, Invalid

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from leaderboard import values
+from leaderboard import validation
 from leaderboard.accounts import teams
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.errors import Conflict, Invalid, NotFound
 from leaderboard.submissions import jobs
@@ -70,7 +71,7 @@ def _require_room_for_final(today: Snapshot, entry: Entry, track: str | None) ->
 def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
     """Rename the system that made a submission, throughout the benchmark."""
     with _deciding(site, viewer, submission_id, "rename", team_may=True) as (change, entry):
-        if (name := values.name(name, "the system's name")) == entry.system:
+        if (name := validation.name(name, "the system's name")) == entry.system:
             return
         for task in change.before.rules.tasks:
             for each in change.before.team_entries(task, entry.fact.team_id):
@@ -92,7 +93,7 @@ def correct_track(site: Site, viewer: Viewer, submission_id: int, track: str) ->
 
 def disqualify(site: Site, viewer: Viewer, submission_id: int, reason: str) -> None:
     with _deciding(site, viewer, submission_id, "disqualification") as (change, entry):
-        if not (reason := values.text(reason, "the reason")):
+        if not (reason := validation.text(reason, "the reason")):
             raise Invalid("give a reason; the team will see it")
         change.event("disqualify", reason, of=entry.id)
         change.audit(viewer, "disqualify", f"submission {entry.id}: {reason}")

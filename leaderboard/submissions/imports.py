@@ -7,9 +7,10 @@ from functools import cache, partial
 
 from pydantic import BaseModel
 
-from leaderboard import files, values
+from leaderboard import files, validation
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.files import Upload
@@ -141,7 +142,7 @@ def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> intake.Uploa
     if row["baseline"].lower() not in _FLAGS:
         raise Invalid(f'baseline is "{row["baseline"]}"; write true or false')
     if row["team"]:
-        values.name(row["team"], "the team's name")
+        validation.name(row["team"], "the team's name")
     return intake.UploadRequest(
         Upload(row["file"], attached.get(row["file"], b"")),
         task=row["task"] or None,
@@ -159,7 +160,7 @@ def _fileless(today: Snapshot, request: intake.UploadRequest, now: datetime) -> 
     return NewSubmission(
         task=rules.task(request.task).slug,
         track=rules.track(request.track),
-        system=values.name(request.system or "", "the system's name"),
+        system=validation.name(request.system or "", "the system's name"),
         submitted_at=time,
         dated=dated,
         baseline=request.baseline,
@@ -172,5 +173,5 @@ def _owners(today: Snapshot, work: list[tuple[str, NewSubmission, ReportedNumber
     known = [(entry.fact.team, entry.system) for task in today.rules.tasks for entry in today.entries(task)]
     teams: dict[str, dict[str, str]] = {}
     for team, system in known + [(team, new.system) for team, new, _ in work if team]:
-        teams.setdefault(system, {})[values.name_key(team)] = team
+        teams.setdefault(system, {})[validation.name_key(team)] = team
     return {system: names.popitem()[1] for system, names in teams.items() if len(names) == 1}

@@ -6,10 +6,11 @@ from datetime import datetime
 from pathlib import Path
 
 import scoring
-from leaderboard import files, values
+from leaderboard import files, times, validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact
-from leaderboard.benchmarks.permissions import Resource
+from leaderboard.benchmarks.gold import target_of
+from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Forbidden, Invalid
@@ -42,9 +43,9 @@ class _Targets(Mapping[str, Target]):
 
     def __getitem__(self, slug: str) -> Target:
         task = self.today.rules.task(slug)
-        if task.opens and not self.site.sight(self.viewer, self.today, slug).sees(Resource.MATERIALS):
-            raise Forbidden(f"{slug} opens at {values.iso(task.opens)}")
-        return self.site.target(task, self.gold(slug))
+        if task.opens and not permissions_of(self.viewer, self.today, slug, self.site.clock()).sees(Resource.MATERIALS):
+            raise Forbidden(f"{slug} opens at {times.iso(task.opens)}")
+        return target_of(self.site, task, self.gold(slug))
 
     def __contains__(self, slug: object) -> bool:
         return slug in list(self)
@@ -60,7 +61,7 @@ def timing(written: str | None, timezone: str, now: datetime) -> tuple[datetime,
     """A submission's time, and the span of the date that it was given. Today's date alone means now."""
     if not written:
         return now, None
-    first, last = (values.moment(written, timezone, end_of_day=end) for end in (False, True))
+    first, last = (times.moment(written, timezone, end_of_day=end) for end in (False, True))
     if first > now:
         raise Invalid(f"{written} is in the future")
     return min(last, now), (first, last)
@@ -68,9 +69,9 @@ def timing(written: str | None, timezone: str, now: datetime) -> tuple[datetime,
 
 def checked(about: About) -> About:
     return About(
-        values.text(about.description, "the description"),
-        values.link(about.paper_url, "the paper's link"),
-        values.link(about.code_url, "the code's link"),
+        validation.text(about.description, "the description"),
+        validation.link(about.paper_url, "the paper's link"),
+        validation.link(about.code_url, "the code's link"),
     )
 
 
@@ -81,7 +82,7 @@ def read_upload(
     task = request.task and rules.task(request.task).slug
     track, about = rules.track(request.track), checked(request.about)
     time, dated = timing(request.submitted_at, rules.timezone, arrived)
-    upload = Upload(values.text(request.upload.name, "the file's name", 1000) or "upload", request.upload.data)
+    upload = Upload(validation.text(request.upload.name, "the file's name", 1000) or "upload", request.upload.data)
     targets = _Targets(site, viewer, today, time if request.submitted_at else None)
     try:
         entries = files.read_submission(upload, targets, task or None, site.limits)
@@ -104,7 +105,7 @@ def read_upload(
             NewSubmission(
                 task=entry.task,
                 track=track,
-                system=values.name(request.system or entry.system or fallback, "the system's name"),
+                system=validation.name(request.system or entry.system or fallback, "the system's name"),
                 submitted_at=time,
                 baseline=request.baseline,
                 about=about,

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, case, func, insert, select
 from sqlalchemy import Sequence as Counter
 
+from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.rules import Column, Task
-from leaderboard.benchmarks.site import Change
 from leaderboard.benchmarks.snapshot import Entry
 from leaderboard.db.models import Job
 
@@ -83,7 +83,7 @@ def enqueue_rescoring(change: Change, work: Iterable[PendingWork]) -> int:
         columns = {name: [row[name] for row in rows] for name in rows[0]}
         columns["id"] = list(change.connection.scalars(numbering))
         columns["created_at"] = [change.now.astimezone(UTC).replace(tzinfo=None)] * len(rows)
-        change.site.database.bulk_insert(change.connection, Job, columns)
+        change.database.bulk_insert(change.connection, Job, columns)
     return len({row["submission_id"] for row in rows})
 
 

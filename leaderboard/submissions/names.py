@@ -19,8 +19,8 @@ class Credit(NamedTuple):
 class Names:
     """Names within one task. A hidden one is numbered by its first submission there, so tasks cannot be joined."""
 
-    def __init__(self, today: Snapshot, task: str, sight: Permissions) -> None:
-        self._today, self._task, self._sight = today, task, sight
+    def __init__(self, today: Snapshot, task: str, permissions: Permissions) -> None:
+        self._today, self._task, self._sight = today, task, permissions
 
     @cached_property
     def _numbers(self) -> dict[int | tuple[int, str], int]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from leaderboard import values
+from leaderboard import times
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import OverQuota
@@ -64,5 +64,5 @@ def charge(allowance: Quota, task: Task, earlier_in_upload: int) -> str:
         message = f"your team has used all its {task.max_total} uploads for {where}"
     remedy = "it does not reset"
     if allowance.resets_at:
-        remedy = f"it resets at midnight in {allowance.timezone} ({values.iso(allowance.resets_at)})"
+        remedy = f"it resets at midnight in {allowance.timezone} ({times.iso(allowance.resets_at)})"
     raise OverQuota(f"{message}; {remedy}, but an organiser can grant more", allowance.resets_at)

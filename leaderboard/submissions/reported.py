@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from sqlalchemy import insert
 
-from leaderboard import values
+from leaderboard import times, validation
+from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.benchmarks.items import SPLITS
 from leaderboard.benchmarks.rules import Column
-from leaderboard.benchmarks.site import Change
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db.models import Result
 from leaderboard.errors import Invalid, suggestion
@@ -45,7 +45,7 @@ def _scale(written: str) -> tuple[float, float] | None:
 
 
 def _column(today: Snapshot, task: str, row: dict[str, str], declared: dict[tuple[str, str], ReportedNumber]) -> Column:
-    spec = values.name(row["metric"], "the metric")
+    spec = validation.name(row["metric"], "the metric")
     known = {column.spec: column for column in today.columns(today.rules.task(task))}
     known |= {name: number.column for (of, name), number in declared.items() if of == task}
     direction = row["direction"].lower()
@@ -84,7 +84,7 @@ def read_number(
     if column.scale and not column.scale[0] <= value <= column.scale[1]:
         low, high = column.scale
         raise Invalid(f'{column.spec} runs from {low:g} to {high:g}; for a percentage, give the scale "0 to 100"')
-    if not (source := values.text(row["source"], "the source", 2000)):
+    if not (source := validation.text(row["source"], "the source", 2000)):
         raise Invalid("a reported number needs a source")
     versions = {str(gold.version): gold for gold, _ in today.activations(new.task)}
     if row["gold_version"] and row["gold_version"] not in versions:
@@ -92,7 +92,7 @@ def read_number(
     gold = versions.get(row["gold_version"]) or today.gold_at(new.task, new.submitted_at)
     if (split := row["split"].lower() or "public") not in SPLITS or not gold.items(split):
         raise Invalid(f'{new.task} has no split "{split}"')
-    written = (column.spec, repr(value), values.name_key(source), split, row["track"], row["gold_version"])
+    written = (column.spec, repr(value), validation.name_key(source), split, row["track"], row["gold_version"])
     number = ReportedNumber(column, value, source, split, gold, bool(row["track"]), written)
     declared.setdefault((new.task, column.spec), number)
     return number
@@ -119,7 +119,7 @@ class Reports:
         for task in today.rules.tasks:
             for entry in today.entries(task):
                 fact = entry.fact
-                results = today.ledger.submission_results.get(entry.id, ())
+                results = today.results_of(entry.id)
                 self._stored.update((task.slug, fact.team_id, result.signature) for result in results)
                 if entry.standing:
                     host = _Host(fact.submitted_at, fact.id, fact.upload_id is not None, entry.track)
@@ -132,7 +132,7 @@ class Reports:
 
     def add(self, team_id: int, new: NewSubmission, number: ReportedNumber) -> bool:
         """Store a number unless it is there already."""
-        marks = ascii((new.system, *number.written, new.dated and values.iso(new.dated[1])))
+        marks = ascii((new.system, *number.written, new.dated and times.iso(new.dated[1])))
         signature = "reported|" + hashlib.sha256(marks.encode()).hexdigest()[:20]
         if (new.task, team_id, signature) in self._stored:
             return False

@@ -11,11 +11,13 @@ from typing import Any
 from sqlalchemy import insert, select
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.downloads import json_lines
 from leaderboard.benchmarks.facts import GoldFact, SubmissionFact
-from leaderboard.benchmarks.permissions import Resource
+from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.rules import Task
-from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db import models
 from leaderboard.errors import NotFound
@@ -119,14 +121,14 @@ def uploaded(site: Site, viewer: Viewer, submission_id: int) -> Upload:
     """The file as it was sent. An organiser's can hold the gold and other systems, so its team gets its predictions."""
     today = site.today(site.benchmark_of(submission_id))
     fact = today.entry(submission_id).fact
-    sight = site.sight(viewer, today, fact.task)
-    sight.require(Resource.FILE, fact.team_id)
+    permissions = permissions_of(viewer, today, fact.task, site.clock())
+    permissions.require(Resource.FILE, fact.team_id)
     if fact.upload_id is None:
         raise NotFound(f"submission {submission_id} holds reported numbers, and has no file")
-    if fact.charge == "organiser" and not sight.sees(Resource.FILE):
+    if fact.charge == "organiser" and not permissions.sees(Resource.FILE):
         task = today.rules.task(fact.task)
         gold, stored = stored_predictions(site, today, task, submission_id)
-        pairs = zip(site.items(task, gold).ids, stored, strict=True)
+        pairs = zip(items_of(site, task, gold).ids, stored, strict=True)
         return Upload("predictions.jsonl", json_lines({"id": item, "prediction": value} for item, value in pairs))
     with site.database.read() as connection:
         row = connection.execute(select(models.Upload).where(models.Upload.id == fact.upload_id)).one()
@@ -145,4 +147,4 @@ def stored_predictions(site: Site, today: Snapshot, task: Task, submission_id: i
 def predictions(site: Site, today: Snapshot, task: Task, submission_id: int, gold: GoldFact) -> Sequence[Any] | None:
     """A submission's predictions for a gold version's items, or None if it lacks some of them."""
     made_for, stored = stored_predictions(site, today, task, submission_id)
-    return site.items(task, gold).align(stored, site.items(task, made_for))
+    return items_of(site, task, gold).align(stored, items_of(site, task, made_for))

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks.permissions import Permissions, Resource
+from leaderboard.benchmarks.permissions import Permissions, Resource, permissions_of
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
@@ -47,7 +47,7 @@ class Submission(BaseModel):
 
 
 def pending(today: Snapshot, task: Task, entry: Entry) -> bool:
-    """Whether results are still owed. Those on a gold version that is not yet active do not count."""
+    """Whether some results have yet to be computed. Those on a gold version that is not yet active do not count."""
     coming = today.coming_gold(task.slug)
     golds = (gold for gold in today.golds_since(task.slug, entry.fact.submitted_at) if gold != coming)
     return any(today.lacking(entry, gold, task) for gold in golds)
@@ -60,24 +60,24 @@ def describe(site: Site, viewer: Viewer, today: Snapshot, entries: Iterable[Entr
     for entry in entries:
         task = today.rules.task(entry.fact.task)
         if task.slug not in seen:
-            sight = site.sight(viewer, today, task.slug)
-            seen[task.slug] = sight, Names(today, task.slug, sight)
+            permissions = permissions_of(viewer, today, task.slug, site.clock())
+            seen[task.slug] = permissions, Names(today, task.slug, permissions)
         submission = _describe(today, task, entry, *seen[task.slug])
         if pending(today, task, entry):
             if places is None:
                 with site.database.read() as connection:
                     places = jobs.places(connection)
             place = places.get(entry.id, jobs.QueuePlace(0, None))
-            begun = not place.position or entry.id in today.ledger.submission_results
+            begun = not place.position or bool(today.results_of(entry.id))
             submission.status = "scoring" if begun else "queued"
             submission.queue_position, submission.progress = place.position or None, place.progress
         described.append(submission)
     return described
 
 
-def _describe(today: Snapshot, task: Task, entry: Entry, sight: Permissions, names: Names) -> Submission:
+def _describe(today: Snapshot, task: Task, entry: Entry, permissions: Permissions, names: Names) -> Submission:
     fact, credit, gold = entry.fact, names.of(entry), today.gold(task.slug)
-    own = sight.sees(Resource.FILE, fact.team_id)
+    own = permissions.sees(Resource.FILE, fact.team_id)
     submission = Submission(
         id=fact.id,
         benchmark=today.rules.slug,
@@ -97,9 +97,9 @@ def _describe(today: Snapshot, task: Task, entry: Entry, sight: Permissions, nam
     )
     if own:
         submission.error, submission.picked = entry.failure, entry.picked
-        unscored = (reason for (gold_id, _), reason in entry.unscored.items() if gold_id == gold.id)
+        unscored = (why.reason for (gold_id, _), why in entry.unscored.items() if gold_id == gold.id)
         submission.notes = [*json.loads(fact.notes), *dict.fromkeys(unscored)]
-    if entry.failure is not None or not sight.sees(Resource.PUBLIC_SCORES):
+    if entry.failure is not None or not permissions.sees(Resource.PUBLIC_SCORES):
         return submission
     for column in today.columns(task):
         result = today.result(fact.id, gold.id, column)
@@ -109,7 +109,7 @@ def _describe(today: Snapshot, task: Task, entry: Entry, sight: Permissions, nam
             submission.signatures[column.spec] = result.signature
         elif result:
             submission.reported[column.spec] = str(result.source) if credit.named else "reported"
-        if gold.private_items and sight.sees(Resource.PRIVATE_SCORES):
+        if gold.private_items and permissions.sees(Resource.PRIVATE_SCORES):
             private = today.result(fact.id, gold.id, column, "private")
             submission.private_scores[column.spec] = private and private.private
     return submission

@@ -1,13 +1,14 @@
 """The app factory."""
 
-import os
 from importlib.metadata import version
 from typing import Any
 
 from apiflask import APIFlask
 from flask import Response, request
 
+from leaderboard.accounts.cookie_key import stored_cookie_key
 from leaderboard.benchmarks.site import Site
+from leaderboard.settings import settings
 from leaderboard.web import api, board_cache, pages, problems, request_log, sessions, throttle
 from leaderboard.web.context import viewer
 
@@ -28,7 +29,7 @@ def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
     app.extensions["site"] = site
     app.config.update(
         OWNER_TOKEN=owner_token,
-        SECRET_KEY=os.environ.get("LEADERBOARD_SECRET_KEY") or site.secret_key(),
+        SECRET_KEY=settings().secret_key or stored_cookie_key(site.database),
         MAX_CONTENT_LENGTH=site.limits.upload_bytes + _FORM_ALLOWANCE,
         MAX_FORM_PARTS=20_000,
         OPENAPI_VERSION="3.1.0",

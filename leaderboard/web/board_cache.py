@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 from flask import Flask, copy_current_request_context, current_app, request
 
-from leaderboard.benchmarks.facts import PLAIN_KINDS
+from leaderboard.benchmarks.facts import SINGLE_TABLE_KINDS
 from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.cache import Cache
@@ -41,11 +41,11 @@ class _Held:
     served: Any
 
 
-class _Recent:
+class _BoardCache:
     def __init__(self) -> None:
         self.made = Cache(32)
         self._held: LRUCache[Hashable, _Held] = LRUCache(64)
-        self._steps: dict[int, tuple[Snapshot, float]] = {}
+        self._steps: dict[tuple[str, int], tuple[Snapshot, float]] = {}
         self._refreshing: set[Hashable] = set()
         self._lock = threading.Lock()
         self._one_at_a_time = threading.Lock()
@@ -62,10 +62,10 @@ class _Recent:
     def step(self, today: Snapshot, now: float) -> tuple[Snapshot, float]:
         """The revision that lagging boards move to. They all take the same one, and so share its ranking."""
         with self._lock:
-            last = self._steps.get(today.id)
-            if last is None or last[0].ledger is not today.ledger or now - last[1] >= REFRESH_SECONDS:
-                self._steps[today.id] = today, now
-            return self._steps[today.id]
+            last = self._steps.get(key := (site().caches.instance, today.id))
+            if last is None or now - last[1] >= REFRESH_SECONDS:
+                self._steps[key] = today, now
+            return self._steps[key]
 
     def refresh(self, key: Hashable, make: Callable[[], _Held]) -> None:
         def run() -> None:
@@ -84,45 +84,41 @@ class _Recent:
 
 
 def _may_lag(today: Snapshot, revision: int) -> bool:
-    ledger = today.ledger
-    if len(ledger.submissions) < FEWEST_SUBMISSIONS:
-        return False
-    if any(each.kind not in PLAIN_KINDS for each in ledger.revisions[revision : today.revision]):
-        return False
-    teams, waiting = viewer().teams_in(today.id), False
-    for fact in list(ledger.submissions.values()):
-        results = ledger.submission_results.get(fact.id)
-        if results and fact.team_id in teams and results[-1].revision > revision:
-            return False
-        waiting = waiting or not (results or fact.id in ledger.submission_events)
-    return waiting
+    return (
+        today.submission_count() >= FEWEST_SUBMISSIONS
+        and all(each.kind in SINGLE_TABLE_KINDS for each in today.revisions(after=revision))
+        and today.is_scoring_uploads()
+        and viewer().teams_in(today.id).isdisjoint(today.teams_scored_since(revision))
+    )
 
 
 def served(board: Standings, make: Callable[[Standings], T]) -> T:
     """What `make` gives for this request's board. It may depend on the request's address, but not on who is asking."""
-    recent: _Recent = current_app.extensions["recent"]
+    cache: _BoardCache = current_app.extensions["board_cache"]
     today, now, who = board.first.today, time.monotonic(), viewer()
     # Where names are hidden, a team still sees its own.
-    sights = tuple(each.sight.of_all if each.sight.sees(Resource.NAMES) else each.sight for each in board.scopes)
-    key = (site().instance, request.script_root, request.full_path, sights)
-    held = recent.held(key)
+    permitted = tuple(
+        each.permissions.of_all if each.permissions.sees(Resource.NAMES) else each.permissions for each in board.scopes
+    )
+    key = (site().caches.instance, request.script_root, request.full_path, permitted)
+    held = cache.held(key)
     behind = held and held.revision < today.revision and now - held.current_at < MOST_SECONDS_BEHIND
     if held and behind and _may_lag(today, held.revision):
-        step, since = recent.step(today, now)
+        step, since = cache.step(today, now)
         if step.revision > held.revision:
 
             @copy_current_request_context
             def next_one() -> _Held:
                 return _Held(step.revision, since, make(boards.standings(site(), who, step, board.view)))
 
-            recent.refresh(key, next_one)
+            cache.refresh(key, next_one)
     else:
         same = held and held.revision == today.revision
-        made = held.served if held and same else recent.made.get((key, today.revision), lambda: make(board))
-        recent.hold(key, held := _Held(today.revision, now, made))
+        made = held.served if held and same else cache.made.get((key, today.revision), lambda: make(board))
+        cache.hold(key, held := _Held(today.revision, now, made))
     found: T = held.served
     return found
 
 
 def install(app: Flask) -> None:
-    app.extensions["recent"] = _Recent()
+    app.extensions["board_cache"] = _BoardCache()

@@ -9,7 +9,7 @@ from flask import Response, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.http import HTTP_STATUS_CODES
 
-from leaderboard import logs, values
+from leaderboard import logs, times
 from leaderboard.db import outages
 from leaderboard.errors import LeaderboardError, OverQuota
 from leaderboard.files import Refused
@@ -32,6 +32,7 @@ SCHEMA = {
         "status": {"type": "integer"},
         "detail": {"type": "string"},
         "errors": _LINES,
+        "file": {"type": "string", "description": "The name of the file that was refused."},
         "resets_at": {"type": ["string", "null"], "description": "With 429, when the quota resets."},
     },
 }
@@ -55,7 +56,7 @@ def problem(status: int, detail: str, **extra: Any) -> Response:
 def _refusal(error: LeaderboardError) -> Response:
     if not isinstance(error, OverQuota):
         return problem(error.status, str(error))
-    response = problem(error.status, str(error), resets_at=error.resets_at and values.iso(error.resets_at))
+    response = problem(error.status, str(error), resets_at=error.resets_at and times.iso(error.resets_at))
     if error.resets_at:
         response.headers["Retry-After"] = str(max(1, math.ceil((error.resets_at - site().clock()).total_seconds())))
     return response
@@ -63,7 +64,7 @@ def _refusal(error: LeaderboardError) -> Response:
 
 def _refused_file(error: Refused) -> Response:
     errors = [{"line": each.line, "message": each.message} for each in error.problems]
-    return problem(422, str(error), errors=errors, total=error.total)
+    return problem(422, str(error), errors=errors, total=error.total, file=error.name)
 
 
 def _bad_parameters(error: HTTPError) -> Response:

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import signal
 import socket
 import sys
@@ -18,7 +17,7 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
-from leaderboard.values import setting
+from leaderboard.settings import settings
 
 log = logging.getLogger(__name__)
 
@@ -87,11 +86,11 @@ def _channel(largest: int) -> type[HTTPChannel]:
 
 
 def _proxy_settings() -> dict[str, Any]:
-    if not (proxy := os.environ.get("LEADERBOARD_TRUSTED_PROXY")):
+    if not (proxy := settings().trusted_proxy):
         return {}
     return {
         "trusted_proxy": proxy,
-        "trusted_proxy_count": setting("PROXY_COUNT", 1),
+        "trusted_proxy_count": settings().proxy_count,
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto x-forwarded-host",
     }
 

@@ -1,7 +1,6 @@
 """Limits on guessing passwords and on making accounts."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +11,10 @@ from flask_limiter import Limiter, RateLimitExceeded
 from flask_limiter.util import get_remote_address
 from limits.errors import StorageError
 
-from leaderboard import values
+from leaderboard import validation
 from leaderboard.accounts.tokens import digest
 from leaderboard.errors import LeaderboardError
+from leaderboard.settings import settings
 
 _ACCOUNT = "password-account"
 
@@ -51,7 +51,7 @@ def _throttle() -> _Throttle:
 def password_attempt(name: str) -> Iterator[None]:
     """The account is charged first, so that parallel guesses all count, and is cleared if the block succeeds."""
     throttle = _throttle()
-    g.attempted_account = digest(values.name_key(name))
+    g.attempted_account = digest(validation.name_key(name))
     throttle.count(throttle.count_password, "wrong passwords")
     yield
     for limit in throttle.limiter.current_limits:
@@ -66,7 +66,7 @@ def sign_up_attempt() -> None:
 
 def install(app: Flask) -> None:
     """With a Redis broker, every web process shares the counts; while Redis is down, each keeps its own."""
-    broker = os.environ.get("LEADERBOARD_BROKER_URL", "")
+    broker = settings().broker_url
     shared = broker.startswith(("redis://", "rediss://"))
     limiter = Limiter(
         get_remote_address,
@@ -77,7 +77,7 @@ def install(app: Flask) -> None:
         swallow_errors=shared,
         key_prefix="leaderboard",
     )
-    per_account = values.setting("SIGN_IN_ATTEMPTS", 10)
+    per_account = settings().sign_in_attempts
 
     @limiter.shared_limit(f"{per_account} per 5 minutes", _ACCOUNT, key_func=lambda: g.attempted_account)
     @limiter.shared_limit(
@@ -86,7 +86,7 @@ def install(app: Flask) -> None:
     def count_password() -> None:
         """Only failures count against an address, since a whole class may share one."""
 
-    @limiter.shared_limit(f"{values.setting('SIGN_UPS_PER_HOUR', 100)} per hour", "sign-up")
+    @limiter.shared_limit(f"{settings().sign_ups_per_hour} per hour", "sign-up")
     def count_sign_up() -> None:
         """Every try counts, or sign-up would be a quick way to list the user names."""
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from leaderboard.benchmarks.facts import GoldFact
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Column
 from leaderboard.benchmarks.site import Site
@@ -44,7 +45,7 @@ def work_for(
 def stored_work(
     site: Site, gold: GoldFact, items: Items, predictions: Sequence[Any], columns: Sequence[Column]
 ) -> Work:
-    return work_for(f"{site.instance}/{gold.id}", items, predictions, columns, gold.seed_for)
+    return work_for(f"{site.caches.instance}/{gold.id}", items, predictions, columns, gold.seed_for)
 
 
 def references_of(items: Items) -> Callable[[str], Sequence[Any]]:
@@ -90,12 +91,12 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
     if lease.leases >= MOST_LEASES:
         raise MetricFailed(f"scoring was begun {MOST_LEASES} times and never finished; see the worker's log")
     today = site.today(lease.benchmark_id)
-    task = today.rules.task(today.ledger.submissions[lease.submission_id].task)
+    task = today.rules.task(today.entry(lease.submission_id).fact.task)
     gold = next(gold for gold in today.golds(task.slug) if gold.id == lease.gold_id)
     predictions = storage.predictions(site, today, task, lease.submission_id, gold)
     if predictions is None:
         cause = f"not comparable: gold version {gold.version} has items that this file lacks"
-        results.record_failure(site, lease, cause, fatal=False)
+        results.record_failure(site, lease, cause, comparable=False)
         return "not comparable"
     renewed = time.monotonic()
 
@@ -111,7 +112,7 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
             renewed = time.monotonic()
 
     columns = [column for column in task.columns if column.key in lease.metrics]
-    items = site.items(task, gold)
+    items = items_of(site, task, gold)
     work = stored_work(site, gold, items, predictions, columns)
     computed = process.compute(work, references_of(items), waiting)
     for _ in range(RECORDING_TRIES - 1):

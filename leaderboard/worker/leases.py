@@ -10,12 +10,12 @@ from sqlalchemy import ColumnElement, or_, select, update
 
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Job
+from leaderboard.settings import settings
 from leaderboard.submissions.jobs import SERVING_ORDER
-from leaderboard.values import setting
 
 
 def length() -> timedelta:
-    return timedelta(seconds=setting("LEASE_SECONDS", 30))
+    return timedelta(seconds=settings().lease_seconds)
 
 
 @dataclass(frozen=True)

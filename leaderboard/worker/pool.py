@@ -1,34 +1,29 @@
 """The pool of a server or a worker: a thread for each scoring process, woken by uploads."""
 
 import logging
-import os
 import threading
 from collections.abc import Mapping
 
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
-from leaderboard.values import setting
-from leaderboard.worker import leases
+from leaderboard.settings import settings
 from leaderboard.worker.job import run_next
 from leaderboard.worker.process import ScoringProcess
 from leaderboard.worker.warm_up import Warmer
 
 log = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 5
-"""An idle thread looks this often for jobs that nobody announced: ended leases, or work from another process."""
-
 
 def default_sizes() -> dict[str, int]:
-    return {"fast": setting("WORKERS", min(os.cpu_count() or 1, 4)), "slow": 1}
+    return {"fast": settings().workers, "slow": 1}
 
 
 class Pool:
     def __init__(self, site: Site, sizes: Mapping[str, int] | None = None, *, lasting: bool = False) -> None:
         """A `lasting` pool uses idle time to get ready for uploads."""
         self._site, self._lasting = site, lasting
-        self._sweep_seconds = setting("SWEEP_SECONDS", SWEEP_SECONDS)
-        leases.length()  # a mistyped setting is refused now, not at the first job
+        # An idle thread looks this often for jobs that nobody announced: ended leases, or another process's work.
+        self._sweep_seconds = settings().sweep_seconds
         self._stopping = threading.Event()
         self._slots = [
             (ScoringProcess(queue), threading.Event())

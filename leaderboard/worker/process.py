@@ -14,7 +14,7 @@ from typing import IO, Any
 
 import psutil
 
-from leaderboard.values import setting
+from leaderboard.settings import settings
 from leaderboard.worker.scorer import Computed, MetricFailed, Work
 
 _WATCH_SECONDS = 0.2
@@ -41,8 +41,10 @@ class JobLimits:
 
     @classmethod
     def from_env(cls, queue_name: str) -> "JobLimits":
-        prefix, seconds, megabytes = ("SLOW_JOB", 7200, 16384) if queue_name == "slow" else ("JOB", 600, 4096)
-        return cls(setting(f"{prefix}_SECONDS", seconds), setting(f"{prefix}_MEMORY_MB", megabytes))
+        current = settings()
+        if queue_name == "slow":
+            return cls(current.slow_job_seconds, current.slow_job_memory_mb)
+        return cls(current.job_seconds, current.job_memory_mb)
 
 
 class ScoringProcess:

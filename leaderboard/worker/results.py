@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import delete, insert, select
 
+from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.rules import Task
-from leaderboard.benchmarks.site import Change, Site
+from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Evidence, Job, Result
 from leaderboard.submissions import jobs
 from leaderboard.table_output import printable
@@ -20,7 +21,7 @@ def _finish(change: Change, lease: Lease, outcome: str) -> Task | None:
     if change.connection.execute(delete(Job).where(lease.held).returning(Job.id)).first() is None:
         return None
     queue_metrics.tally(change.connection, lease.queue, outcome, lease.seconds)
-    return change.before.rules.task(change.before.ledger.submissions[lease.submission_id].task)
+    return change.before.rules.task(change.before.entry(lease.submission_id).fact.task)
 
 
 def record_results(site: Site, lease: Lease, results: Sequence[Computed]) -> str:
@@ -61,7 +62,7 @@ def _follow_signature(change: Change, task: Task, lease: Lease, computed: Comput
     Rescoring never calls for a known one, or workers of two versions would keep each other busy for good.
     """
     today = change.before
-    known = today.ledger.signatures.get((lease.gold_id, computed.key))
+    known = today.known_signatures(lease.gold_id, computed.key)
     unranked = not lease.rescoring and computed.signature != today.signature(lease.gold_id, computed.key)
     if known and (unranked or computed.signature not in known):
 
@@ -79,16 +80,16 @@ def _follow_signature(change: Change, task: Task, lease: Lease, computed: Comput
         jobs.enqueue_rescoring(change, others)
 
 
-def record_failure(site: Site, lease: Lease, cause: str, *, fatal: bool = True) -> None:
+def record_failure(site: Site, lease: Lease, cause: str, *, comparable: bool = True) -> None:
     """A failed upload leaves the board and costs no quota. Failed rescoring leaves the submission's other results."""
     cause = printable(cause.encode(errors="replace").decode())[:2000]
     with site.change(lease.benchmark_id, "failure") as change:
         if not (task := _finish(change, lease, "failed")):
             return
-        if fatal and not lease.rescoring:
+        if comparable and not lease.rescoring:
             change.event("fail", cause, of=lease.submission_id)
         else:
-            unscored = {"gold": lease.gold_id, "metrics": lease.metrics, "reason": cause}
+            unscored = {"gold": lease.gold_id, "metrics": lease.metrics, "reason": cause, "comparable": comparable}
             change.event("unscored", unscored, of=lease.submission_id)
         switch_when_ready(change, task.slug)
 
@@ -98,7 +99,7 @@ def switch_when_ready(change: Change, task: str) -> None:
     today = change.before
     coming, filling = today.coming_gold(task), today.filling(task)
     if coming and change.connection.scalar(select(Job.id).where(Job.gold_id == coming.id).limit(1)) is None:
-        change.rename("gold")
+        change.change_kind("gold")
         change.event("gold", coming.id, task=task)
     if filling:
         golds = [gold.id for gold in today.golds(task)]

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from sqlalchemy import select
 
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Gold
 from leaderboard.worker.job import references_of, stored_work
@@ -54,7 +55,7 @@ class Warmer:
         for task in today.rules.tasks:
             gold, columns = today.golds(task.slug)[-1], [column for column in task.columns if not column.slow]
             if gold.id == gold_id and columns and task.type == "generation" and not task.is_late(site.clock()):
-                items = site.items(task, gold)
+                items = items_of(site, task, gold)
                 work = stored_work(site, gold, items, [texts[0] for texts in items.references], columns)
                 self._process.compute(work, references_of(items), waiting)
                 log.info("references prepared", extra={"fields": {"seconds": round(time.monotonic() - began, 3)}})

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from leaderboard.benchmarks import bundle, definition
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.errors import Invalid
 from leaderboard.files import Limits
 from tests.harness import GOLD, lines, toml, zipped
@@ -88,7 +89,7 @@ def test_chinese_gold_under_13a_is_warned_of(site):
 
 def stored_items(site, slug="topics"):
     today = site.site.today(slug)
-    return site.site.items(today.rules.task("test"), today.gold("test"))
+    return items_of(site.site, today.rules.task("test"), today.gold("test"))
 
 
 def test_the_private_split_is_stratified_repeatable_and_depends_on_the_gold(site):

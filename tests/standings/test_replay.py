@@ -119,7 +119,7 @@ def test_past_boards_never_change_and_equal_a_naive_replay(site, seed):
             if not site.step():
                 break
         # The cache would otherwise answer for the past, and prove nothing.
-        site.site.views = type(site.site.views)(128)
+        site.site.caches.views = type(site.site.caches.views)(128)
         for revision, board in permalinks.items():
             assert site.board(revision=revision) == board
         times += [site.clock.now]

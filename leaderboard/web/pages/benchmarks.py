@@ -2,7 +2,8 @@
 
 from flask import Blueprint, render_template
 
-from leaderboard.benchmarks.permissions import Resource
+from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.schemas import BenchmarkInfo, describe
 from leaderboard.standings import boards, schemas
 from leaderboard.web.context import site, viewer
@@ -31,8 +32,8 @@ def about(benchmark: str) -> str:
     today = site().today(benchmark)
     offered = {}
     for task in today.rules.tasks:
-        sight = site().sight(viewer(), today, task.slug)
-        materials = sight.sees(Resource.MATERIALS)
-        has_sources = materials and site().items(task, today.gold(task.slug)).sources is not None
-        offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": sight.sees(Resource.GOLD)}
+        permissions = permissions_of(viewer(), today, task.slug, site().clock())
+        materials = permissions.sees(Resource.MATERIALS)
+        has_sources = materials and items_of(site(), task, today.gold(task.slug)).sources is not None
+        offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": permissions.sees(Resource.GOLD)}
     return render_template("about.html", info=info_of(benchmark, labels=True), offered=offered, section="about")

@@ -40,7 +40,7 @@ def _of_board(suffix: str) -> Callable[[Page], Page]:
 def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
     """With what the frame round every view needs: tabs, the view's form, and its options for links."""
     benchmark, first = board.first.facts.rules.slug, board.first
-    offered = [set(slices(site(), each.sight, each.task, each.gold, each.split)) for each in board.scopes]
+    offered = [set(slices(site(), each.permissions, each.task, each.gold, each.split)) for each in board.scopes]
     options = board.view.model_dump(exclude={"task"}, exclude_defaults=True)
     task = None if board.aggregate else first.task.slug
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from leaderboard.standings import reply_tables
 from leaderboard.standings.history import History, Point
-from leaderboard.values import local
+from leaderboard.times import local
 
 # The text, the grid and the two series, as in site.css. An image cannot see the page's own colours.
 _THEMES = {"light": ("#586174", "#dfe3ea", "#2357c6", "#b45309"), "dark": ("#9ba5b8", "#2b3341", "#8ab0ff", "#f0b35e")}

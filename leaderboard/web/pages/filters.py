@@ -13,7 +13,7 @@ from jinja2.runtime import Context
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from leaderboard import values
+from leaderboard import times
 from leaderboard.standings import reply_tables
 from leaderboard.web.context import viewer
 
@@ -32,9 +32,9 @@ def markdown(text: str) -> Markup:
 
 
 def when(time: datetime, timezone: str = "UTC", *, day_only: bool = False) -> Markup:
-    local = values.local(time, timezone)
+    local = times.local(time, timezone)
     shown = local.date().isoformat() + ("" if day_only else re.sub(r" (?=[+-])", " UTC", local.strftime(" %H:%M %Z")))
-    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(values.iso(time), shown)
+    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(times.iso(time), shown)
 
 
 def detail(value: Any) -> str:
@@ -63,7 +63,7 @@ def asset(context: Context, name: str) -> str:
 def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(
-        markdown=markdown, when=when, score=reply_tables.shown, span=reply_tables.span, iso=values.iso
+        markdown=markdown, when=when, score=reply_tables.shown, span=reply_tables.span, iso=times.iso
     )
     app.jinja_env.filters.update(
         thousands="{:,}".format, detail=detail, shell=shlex.quote, twice=lambda value: (value, value)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from werkzeug.utils import secure_filename
 
-from leaderboard import values
+from leaderboard import times
 from leaderboard.benchmarks import definition
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.rules import Rules, Task
@@ -72,7 +72,7 @@ def _parsed(key: str, typed: str, timezone: str) -> Any:
     if key in _COUNTS:
         return whole_number(typed, _COUNTS[key])
     if key in ("opens", "closes"):
-        return values.moment(typed, timezone, end_of_day=key == "closes")
+        return times.moment(typed, timezone, end_of_day=key == "closes")
     return typed
 
 

@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
-from leaderboard.benchmarks.permissions import Resource
+from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.submissions import actions, summaries
 from leaderboard.web import sessions
 from leaderboard.web.context import site, viewer
@@ -24,7 +24,7 @@ def page(submission_id: int) -> str:
     viewer().require_signed_in()
     today = site().today(site().benchmark_of(submission_id))
     fact = today.entry(submission_id).fact
-    own = site().sight(viewer(), today, fact.task).sees(Resource.FILE, fact.team_id)
+    own = permissions_of(viewer(), today, fact.task, site().clock()).sees(Resource.FILE, fact.team_id)
     viewer().require(own, "only the team that sent it, or an organiser, may do this to a submission")
     submission = summaries.get(site(), viewer(), submission_id)
     return render_template("campaign/manage.html", info=info_of(today.rules.slug), submission=submission, own=True)

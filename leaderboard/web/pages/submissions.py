@@ -91,7 +91,7 @@ def detail(submission_id: int) -> Response | str:
         submission=summaries.describe(site(), viewer(), today, [entry])[0],
         versions=summaries.describe(site(), viewer(), today, versions[::-1][:50]),
         named=scope.names.of(entry).named,
-        own=scope.sight.sees(Resource.FILE, entry.fact.team_id),
+        own=scope.permissions.sees(Resource.FILE, entry.fact.team_id),
         has_file=entry.fact.upload_id is not None,
         row=next((row for row in board.rows() if row.entry.id == submission_id), None),
         task=scope.task,

@@ -4,7 +4,7 @@ from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
 from leaderboard.accounts import links, membership
-from leaderboard.benchmarks.site import LARGEST_ID
+from leaderboard.db.models import LARGEST_ID
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, show_link, writing
 

@@ -1,0 +1,17 @@
+"""What one process keeps in memory of a site. A key names a value that never changes, so nothing is invalidated."""
+
+import secrets
+
+from leaderboard.cache import Cache
+
+
+class Caches:
+    def __init__(self) -> None:
+        self.instance = secrets.token_hex(8)
+        """Part of the keys of caches elsewhere, such as a scoring process's, since two sites can use the same ids."""
+        self.views = Cache(128)
+        """Boards and histories, by revision, options and permissions."""
+        self.evidence = Cache(256 * 2**20, weight=len)
+        """Bootstrap samples and slices' scores, as bytes."""
+        self.gold = Cache(4_000_000, weight=lambda held: len(held.ids))
+        """Gold versions' items, weighed by their number."""

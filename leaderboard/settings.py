@@ -1,0 +1,75 @@
+"""Every setting. The field `job_seconds` is read from the environment variable LEADERBOARD_JOB_SECONDS.
+
+This is a dataclass and not pydantic-settings, whose import would add a fifth of a second to every command.
+"""
+
+import os
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args, get_origin
+
+from leaderboard.errors import Invalid
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Where commands find the site.
+    data: str = ""
+    url: str = ""
+    token: str = ""
+    database_url: str = ""
+    broker_url: str = ""
+
+    # The web server.
+    secret_key: str = ""
+    trusted_proxy: str = ""
+    proxy_count: int = 1
+    sign_in_attempts: int = 10
+    sign_ups_per_hour: int = 100
+    log_level: Literal["info", "warning", "error"] = "info"
+
+    # Scoring.
+    workers: int = min(os.cpu_count() or 1, 4)
+    job_seconds: int = 600
+    job_memory_mb: int = 4096
+    slow_job_seconds: int = 7200
+    slow_job_memory_mb: int = 16384
+    lease_seconds: int = 30
+    sweep_seconds: int = 5
+
+    # Users' SQL.
+    sql_seconds: int = 10
+    sql_memory_mb: int = 512
+    sql_rows: int = 100_000
+
+    # Files.
+    max_upload_bytes: int = 100 * 2**20
+    max_unpacked_bytes: int = 200 * 2**20
+    max_archive_members: int = 1000
+    max_archive_depth: int = 3
+    max_items: int = 5_000_000
+    max_columns: int = 2000
+    max_cells: int = 15_000_000
+    max_output_chars: int = 1_000_000
+    max_nesting: int = 32
+
+
+def variable(name: str) -> str:
+    return f"LEADERBOARD_{name.upper()}"
+
+
+def _parse(name: str, kind: Any, written: str) -> Any:
+    if kind is int:
+        if not (written.strip().isdecimal() and int(written)):
+            raise Invalid(f'{variable(name)} must be a whole number above 0, not "{written}"')
+        return int(written)
+    if get_origin(kind) is Literal:
+        if written.lower() not in get_args(kind):
+            raise Invalid(f'{variable(name)} is "{written}"; choose from {", ".join(get_args(kind))}')
+        return written.lower()
+    return written
+
+
+def settings() -> Settings:
+    """The settings in the environment now. A variable that is empty counts as unset."""
+    given = ((field, os.environ.get(variable(field.name), "")) for field in fields(Settings))
+    return Settings(**{field.name: _parse(field.name, field.type, text) for field, text in given if text.strip()})

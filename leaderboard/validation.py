@@ -1,0 +1,45 @@
+"""Checks of the names, links and free text that users send."""
+
+import re
+import unicodedata
+from urllib.parse import urlsplit
+
+from leaderboard.errors import Invalid
+from leaderboard.table_output import printable
+
+# PostgreSQL refuses NUL, and neither database takes half of a surrogate pair.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def text(value: str, what: str, longest: int = 5000) -> str:
+    if _UNSTORABLE.search(value):
+        raise Invalid(f"{what} holds a NUL or a broken character; remove it")
+    if len(value) > longest:
+        raise Invalid(f"{what} has {len(value)} characters; the most is {longest}")
+    return value.strip()
+
+
+def name(value: str, what: str) -> str:
+    value = unicodedata.normalize("NFC", text(value, what, 200))
+    if not value:
+        raise Invalid(f"{what} is empty")
+    if printable(value) != value:
+        raise Invalid(f"{what} holds a line break or a control character; remove it")
+    return value
+
+
+def name_key(value: str) -> str:
+    """Names that would be mistaken for each other share a key."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+
+
+def link(value: str, what: str) -> str:
+    value = text(value, what, 2000)
+    try:
+        parts = urlsplit(value)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and value.isprintable()
+    except ValueError:
+        valid = False
+    if value and not valid:
+        raise Invalid(f"{what} must be an address that starts with http:// or https://")
+    return value
