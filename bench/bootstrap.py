@@ -50,6 +50,25 @@ def rank_ranges():
     stopwatch.report_limit("rank ranges of 1,000 systems", taken=taken, limit=0.25)
 
 
+def rank_correlations():
+    """From stored statistics to the interval, with no two values equal, which is the slowest case."""
+    random = np.random.default_rng(0)
+    gold = random.normal(size=100_000)
+    for name, limit in (("spearman", 5), ("kendall", None)):
+        scorer = scoring.prepare(name, references=gold)
+        stats = scorer.statistics(gold + random.normal(size=len(gold)))
+
+        def interval(metric=scorer.metric, stats=stats):
+            return bootstrap.interval(bootstrap.samples(metric, stats, bootstrap.resamples(len(gold), seed=0)))
+
+        title, taken = f"{scorer.metric.title}'s interval on 100,000 items", stopwatch.seconds(interval)
+        if limit:
+            stopwatch.report_limit(title, taken=taken, limit=limit)
+        else:
+            print(f"{title:<52} {taken:7.2f} s", flush=True)
+
+
 if __name__ == "__main__":
     paired_test()
     rank_ranges()
+    rank_correlations()

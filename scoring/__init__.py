@@ -5,10 +5,10 @@
 """
 
 from scoring import bootstrap
-from scoring.errors import ScoringError
+from scoring.errors import ScoringError, UndefinedScore
 from scoring.metrics.class_report import ClassReport, ClassScores, class_report
 from scoring.options import Option
-from scoring.protocol import Column, Metric, Score, Scorer, TextMetric
+from scoring.protocol import Column, Metric, Score, Scorer, TextMetric, WeightedMetric
 from scoring.registry import MetricInfo, catalogue, metric
 from scoring.statistics import Statistics
 from scoring.text.checks import text_warnings
@@ -24,6 +24,8 @@ __all__ = [
     "ScoringError",
     "Statistics",
     "TextMetric",
+    "UndefinedScore",
+    "WeightedMetric",
     "bootstrap",
     "catalogue",
     "class_report",
@@ -40,5 +42,5 @@ def prepare(spec: str, *, references: Column) -> Scorer:
 
 
 def score(spec: str, *, predictions: Column, references: Column) -> Score:
-    """Score one system. `references[i]` is item i's label, set of labels, text or list of texts."""
+    """Score one system. `references[i]` is item i's label, set of labels, text, texts, number or numbers."""
     return prepare(spec, references=references).score(predictions)

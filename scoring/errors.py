@@ -1,4 +1,4 @@
-"""The one exception that bad input raises."""
+"""The exceptions that bad input raises."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class ScoringError(ValueError):
     """A spec, references, predictions or stored statistics that cannot be scored."""
+
+
+class UndefinedScore(ScoringError):
+    """The input is in order, but the metric has no value on it, as a correlation has none for constant predictions."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

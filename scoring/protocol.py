@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from scoring.arrays import Array, Floats
-from scoring.errors import ScoringError, suggestion
+from scoring.errors import ScoringError, UndefinedScore, suggestion
 from scoring.languages import primary_language
 from scoring.options import Option, spelled
 from scoring.statistics import ItemNumbers, Statistics
@@ -38,6 +38,8 @@ class Metric(ABC):
     task_types: ClassVar[tuple[str, ...]] = ("classification", "multilabel", "generation")
     options: ClassVar[tuple[Option, ...]] = ()
     slow: ClassVar[bool] = False
+    # If set, a score of NaN is no error: the row stands unranked on this metric, with "undefined: " and these words.
+    undefined_when: ClassVar[str] = ""
     # Part of the signature: raise it when the same input would get another number or other statistics.
     version: ClassVar[int] = 1
 
@@ -69,6 +71,8 @@ class Metric(ABC):
         """The score of these items, taken as a corpus."""
         value = float(self.evaluate(stats, _whole(stats))[0])
         if not math.isfinite(value):
+            if self.undefined_when:
+                raise UndefinedScore(f"{self.name} is undefined: {self.undefined_when}")
             raise ScoringError(f"{self.name} is undefined on these items")
         return value
 
@@ -155,6 +159,31 @@ class TextMetric(Metric):
     def signed(self, references: list[tuple[str, ...]], index: Any) -> dict[str, object]:
         counts = set(map(len, references))
         return {**self.settings, "refs": counts.pop() if len(counts) == 1 else "var"}
+
+
+class WeightedMetric(Metric):
+    """A metric that is no function of sums over items, such as a rank correlation.
+
+    `measure` gives the per-item values that the score needs, and `weigh` scores them with each item counted some
+    number of times. A resample is such a vector of counts. The values may hold the gold: they are never served.
+    """
+
+    def arrange(self, values: Array) -> Any:
+        """Work on the (items, columns) values that is the same under all weights, such as sorting."""
+        return values
+
+    @abstractmethod
+    def weigh(self, arranged: Any, weights: Floats) -> Floats:
+        """What `arrange` gave, and (rows, items) weights -> (rows,) scores."""
+
+    def evaluate(self, stats: Statistics, weights: Weights) -> Floats:
+        arranged = self.arrange(self._table(stats))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.concatenate([self.weigh(arranged, some) for some in weights.per_item()])
+
+    def item_scores(self, stats: Statistics) -> Floats:
+        """By default no item counts as won or lost."""
+        return np.zeros(len(stats))
 
 
 class Scorer:

@@ -3,10 +3,10 @@
 import inspect
 import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from scoring.errors import ScoringError, suggestion
-from scoring.metrics import BUILT_IN
+from scoring.metrics import BUILT_IN, RESERVED
 from scoring.options import Option
 from scoring.protocol import Metric
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 PLUGIN_GROUP = "leaderboard.metrics"
 
 _BUILT_IN = {kind.name: kind for kind in BUILT_IN}
+_RESERVED = {kind.name for kind in RESERVED}
+Origin = Literal["built-in", "plug-in"]
 _log = logging.getLogger(__name__)
 
 
@@ -30,16 +32,19 @@ class MetricInfo:
     options: tuple[Option, ...]
 
 
-def metric(spec: str, *, language: str | None = None, gold_labels: bool = False) -> Metric:
+def metric(
+    spec: str, *, language: str | None = None, gold_labels: bool = False, origin: Origin | None = None
+) -> Metric:
     """Parse and check a spec.
 
     `language` is a default that the spec's own option overrides. With `gold_labels`, macro averages that name no
     labels run over those in the gold of the items being scored, so that every system is averaged over the same classes.
+    `origin` settles a name that is both a plug-in's and a built-in metric's. By default the plug-in has it.
     """
     if not isinstance(spec, str):
         raise ScoringError(f'a metric is named by a text such as "bleu:lowercase=true", not {type(spec).__name__}')
     name, _, rest = spec.partition(":")
-    kind = _find(name.strip())
+    kind = _find(name.strip(), origin)
     given: dict[str, str] = {}
     for part in rest.split(",") if rest.strip() else ():
         option, _, value = (piece.strip() for piece in part.partition("="))
@@ -53,29 +58,39 @@ def metric(spec: str, *, language: str | None = None, gold_labels: bool = False)
 
 def catalogue() -> list[MetricInfo]:
     """Every metric there is. A plug-in that cannot be loaded is logged and left out."""
-    kinds = list(BUILT_IN)
+    kinds = dict(_BUILT_IN)
     for _, entry in sorted(_plugins().items()):
         try:
-            kinds.append(_load(entry))
+            kinds[entry.name] = _load(entry)
         except ScoringError as error:
             _log.warning("%s", error)
-    return [MetricInfo(k.name, k.title, k.summary, k.scale, k.higher_is_better, k.task_types, k.options) for k in kinds]
+    return [
+        MetricInfo(k.name, k.title, k.summary, k.scale, k.higher_is_better, k.task_types, k.options)
+        for k in kinds.values()
+    ]
 
 
-def _find(name: str) -> type[Metric]:
-    if name in _BUILT_IN:
+def origin_of(metric: Metric) -> Origin:
+    return "built-in" if type(metric) in BUILT_IN else "plug-in"
+
+
+def _find(name: str, origin: Origin | None) -> type[Metric]:
+    if name in _RESERVED or (name in _BUILT_IN and origin == "built-in"):
         return _BUILT_IN[name]
     plugins = _plugins()
-    if name not in plugins:
+    if name in plugins:
+        return _load(plugins[name])
+    if name not in _BUILT_IN:
         raise ScoringError(f'there is no metric "{name}"{suggestion(name, [*_BUILT_IN, *plugins])}')
-    return _load(plugins[name])
+    if origin == "plug-in":
+        raise ScoringError(f'the plug-in metric "{name}" is not installed, and the built-in one may score differently')
+    return _BUILT_IN[name]
 
 
 def _plugins() -> "dict[str, EntryPoint]":
     from importlib.metadata import entry_points
 
-    # A built-in name always means the built-in metric, or installing a package could change a board.
-    return {entry.name: entry for entry in entry_points(group=PLUGIN_GROUP) if entry.name not in _BUILT_IN}
+    return {entry.name: entry for entry in entry_points(group=PLUGIN_GROUP) if entry.name not in _RESERVED}
 
 
 def _load(entry: "EntryPoint") -> type[Metric]:

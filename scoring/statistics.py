@@ -19,19 +19,28 @@ from scoring.errors import ScoringError
 
 _MAGIC = b"STAT"
 _VERSION = 1
+_KINDS: dict[str, type["Statistics"]] = {}
 
 
 @dataclass(frozen=True, eq=False)
 class Statistics(ABC):
-    """What one metric measured on each item of one system's output."""
+    """What one metric measured on each item of one system's output.
+
+    A plug-in may add a kind: a frozen dataclass with a `kind` of its own, whose fields are arrays or tuples of texts.
+    """
 
     kind: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _KINDS.setdefault(cls.kind, cls)
 
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def _take(self, indices: Ints) -> "Statistics": ...
+    def _take(self, indices: Ints) -> "Statistics":
+        """The statistics of the items at these positions, which are in range."""
 
     def take(self, indices: ArrayLike) -> "Statistics":
         """The statistics of some items, given by position (repeats allowed) or by a mask."""
@@ -42,6 +51,8 @@ class Statistics(ABC):
             raise ScoringError(f"cannot take those of {len(self)} items: {error}") from None
 
     def to_bytes(self) -> bytes:
+        if not isinstance(self, _KINDS[self.kind]):
+            raise ScoringError(f'another class of statistics already has the kind "{self.kind}"')
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays = {name: _narrow(value) for name, value in values.items() if isinstance(value, np.ndarray)}
         header = json.dumps(
@@ -68,9 +79,11 @@ class Statistics(ABC):
             for name, dtype, shape in header["arrays"]:
                 values[name] = array = np.frombuffer(body, dtype, math.prod(shape), offset).reshape(shape)
                 offset += array.nbytes
-            return _KINDS[header["kind"]](**values)
+            if header["kind"] in _KINDS:
+                return _KINDS[header["kind"]](**values)
         except (zlib.error, ValueError, KeyError, TypeError) as error:
             raise ScoringError(f"the stored statistics are damaged: {error}") from None
+        raise ScoringError(f'statistics of the kind "{header["kind"]}" need the plug-in that made them to be loaded')
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,9 +177,6 @@ class LabelSets(Labelled):
     def agreement(self) -> Floats:
         correct = np.bincount(self.entries()[0][0], minlength=len(self))
         return divide(2 * correct, self.gold_sizes.astype(np.int64) + self.predicted_sizes, otherwise=1.0)
-
-
-_KINDS: dict[str, type[Statistics]] = {kind.kind: kind for kind in (ItemNumbers, LabelPairs, LabelSets)}
 
 
 def _narrow(array: Array) -> Array:

@@ -1,9 +1,10 @@
 """Weighted sums over items: the corpus itself, or a thousand resamples of it.
 
-Resampled sums are computed in integers that floating point holds exactly. The order in which BLAS adds then cannot
+`sums` and `counts` are computed in integers that floating point holds exactly. The order in which BLAS adds then cannot
 matter, so equal statistics give equal bits on any machine and with any number of threads.
 """
 
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,8 @@ _FLOAT32_EXACT = 2**24
 _SLAB, _NARROW = 25, 18
 # Adding up gathered rows costs about as much for each entry as a matrix product does for this many cells.
 _CELLS_PER_ENTRY = 64
+# Few enough to stay in the processor's cache.
+_WEIGHTS_AT_ONCE = 2**16
 
 
 class Weights(Protocol):
@@ -35,6 +38,12 @@ class Weights(Protocol):
     def counts(self, item: Ints, column: Ints, columns: int) -> Floats:
         """`sums` of a sparse table that has a 1 at each (item, column) entry."""
 
+    def float_sums(self, table: Floats) -> Floats:
+        """`sums` in floating point, for numbers so unlike in size that fixed point would lose the small ones."""
+
+    def per_item(self) -> Iterator[Floats]:
+        """The weights themselves, as (rows, items), a few rows at a time."""
+
 
 class Whole:
     """One row, in which every item counts once."""
@@ -47,6 +56,12 @@ class Whole:
 
     def counts(self, item: Ints, column: Ints, columns: int) -> Floats:
         return np.bincount(column, minlength=columns).astype(np.float64)[None]
+
+    def float_sums(self, table: Floats) -> Floats:
+        return self.sums(np.asfortranarray(table))  # numpy sums a contiguous column pairwise, with less error
+
+    def per_item(self) -> Iterator[Floats]:
+        yield np.ones((1, int(self.items[0])))
 
 
 class Resamples:
@@ -77,10 +92,23 @@ class Resamples:
         return self._draws.nbytes + (0 if self._block is None else self._block.nbytes)
 
     def sums(self, table: Array) -> Floats:
-        whole_numbers = table.dtype.kind != "f"
-        if self._block is not None:
-            table = np.column_stack([np.bincount(self._block, column, self._units) for column in table.T])
-        return self._product(table, whole_numbers)
+        return self._product(self._by_unit(table), whole_numbers=table.dtype.kind != "f")
+
+    def float_sums(self, table: Floats) -> Floats:
+        # einsum adds in an order of its own, where BLAS's would depend on the number of threads.
+        by_column = np.ascontiguousarray(self._by_unit(table).T)
+        return np.concatenate([np.einsum("ru,cu->rc", slab.astype(np.float64), by_column) for slab in self._slabs()])
+
+    def per_item(self) -> Iterator[Floats]:
+        step = max(1, _WEIGHTS_AT_ONCE // self.n_items)
+        for first in range(0, RESAMPLES, step):
+            draws = self._draws[first : first + step].astype(np.float64)
+            yield draws if self._block is None else draws.take(self._block, axis=1)
+
+    def _by_unit(self, table: Array) -> Array:
+        if self._block is None:
+            return table
+        return np.column_stack([np.bincount(self._block, column, self._units) for column in table.T])
 
     def counts(self, item: Ints, column: Ints, columns: int) -> Floats:
         unit = item if self._block is None else self._block[item]
