@@ -1,7 +1,7 @@
 """Refusals. Each carries the HTTP status that says its kind, and a message that names the cause."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 
@@ -49,3 +49,15 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     if not names:
         return "there are none"
     return "choose from " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+
+
+Wording = Callable[[str], str]
+"""What a message calls a setting, given its key. That depends on where the user would set it."""
+
+
+def as_key(key: str) -> str:
+    return f"`{key}`"
+
+
+def as_flag(key: str) -> str:
+    return "--" + key.replace("_", "-")

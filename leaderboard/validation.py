@@ -5,14 +5,12 @@ import unicodedata
 from urllib.parse import urlsplit
 
 from leaderboard.errors import Invalid
+from leaderboard.formats.normalise import storable
 from leaderboard.table_output import printable
-
-# PostgreSQL refuses NUL, and neither database takes half of a surrogate pair.
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def text(value: str, what: str, longest: int = 5000) -> str:
-    if _UNSTORABLE.search(value):
+    if not storable(value):
         raise Invalid(f"{what} holds a NUL or a broken character; remove it")
     if len(value) > longest:
         raise Invalid(f"{what} has {len(value)} characters; the most is {longest}")
@@ -20,7 +18,8 @@ def text(value: str, what: str, longest: int = 5000) -> str:
 
 
 def name(value: str, what: str) -> str:
-    value = unicodedata.normalize("NFC", text(value, what, 200))
+    """Spaces that only look like the ordinary one, such as the no-break space, become it."""
+    value = re.sub("[\u00a0\u2000-\u200a\u202f]", " ", unicodedata.normalize("NFC", text(value, what, 200)))
     if not value:
         raise Invalid(f"{what} is empty")
     if printable(value) != value:

@@ -77,6 +77,11 @@ def samples_of_each(metric: Metric, systems: Iterable[Statistics], resamples: Re
             yield values if defined.all() else np.where(defined, values, metric.reduce(stats))
 
 
+def as_bytes(samples: Floats) -> bytes:
+    """Samples as little-endian float32. One beyond its range, as r2 can be, becomes the largest that it holds."""
+    return np.clip(samples, np.finfo(np.float32).min, np.finfo(np.float32).max).astype("<f4").tobytes()
+
+
 def interval(samples: ArrayLike) -> tuple[float, float]:
     """The 95% interval: the 2.5th and 97.5th percentiles."""
     ordered = np.sort(np.asarray(samples, np.float64))

@@ -22,7 +22,7 @@ class Commands:
 
     def run(self, *arguments, status=0):
         result = CliRunner().invoke(main, [*self.options, *map(str, arguments)], catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert status in (None, result.exit_code), result.output
         return result
 
     def json(self, *arguments, status=0):

@@ -70,3 +70,10 @@ def processes():
 @pytest.fixture
 def site(database, processes):
     return Harness(database, processes)
+
+
+@pytest.fixture
+def site_on_duckdb(empty_duckdb, tmp_path, processes):
+    """For what does not depend on the database."""
+    with closing(Database(shutil.copy(empty_duckdb, tmp_path / "site.duckdb"))) as database:
+        yield Harness(database, processes)

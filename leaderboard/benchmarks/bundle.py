@@ -3,22 +3,26 @@
 import io
 import posixpath
 import zipfile
-import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from leaderboard.benchmarks.definition import Definition, parse
-from leaderboard.errors import Invalid, suggestion
+from leaderboard.errors import Invalid, Wording, as_key, suggestion
 from leaderboard.files import Limits, Upload
+from leaderboard.formats.archives import Unpacker
+from leaderboard.formats.refusal import Refused, printable, reporting_damage
 
 DEFINITION = "benchmark.toml"
+_MOST_MEMBERS = 100_000
 
 
 @dataclass(frozen=True)
 class Bundle:
     definition: Definition
     files: Mapping[str, bytes]
+    wording: Wording = as_key
+    """What messages call the keys. A form calls them by its fields' labels."""
 
     def holds(self, path: str) -> bool:
         return _inside(path) in self.files
@@ -66,31 +70,20 @@ def pack(location: Path) -> bytes:
 
 def unpack(content: bytes, limits: Limits) -> Bundle:
     """Read a zipped folder in memory: nothing is written to disk, and only the named files are unpacked."""
+    # The folder may hold a repository or thousands of runs besides, and those count towards no limit.
+    unpacker = Unpacker(replace(limits, archive_members=max(limits.archive_members, _MOST_MEMBERS)))
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return _read(archive, limits)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError) as error:
-        raise Invalid(f"this is not a zip that can be read ({error}); zip the folder that holds {DEFINITION}") from None
+        with reporting_damage("this is not a zip that can be read", f"zip the folder that holds {DEFINITION}"):
+            found = list(unpacker.unzip(content, _is_definition))
+        if len(found) != 1:
+            raise Invalid(f"the zip must hold one {DEFINITION}, and it holds {len(found)}")
+        definition, prefix = parse(found[0].data), found[0].name.removesuffix(DEFINITION)
+        named = {printable(prefix + path): path for path in _named(definition)}
+        with reporting_damage("the zip is damaged", "make it again"):
+            return Bundle(definition, {named[each.name]: each.data for each in unpacker.unzip(content, named.get)})
+    except Refused as refused:
+        raise Invalid(refused.problems[0].message) from None
 
 
-def _read(archive: zipfile.ZipFile, limits: Limits) -> Bundle:
-    members = {info.filename.replace("\\", "/"): info for info in archive.infolist()}
-    found = [name for name in members if posixpath.basename(name) == DEFINITION and "__MACOSX/" not in name]
-    if len(found) != 1:
-        raise Invalid(f"the zip must hold one {DEFINITION}, and it holds {len(found)}")
-    room = limits.unpacked_bytes
-
-    def read(name: str) -> bytes:
-        nonlocal room
-        # The other methods cannot be unpacked a bounded piece at a time.
-        if members[name].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise Invalid(f"{name} is packed with bzip2 or LZMA; make an ordinary zip")
-        with archive.open(members[name]) as member:
-            data = member.read(room + 1)
-        if (room := room - len(data)) < 0:
-            raise Invalid(f"the zip unpacks to more than the limit of {limits.unpacked_bytes:,} bytes")
-        return data
-
-    definition = parse(read(found[0]))
-    prefix = found[0].removesuffix(DEFINITION)
-    return Bundle(definition, {path: read(prefix + path) for path in _named(definition) if prefix + path in members})
+def _is_definition(name: str) -> bool:
+    return posixpath.basename(name) == DEFINITION and "__MACOSX/" not in name

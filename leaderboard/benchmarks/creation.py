@@ -19,9 +19,8 @@ from scoring import ScoringError
 
 def read_task(site: Site, bundle: Bundle, task: Task) -> tuple[Items, list[str]]:
     """A task's items, checked against its rules, with notes that name the task."""
-    definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
     try:
-        items, notes = task_files.assemble(definition, bundle, site.limits)
+        items, notes = task_files.assemble(task, bundle, site.limits)
         notes += task_files.check(task, items)
     except (Invalid, ScoringError, Refused) as error:
         raise Invalid(f"task {task.slug}: {error}") from None

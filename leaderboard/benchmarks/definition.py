@@ -1,7 +1,10 @@
 """benchmark.toml: its keys, their checks, and the rules that they make."""
 
+import re
 import tomllib
+import unicodedata
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
@@ -18,10 +21,18 @@ from pydantic import (
 )
 
 import scoring
-from leaderboard import times, validation
+from leaderboard import tasks, times, validation
 from leaderboard.benchmarks.rules import Column, Rules, Task
-from leaderboard.errors import Invalid, suggestion
-from leaderboard.files import TaskType
+from leaderboard.errors import Invalid, Wording, suggestion
+from scoring.registry import origin_of
+
+_TEXTS_AND_COMMENTS = re.compile(r'""".*?"""|"[^"\n]*"|\'[^\'\n]*\'|#[^\n]*', re.DOTALL)
+
+
+class BadDefinition(Invalid):
+    def __init__(self, causes: Sequence[str]) -> None:
+        super().__init__("\n".join(f"benchmark.toml: {cause}" for cause in causes))
+        self.causes = causes
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -46,87 +57,149 @@ def _written(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date) else value
 
 
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _separator(text: str) -> str:
+    """By its name, if it is one that a form could not show."""
+    return next((name for name, mark in tasks.SEPARATOR_NAMES.items() if mark == text), text)
+
+
+def _known_type(name: str) -> str:
+    return tasks.get(name).name
+
+
 Slug = Annotated[str, Field(max_length=80), AfterValidator(_slug)]
 Name = Annotated[str, AfterValidator(lambda text: validation.name(text, "it"))]
 Names = Annotated[list[Name], AfterValidator(_distinct)]
-Label = Annotated[str, BeforeValidator(lambda label: str(label) if type(label) is int else label)]
+_DIGITS = BeforeValidator(lambda value: str(value) if type(value) is int else value)
+Labels = Annotated[list[Annotated[str, _DIGITS]], AfterValidator(_distinct)]
+ColumnName = Annotated[Name, _DIGITS]
+ColumnNames = Annotated[list[ColumnName], AfterValidator(_distinct), BeforeValidator(_as_list)]
+Separator = Annotated[str, Field(min_length=1, max_length=20), AfterValidator(_separator)]
 Count = Annotated[StrictInt, Field(ge=1, le=10**9)]
 Time = Annotated[str, BeforeValidator(_written)]
 
 
-class _Shared(BaseModel):
-    """The keys that a benchmark sets for all its tasks, and a task for itself."""
+def _key(default: Any, label: str, hint: str = "", **form: Any) -> Any:
+    """A key's default (`...` if it has none), and how the rules form asks for it: see `rules_form.Field`."""
+    return Field(default, title=label, description=hint, json_schema_extra=form)
 
+
+class _Named(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    slug: Slug
-    title: Name | None = None
-    opens: Time | None = None
-    closes: Time | None = None
-    max_per_day: Count | None = None
-    max_total: Count | None = None
-    blind: StrictBool | None = None
-    publish_gold: StrictBool | None = None
+    slug: Slug = _key(..., "Short name", "For addresses: letters, digits, - _ .", fixed=True)
+    title: Name | None = _key(None, "Title")
 
 
-class TaskDefinition(_Shared):
-    type: TaskType
-    gold: Annotated[list[str], BeforeValidator(lambda path: [path] if isinstance(path, str) else path)] = Field(
-        min_length=1
+class Inherited(BaseModel):
+    """The keys that a benchmark sets for all its tasks, and a task for itself."""
+
+    opens: Time | None = _key(None, "Opens", kind="time")
+    closes: Time | None = _key(None, "Deadline", kind="time")
+    max_per_day: Count | None = _key(None, "Uploads a day", example="no limit")
+    max_total: Count | None = _key(None, "Uploads in all", example="no limit")
+    blind: StrictBool | None = _key(None, "Blind: hide all its scores until the reveal")
+    publish_gold: StrictBool | None = _key(None, "Publish its gold to everyone")
+
+
+class TaskDefinition(Inherited, _Named):
+    type: Annotated[str, AfterValidator(_known_type)] = _key(
+        ..., "Type", choices={name: each.title for name, each in tasks.TYPES.items()}, fixed=True
     )
-    metrics: Names = Field(min_length=1)
-    language: Slug | None = None
-    source: str | None = None
-    items: str | None = None
-    slices: Names = []
-    labels: Annotated[list[Label], AfterValidator(_distinct)] | None = None
-    unknown_labels: Literal["refuse", "wrong"] = "refuse"
-    private: float | None = Field(default=None, gt=0, lt=1)
-    overall: StrictBool = True
+    gold: Annotated[list[str], Field(min_length=1), BeforeValidator(_as_list)] = _key(
+        ..., "Gold", "One file, or one per reference.", kind="files", fixed=True
+    )
+    metrics: Annotated[Names, Field(min_length=1)] | None = _key(
+        None, "Metrics", "With commas between; the first ranks. Leave empty for the type's usual ones."
+    )
+    private: Annotated[float, Field(gt=0, lt=1)] | None = _key(
+        None, "Private share", "Such as 0.5. These items rank the final board.", fixed=True
+    )
+    overall: StrictBool = _key(True, "Counts on the overall board (untick for a practice task)")
+    source: str | None = _key(
+        None, "Sources", "The inputs, for teams to download: one a line, or a table with ids.", kind="file", fixed=True
+    )
+    items: str | None = _key(
+        None, "Item table", "Columns to slice by, in gold order or by id.", kind="file", fixed=True
+    )
+    language: Slug | None = _key(None, "Output language", "For text metrics, such as en or zh.")
+    slices: Names = _key([], "Slice by", "Column names, with commas between.")
+    unknown_labels: Literal["refuse", "wrong"] = _key(
+        "refuse", "An unknown label", choices={"refuse": "Refuses the file", "wrong": "Counts as wrong"}
+    )
+    labels: Labels | None = _key(None, "Allowed labels", "One a line. By default, those in the gold.", kind="lines")
+    id_column: ColumnName | None = _key(None, "Id column", "A name, a number from 1, or a dotted path into JSON.")
+    gold_column: ColumnNames = _key([], "Gold column", "Or several, with commas between.")
+    prediction_column: ColumnNames = _key([], "Prediction column", "In teams' files, if they have it.")
+    source_column: ColumnName | None = _key(None, "Source column", "In the file of sources, or else in the gold.")
+    label_separator: Separator | None = _key(None, "Label separator", 'Such as ; or "space" or "tab".', example=",")
+    file_name: Name | None = _key(None, "File name in a zip", "A pattern for this task's file.", example="pred_eng.*")
 
     @property
     def paths(self) -> list[str]:
         return [*self.gold, *filter(None, [self.source, self.items])]
 
 
-class Definition(_Shared):
-    description: Annotated[str, AfterValidator(lambda text: validation.text(text, "it", 200_000))] = ""
-    average: Literal["macro", "micro"] = "macro"
-    rows: Literal["system", "team"] = "system"
-    counts: Literal["best", "last"] = "best"
-    tracks: Names = []
-    timezone: Annotated[str, AfterValidator(zone)] = "UTC"
-    anonymous: StrictBool = False
-    registration: Literal["open", "invite"] = "open"
-    final_picks: Count = 1
+class Definition(Inherited, _Named):
+    description: Annotated[str, AfterValidator(lambda text: validation.text(text, "it", 200_000))] = _key(
+        "", "Description (Markdown)", kind="paragraphs"
+    )
+    timezone: Annotated[str, AfterValidator(zone)] = _key(
+        "UTC",
+        "Time zone",
+        "Of quota days, and of the times that you enter. Etc/GMT+12 is anywhere on Earth. A change moves no deadline.",
+        kind="zone",
+    )
+    tracks: Names = _key([], "Tracks", "With commas between, if there are any.", example="closed, open")
+    registration: Literal["open", "invite"] = _key(
+        "open", "Registration", choices={"open": "Open to any team", "invite": "By invitation"}
+    )
+    rows: Literal["system", "team"] = _key(
+        "system", "A board's row is", choices={"system": "A system", "team": "A team"}
+    )
+    counts: Literal["best", "last"] = _key(
+        "best", "A team's row shows", choices={"best": "Its best", "last": "Its last"}
+    )
+    final_picks: Count = _key(1, "Finals a team may pick")
+    average: Literal["macro", "micro"] = _key(
+        "macro", "Overall average", choices={"macro": "Each task the same", "micro": "Each item the same"}
+    )
+    anonymous: StrictBool = _key(False, "Anonymous: hide team and system names until the reveal")
     tasks: list[TaskDefinition] = Field(min_length=1)
 
-    def rules(self) -> Rules:
-        """The rules with every default filled in. Every metric's spec is checked."""
+    def rules(self, earlier: Sequence[Rules] = ()) -> Rules:
+        """The rules with every default filled in. Every metric's spec is checked, and means what it did `earlier`."""
         try:
             _distinct([task.slug.lower() for task in self.tasks])
         except ValueError as error:
-            raise Invalid(f"benchmark.toml: among the tasks' slugs, {error}") from None
-        tasks = []
+            raise BadDefinition([f"among the tasks' slugs, {error}"]) from None
+        resolved = []
         for task in self.tasks:
+            past = (each for rules in earlier for each in rules.tasks if each.slug == task.slug)
             try:
-                tasks.append(self._task(task))
+                resolved.append(self._task(task, {column.spec: column for each in past for column in each.columns}))
             except ValueError as error:
-                raise Invalid(f"benchmark.toml: task {task.slug}: {error}") from None
-        return Rules.model_validate(dict(self) | {"title": self.title or self.slug, "tasks": tasks})
+                raise BadDefinition([f"task {task.slug}: {error}"]) from None
+        return Rules.model_validate(dict(self) | {"title": self.title or self.slug, "tasks": resolved})
 
-    def _task(self, task: TaskDefinition) -> Task:
+    def _task(self, task: TaskDefinition, earlier: Mapping[str, Column]) -> Task:
         def setting(key: str) -> Any:
             return getattr(self, key) if getattr(task, key) is None else getattr(task, key)
 
         opens, closes = (self._time(key, setting(key)) for key in ("opens", "closes"))
         if opens and closes and opens >= closes:
             raise Invalid("it closes before it opens")
-        if task.type == "generation" and task.labels is not None:
-            raise Invalid("a generation task has no labels; remove that key")
+        task_type = tasks.get(task.type)
+        # Release 0.1.0 let every type have `language` and `unknown_labels`, to no effect.
+        foreign = {name for each in tasks.TYPES.values() for name in each.keys} - {"language", "unknown_labels"}
+        if given := [name for name in sorted(foreign - set(task_type.keys)) if getattr(task, name) is not None]:
+            raise Invalid(f"a {task.type} task has no {given[0].replace('_', ' ')}; remove that setting")
         resolved = {
             "title": task.title or task.slug,
-            "columns": [_column(spec, task) for spec in task.metrics],
+            "columns": [_column(spec, task, earlier.get(spec)) for spec in task.metrics or task_type.default_metrics],
             "opens": opens,
             "closes": closes,
             **{key: setting(key) for key in ("max_per_day", "max_total")},
@@ -143,9 +216,10 @@ class Definition(_Shared):
         return moment
 
 
-def _column(spec: str, task: TaskDefinition) -> Column:
-    language = task.language if task.type == "generation" else None
-    metric = scoring.metric(spec, language=language, gold_labels=True)
+def _column(spec: str, task: TaskDefinition, earlier: Column | None) -> Column:
+    language = task.language if "language" in tasks.get(task.type).keys else None
+    origin = earlier.metric_origin if earlier else None
+    metric = scoring.metric(spec, language=language, gold_labels=True, origin=origin)
     if task.type not in metric.task_types:
         raise Invalid(f"{metric.name} scores {' or '.join(metric.task_types)} tasks, and this one is {task.type}")
     return Column(
@@ -155,35 +229,46 @@ def _column(spec: str, task: TaskDefinition) -> Column:
         scale=metric.scale,
         higher_is_better=metric.higher_is_better,
         slow=metric.slow,
+        origin=earlier.origin if earlier else origin_of(metric),
+        undefined_when=metric.undefined_when,
     )
 
 
 def parse(content: bytes) -> Definition:
     try:
-        return validate(tomllib.loads(content.decode("utf-8-sig")))
+        text = content.decode("utf-8-sig")
+        return validate(tomllib.loads(text))
     except UnicodeDecodeError:
         raise Invalid("benchmark.toml is not UTF-8; save it again in that encoding") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Invalid(f"benchmark.toml is not valid TOML: {error}") from None
+        raise Invalid(f"benchmark.toml is not valid TOML: {_odd_space(text) or error}") from None
 
 
-def validate(document: dict[str, Any]) -> Definition:
+def _odd_space(text: str) -> str | None:
+    """Text that was copied from a web page or a word processor can hold spaces that only look like TOML's."""
+    for number, line in enumerate(_TEXTS_AND_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")):
+        if odd := re.search(r"[^\S\x00-\x85]|[\u200b\u2060\ufeff]", line):
+            return f"line {number + 1} has a {unicodedata.name(odd[0]).lower()}; type an ordinary space in its place"
+    return None
+
+
+def validate(document: dict[str, Any], wording: Wording = str) -> Definition:
     try:
         return Definition.model_validate(document)
     except ValidationError as error:
-        problems = [_explain(problem["loc"], problem["type"], problem["msg"]) for problem in error.errors()]
-        raise Invalid("\n".join(f"benchmark.toml: {problem}" for problem in problems[:20])) from None
+        raise BadDefinition([_explain(problem, wording) for problem in error.errors()[:20]]) from None
 
 
-def _explain(path: tuple[int | str, ...], kind: str, message: str) -> str:
+def _explain(problem: Mapping[str, Any], wording: Wording) -> str:
+    path, kind = problem["loc"], problem["type"]
     in_task = path[0] == "tasks" and len(path) > 2
     where = f"task {int(path[1]) + 1}: " if in_task else ""
     key = str(path[2] if in_task else path[0])
     here, elsewhere = (TaskDefinition, Definition) if in_task else (Definition, TaskDefinition)
     if kind == "missing":
-        return f'{where}the key "{key}" is missing'
+        return f'{where}the key "{wording(key)}" is missing'
     if kind != "extra_forbidden":
-        return f"{where}{key}: {message.removeprefix('Value error, ')}"
+        return f"{where}{wording(key)}: {problem['ctx']['error'] if kind == 'value_error' else problem['msg']}"
     if key in elsewhere.model_fields:
         return f'{where}the key "{key}" belongs {"above the first" if in_task else "under a"} [[tasks]]'
     return f'{where}unknown key "{key}"; {suggestion(key, here.model_fields)}'

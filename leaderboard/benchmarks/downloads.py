@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from leaderboard import files
+from leaderboard import files, tasks
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.gold import items_of, target_of
 from leaderboard.benchmarks.items import Items
@@ -46,10 +46,10 @@ def sources(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
 def gold(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
     """In a form that `gold revise` reads back: a row for each item, or for each reference text."""
     items = _items(site, viewer, slug, task, Resource.GOLD)
-    key = "reference" if items.type == "generation" else "label"
+    task_type = tasks.get(items.type, layout=items.layout)
     records = (
-        {"id": item, key: value, "split": split}
+        {"id": item, **record, "split": split}
         for item, gold, split in zip(items.ids, items.references, items.splits, strict=True)
-        for value in (gold if items.type == "generation" else [gold])
+        for record in task_type.gold_records(gold)
     )
     return Upload(f"{task}-gold.jsonl", json_lines(records))

@@ -71,6 +71,7 @@ class GoldFact(NamedTuple):
     private_items: int
     dropped: str
     seed: int
+    layout: str | None
 
     def items(self, split: str | None = None) -> int:
         return (split != "private") * self.public_items + (split != "public") * self.private_items

@@ -5,7 +5,7 @@ from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
-from leaderboard.files import Target, inputs_of
+from leaderboard.files import Layout, Target, inputs_of
 
 
 def items_of(site: Site, task: Task, gold: GoldFact) -> Items:
@@ -17,12 +17,23 @@ def items_of(site: Site, task: Task, gold: GoldFact) -> Items:
 
 
 def target_of(site: Site, task: Task, gold: GoldFact) -> Target:
-    """What a file is checked against: all that an uploader may know of the task, and none of its gold."""
+    """What a file is checked against. It holds no item's gold."""
 
     def build() -> Target:
         items = items_of(site, task, gold)
-        labels = None if task.type == "generation" else task.labels or items.labels
-        inputs = inputs_of(items.sources, items.tags)
-        return Target(task.type, items.ids, items.has_ids, labels, task.unknown_labels, items.dropped, inputs)
+        # The stored references, and so the predictions, follow the gold columns that were read, not later rules.
+        layout = Layout(gold_column=items.layout.gold_column).over(task.layout).over(items.layout)
+        return Target(
+            task.type,
+            items.ids,
+            items.has_ids,
+            task.labels or items.labels,
+            task.unknown_labels,
+            items.dropped,
+            inputs_of(items.sources, items.tags),
+            items.tags,
+            layout,
+            hide_labels=items.labels_give_items_away,
+        )
 
-    return site.caches.gold.get((gold.id, task.labels, task.unknown_labels), build)
+    return site.caches.gold.get((gold.id, task.labels, task.unknown_labels, task.layout), build)

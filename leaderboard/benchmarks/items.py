@@ -11,34 +11,37 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, insert, select
 
+from leaderboard import tasks
 from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.db import Database
 from leaderboard.db.models import Gold, GoldItem, GoldReference
-from leaderboard.files import TaskType
+from leaderboard.files import Layout, TaskType
 
 SPLITS = ("public", "private")
 
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """Parallel lists, one place an item."""
+    """Parallel lists, with one entry for each item."""
 
     type: TaskType
     has_ids: bool
     ids: Sequence[str]
     references: Sequence[Any]
-    """A label, a sorted tuple of labels, or a tuple of texts."""
+    """Each item's gold, in the form that the task's type gives it."""
     splits: Sequence[str]
     tags: Mapping[str, Sequence[str]]
     sources: Sequence[str] | None
     dropped: Mapping[str, int] = field(default_factory=dict)
+    layout: Layout = field(default_factory=Layout)
 
     @cached_property
-    def labels(self) -> list[str]:
-        """Sorted, since the order in which they first occur would give away gold."""
-        if self.type == "generation":
-            return []
-        return sorted(set(self.references) if self.type == "classification" else set().union(*self.references))
+    def labels(self) -> list[str] | None:
+        return tasks.get(self.type).labels_in(self.references)
+
+    @cached_property
+    def labels_give_items_away(self) -> bool:
+        return tasks.get(self.type).labels_give_items_away(self.references)
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
@@ -76,6 +79,7 @@ def store(database: Database, connection: Connection, items: Items, **row: Any) 
         public_items=len(items.ids) - private,
         private_items=private,
         dropped=json.dumps(items.dropped),
+        layout=json.dumps(vars(items.layout)),
         # The same on every site, and different for each task so that their resamples are independent.
         seed=zlib.crc32(f"{row['task']}/{row['version']}".encode()) >> 1,
         **row,
@@ -95,7 +99,7 @@ def store(database: Database, connection: Connection, items: Items, **row: Any) 
             "source": list(items.sources) if items.sources else [None] * count,
         },
     )
-    grouped = [(label,) for label in items.references] if items.type == "classification" else items.references
+    grouped = list(map(tasks.get(items.type).to_texts, items.references))
     positions = [at for at, group in enumerate(grouped) for _ in group]
     database.bulk_insert(
         connection,
@@ -122,21 +126,18 @@ def load(connection: Connection, gold: GoldFact, task_type: TaskType) -> Items:
         .where(GoldReference.gold_id == gold.id)
         .order_by(GoldReference.position, GoldReference.number)
     ).all()
-    grouped: list[Any]
-    if task_type == "classification":
-        grouped = [label for _, label in references]
-    else:
-        grouped = [()] * len(ids)
-        for position, value in references:
-            grouped[position] += (value,)
+    grouped: list[tuple[str, ...]] = [()] * len(ids)
+    for position, value in references:
+        grouped[position] += (value,)
     tags = [json.loads(text) for text in tag_texts if text]
     return Items(
         type=task_type,
         has_ids=gold.has_ids,
         ids=ids,
-        references=grouped,
+        references=list(map(tasks.get(task_type).from_texts, grouped)),
         splits=splits,
         tags={name: [row[name] for row in tags] for name in (tags[0] if tags else ())},
         sources=None if sources[0] is None else sources,
         dropped=json.loads(gold.dropped),
+        layout=Layout(**json.loads(gold.layout or "{}")),
     )

@@ -1,13 +1,16 @@
 """A benchmark's rules at one revision, as they are stored."""
 
+from dataclasses import fields
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 import scoring
+from leaderboard import tasks
 from leaderboard.errors import Invalid, NotFound, suggestion
-from leaderboard.files import TaskType
+from leaderboard.files import Layout, TaskType
+from scoring.registry import Origin
 
 
 class _Frozen(BaseModel):
@@ -25,14 +28,26 @@ class Column(_Frozen):
     slow: bool = False
     reported: bool = False
     """Computed elsewhere and imported."""
+    origin: Origin | None = None
+    """Which metric a name means if both exist. Release 0.1.0 stored none: its built-in names cannot be taken."""
+    undefined_when: str = ""
+    """Why a computed result may have no value."""
 
     @property
     def key(self) -> str:
         """What computed results are filed under: the language picks tokenizers. Reported ones go by `spec`."""
         return f"{self.spec}@{self.language}" if self.language else self.spec
 
+    @property
+    def undefined(self) -> str:
+        return f"undefined: {self.undefined_when}"
+
+    @property
+    def metric_origin(self) -> Origin:
+        return self.origin or "plug-in"
+
     def metric(self) -> scoring.Metric:
-        return scoring.metric(self.spec, language=self.language, gold_labels=True)
+        return scoring.metric(self.spec, language=self.language, gold_labels=True, origin=self.metric_origin)
 
 
 class Task(_Frozen):
@@ -52,6 +67,19 @@ class Task(_Frozen):
     max_total: int | None
     blind: bool
     publish_gold: bool
+    id_column: str | None = None
+    gold_column: tuple[str, ...] = ()
+    prediction_column: tuple[str, ...] = ()
+    source_column: str | None = None
+    label_separator: str | None = None
+    file_name: str | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(**{key.name: getattr(self, key.name) for key in fields(Layout)})
+
+    def task_type(self) -> tasks.TaskType:
+        return tasks.get(self.type)
 
     def is_late(self, submitted_at: datetime) -> bool:
         return self.closes is not None and submitted_at > self.closes

@@ -1,5 +1,6 @@
 """A benchmark's rules and state, as anyone may see them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -33,7 +34,7 @@ class TaskInfo(BaseModel):
     metrics: list[str]
     items: int
     private_items: int
-    labels: list[str] | None = Field(description="Null until the task opens.")
+    labels: list[str] | None = Field(description="Null until the task opens, or if they would give items away.")
     overall: bool
     opens: datetime | None
     closes: datetime | None
@@ -80,18 +81,21 @@ def _rescoring(today: Snapshot, task: Task) -> Rescoring | None:
     return Rescoring(gold_version=coming and coming.version, done=done, total=len(entries))
 
 
+def _labels(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Sequence[str] | None:
+    permissions = permissions_of(viewer, today, task.slug, site.clock())
+    if "labels" not in task.task_type().keys or not permissions.sees(Resource.MATERIALS):
+        return None
+    target = target_of(site, task, today.gold(task.slug))
+    return None if target.hide_labels and not permissions.sees(Resource.GOLD) else target.labels
+
+
 def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bool) -> TaskInfo:
     gold = today.gold(task.slug)
-    shown = (
-        labels
-        and task.type != "generation"
-        and permissions_of(viewer, today, task.slug, site.clock()).sees(Resource.MATERIALS)
-    )
     state = {
         "metrics": [column.spec for column in today.columns(task)],
         "items": gold.items(),
         "private_items": gold.private_items,
-        "labels": target_of(site, task, gold).labels if shown else None,
+        "labels": _labels(site, viewer, today, task) if labels else None,
         "revealed": today.revealed(task.slug),
         "submissions": len(today.entries(task)),
         "gold_versions": gold_versions(today, task),

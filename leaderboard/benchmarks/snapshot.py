@@ -81,6 +81,10 @@ class Snapshot:
     def rules(self) -> Rules:
         return Rules.model_validate(self.events("rules")[-1].value)
 
+    def past_rules(self) -> list[Rules]:
+        """Every edition of the rules, oldest first."""
+        return [Rules.model_validate(event.value) for event in self.events("rules")]
+
     def revealed(self, task: str) -> bool:
         return any(self._by_then(event.happened_at) for event in self.events("reveal", task))
 
@@ -204,12 +208,15 @@ class Snapshot:
         return Snapshot(ledger, self.revision, self.as_of)
 
     def result(self, submission_id: int, gold_id: int, column: Column, split: str = "public") -> ResultFact | None:
-        """The result that counts: the computed one, or else the latest number reported for this split."""
+        """The result that counts: the computed one, or else the latest number reported for this split.
+
+        A computed one has no value where its metric is undefined.
+        """
         if not column.reported:
             signature = self.signature(gold_id, column.key)
             for result in self.ledger.results.get((submission_id, gold_id, column.key), ()):
                 if result.signature == signature and result.revision <= self.revision:
-                    return result if result.value(split) is not None else None
+                    return result if result.value(split) is not None or column.undefined_when else None
         reported = (
             result
             for result in self.results(submission_id, gold_id, column.spec)

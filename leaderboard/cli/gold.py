@@ -60,5 +60,5 @@ def revise(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
         emit(fmt, None, reply_tables.moves(moves, reply["metric"], reply["scale"], "Nothing was changed."))
 
 
-def _cell(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else " | ".join(value)
+def _cell(value: object) -> str:
+    return " | ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -2,26 +2,24 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import click
 
 import scoring
-from leaderboard import files
+from leaderboard import files, tasks
 from leaderboard.cli.output import emit, format_option, note
-from leaderboard.files import Entry, Gold, Limits, Target, TaskType, Upload
-from leaderboard.table_output import Cell, Number, OutputTable, printable
+from leaderboard.errors import as_flag
+from leaderboard.files import Entry, Gold, Layout, Limits, Target, TaskType, Upload
+from leaderboard.formats.refusal import Caution, listing
+from leaderboard.standings.reply_tables import number, shown, span
+from leaderboard.table_output import Cell, OutputTable, printable
 from scoring import Metric, Scorer, Statistics, bootstrap
 
-DEFAULT_METRICS = {
-    "classification": ("accuracy", "f1_macro"),
-    "multilabel": ("f1_macro", "f1_micro"),
-    "generation": ("bleu", "chrf"),
-}
 _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
 
@@ -36,10 +34,10 @@ _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
     metavar="SPEC",
     multiple=True,
     help="A metric, as name[:option=value,...]; see `leaderboard metrics`. Repeat it for more.  [default: "
-    + "; ".join(f"{' and '.join(specs)} for {kind}" for kind, specs in DEFAULT_METRICS.items())
+    + "; ".join(f"{' and '.join(each.default_metrics)} for {name}" for name, each in tasks.TYPES.items())
     + "]",
 )
-@click.option("--type", "task_type", type=click.Choice(get_args(TaskType)), help="By default, inferred from the gold.")
+@click.option("--type", "task_type", type=click.Choice(list(tasks.TYPES)), help="By default, inferred from the gold.")
 @click.option("--language", metavar="CODE", help="The outputs' language, such as zh. It picks tokenizer and stemmer.")
 @click.option("--labels", metavar="A,B,...", multiple=True, help="Every valid label, if the gold lacks some.")
 @click.option(
@@ -49,6 +47,12 @@ _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
     show_default=True,
     help="Refuse a file with labels that the task lacks, or score them as errors.",
 )
+@click.option("--id-column", metavar="C", help="A column is a name, a number from 1, or a dotted path into JSON.")
+@click.option("--gold-column", metavar="C", multiple=True, help="The gold's column. Repeat it for several.")
+@click.option("--prediction-column", metavar="C", multiple=True, help="The column of predictions in each FILE.")
+@click.option("--source-column", metavar="C", help="The gold file's column of inputs, to check the order of rows.")
+@click.option("--label-separator", metavar="S", help='Between the labels in a cell, such as ";", "space" or "tab".')
+@click.option("--file-name", metavar="PATTERN", help="Which file of a zip to score, such as 'pred_eng.*'.")
 @click.option("--compare", is_flag=True, help="Rank by the first metric, with 95% intervals and rank ranges.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the resamples for --compare.")
 @format_option
@@ -64,6 +68,8 @@ def score(
     seed: int,
     fmt: str,
     paths: Sequence[Path],
+    file_name: str | None,
+    **columns: Any,
 ) -> None:
     """Score system outputs against a gold file. Needs no server and stores nothing.
 
@@ -74,24 +80,29 @@ def score(
     leaderboard score --gold gold.csv predictions.csv
     leaderboard score --gold ref.A.txt --gold ref.B.txt -m bleu -m chrf:word_order=2 systems/*.txt
     leaderboard score --gold ref.zh --language zh --compare baseline.zh ours.zh
+    leaderboard score --gold test.jsonl --gold-column answer.text --prediction-column output run.jsonl
     leaderboard score --gold gold.txt --type multilabel -m f1_macro --format json run.txt
     """
     limits = Limits.from_env()
     declared = list(dict.fromkeys(filter(None, (label.strip() for given in labels for label in given.split(",")))))
     metrics = {spec: scoring.metric(spec, language=language, gold_labels=True) for spec in specs}
-    among = [kind for kind in get_args(TaskType) if all(kind in metric.task_types for metric in metrics.values())]
-    if declared and task_type is None:
-        among = [kind for kind in among if kind != "generation"]
+    layout = Layout(**columns)
+    given = {name for name, value in (("labels", declared), ("label_separator", layout.label_separator)) if value}
+    taking = [name for name, each in tasks.TYPES.items() if given <= set(each.keys)]
+    if task_type and task_type not in taking:
+        raise ValueError(f"--type {task_type} takes no {as_flag(min(given - set(tasks.TYPES[task_type].keys)))}")
+    among = [name for name in taking if all(name in metric.task_types for metric in metrics.values())] or taking
     uploads = [_upload(path, limits) for path in golds]
-    gold = files.read_gold(uploads, task_type, limits, labels=declared or None, among=among or get_args(TaskType))
+    gold = files.read_gold(uploads, task_type, limits, labels=declared or None, among=among, layout=layout)
     _tell("gold", gold.notes)
-    metrics = metrics or {s: scoring.metric(s, language=language, gold_labels=True) for s in DEFAULT_METRICS[gold.type]}
+    usual = () if metrics else tasks.TYPES[gold.type].default_metrics
+    metrics |= {spec: scoring.metric(spec, language=language, gold_labels=True) for spec in usual}
     target = Target.of(gold, declared or None, unknown_labels)
     _check_metrics(metrics, target)
 
-    systems = _read_systems(paths, target, limits)
+    systems = _read_systems(paths, gold, target, file_name, limits)
     scorers = {spec: metric.prepare(gold.references) for spec, metric in metrics.items()}
-    _tell("", list(dict.fromkeys(warning for scorer in scorers.values() for warning in scorer.warnings)), "warning")
+    _tell("", dict.fromkeys(Caution(warning) for scorer in scorers.values() for warning in scorer.warnings))
     rows, samples = _measure(systems, scorers, gold, seed if compare else None)
     if compare:
         rows = _ranked(rows, samples, metrics)
@@ -104,9 +115,9 @@ def _upload(path: Path, limits: Limits) -> Upload:
         return Upload("standard input" if str(path) == "-" else str(path), stream.read(limits.upload_bytes + 1))
 
 
-def _tell(about: str, notes: Sequence[str], kind: str = "note") -> None:
+def _tell(about: str, notes: Iterable[str]) -> None:
     for text in notes:
-        note(": ".join(filter(None, (kind, about, text))))
+        note(": ".join(filter(None, ("warning" if isinstance(text, Caution) else "note", about, text))))
 
 
 def _check_metrics(metrics: Mapping[str, Metric], target: Target) -> None:
@@ -116,18 +127,27 @@ def _check_metrics(metrics: Mapping[str, Metric], target: Target) -> None:
                 f"{spec} is for {' and '.join(metric.task_types)}, and the gold was read as {target.type}; "
                 "choose another metric, or give --type"
             )
-        if target.type != "generation" and target.labels and metric.settings.keys() & {"positive", "labels"}:
+        if target.labels and metric.settings.keys() & {"positive", "labels"}:
             # A board's metrics allow for a split that lacks a named class. In a whole test set that is a typo.
-            _tell("", scoring.prepare(spec, references=target.labels).warnings, "warning")
+            _tell("", map(Caution, scoring.prepare(spec, references=target.labels).warnings))
 
 
-def _read_systems(paths: Sequence[Path], target: Target, limits: Limits) -> list[Entry]:
+def _read_systems(
+    paths: Sequence[Path], gold: Gold, target: Target, file_name: str | None, limits: Limits
+) -> list[Entry]:
     """Every file's systems, named; or every file's problems, before any time goes into scoring."""
     found: list[tuple[str, Entry]] = []
     refused = 0
+    options: dict[str, Any] = {
+        "prediction_column": gold.layout.prediction_column,
+        "file_names": {"task": file_name} if file_name else {},
+    }
+    if isinstance(gold.references[0], str):
+        # A run's copy of the gold shows its rows' order too. A site must not check that: it would tell of the gold.
+        target = replace(target, columns={**target.columns, "gold": gold.references})
     for path, name in zip(paths, files.system_names(paths), strict=True):
         try:
-            entries = files.read_submission(_upload(path, limits), {"task": target}, "task", limits)
+            entries = files.read_submission(_upload(path, limits), {"task": target}, "task", limits, **options)
         except files.Refused as refusal:
             note(f"error: {refusal}")
             refused += 1
@@ -138,14 +158,17 @@ def _read_systems(paths: Sequence[Path], target: Target, limits: Limits) -> list
             note(f"Nothing was scored: {refused} of {len(paths)} files {'was' if refused == 1 else 'were'} refused.")
         raise click.exceptions.Exit(1)
     claimed = Counter(entry.system or name for name, entry in found)
-    systems = []
+    systems, is_exact = [], target.task_type().is_exact
     for name, entry in found:
         system = entry.system or name
         if entry.system and claimed[system] > 1:
             system = f"{system} ({name})"
         systems.append(replace(entry, system=system))
         _tell(system, entry.notes)
-        _tell(system, scoring.text_warnings(entry.predictions) if target.type == "generation" else [], "warning")
+        if entry.other_columns and all(map(is_exact, entry.predictions, gold.references)):
+            others = listing(entry.other_columns)
+            message = f"these predictions equal the gold; if yours are in {others}, give --prediction-column"
+            _tell(system, [Caution(message)])
     return systems
 
 
@@ -156,10 +179,16 @@ def _measure(
     rows, samples = [], []
     signatures = {spec: scorer.signature for spec, scorer in scorers.items()}
     for entry in systems:
-        scores, sampled = {}, {}
+        scores: dict[str, float | None] = {}
+        sampled = {}
         for spec, scorer in scorers.items():
             statistics = _statistics(scorer, entry)
-            scores[spec] = scorer.metric.reduce(statistics)
+            try:
+                scores[spec] = scorer.metric.reduce(statistics)
+            except scoring.UndefinedScore as undefined:
+                scores[spec] = None
+                _tell(str(entry.system), [Caution(undefined)])
+                continue
             if seed is not None:
                 sampled[spec] = bootstrap.samples(scorer.metric, statistics, bootstrap.resamples(len(gold.ids), seed))
         rows.append({"system": entry.system, "scores": scores, "signatures": signatures})
@@ -186,15 +215,17 @@ def _ranked(
     rows: Sequence[dict[str, Any]], samples: Sequence[dict[str, Any]], metrics: Mapping[str, Metric]
 ) -> list[dict[str, Any]]:
     first, metric = next(iter(metrics.items()))
-    values, sampled = [row["scores"][first] for row in rows], [each[first] for each in samples]
+    scored = [at for at, each in enumerate(samples) if first in each]
+    values, sampled = [rows[at]["scores"][first] for at in scored], [samples[at][first] for at in scored]
+    placings = dict(zip(scored, bootstrap.placings(values, sampled, metric.higher_is_better), strict=True))
     ranked = []
-    for row, each, placing in zip(
-        rows, samples, bootstrap.placings(values, sampled, metric.higher_is_better), strict=True
-    ):
-        intervals = {spec: list(bootstrap.interval(each[spec])) for spec in metrics}
-        added = {"rank": placing.rank, "rank_range": placing.rank_range, "interval": intervals[first]}
-        ranked.append(row | added | {"intervals": intervals})
-    return sorted(ranked, key=lambda row: row["rank"])
+    for at, (row, each) in enumerate(zip(rows, samples, strict=True)):
+        intervals = {spec: list(bootstrap.interval(each[spec])) if spec in each else None for spec in metrics}
+        rank, rank_range, _ = placings.get(at, (None, None, None))
+        ranked.append(
+            row | {"rank": rank, "rank_range": rank_range, "interval": intervals[first], "intervals": intervals}
+        )
+    return sorted(ranked, key=lambda row: row["rank"] or len(rows) + 1)
 
 
 def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, Metric], items: int) -> OutputTable:
@@ -203,16 +234,15 @@ def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, Metric], items:
     cells: list[list[Cell]] = [[row["system"]] for row in rows]
     if compared:
         for line, row in zip(cells, rows, strict=True):
-            line[:0] = [row["rank"], "–".join(map(str, dict.fromkeys(row["rank_range"])))]
+            line[:0] = [row["rank"], span(row["rank_range"])]
     for spec, metric in metrics.items():
-        digits = 2 if metric.scale and metric.scale[1] >= 100 else 4
-        best = (max if metric.higher_is_better else min)(row["scores"][spec] for row in rows)
+        values = [row["scores"][spec] for row in rows]
+        best = (max if metric.higher_is_better else min)((each for each in values if each is not None), default=None)
         columns += [spec, f"{spec} 95% interval"] if compared else [spec]
-        for line, row in zip(cells, rows, strict=True):
-            value = row["scores"][spec]
-            line.append(Number(value, f"{value:.{digits}f}", best=value == best and len(rows) > 1))
+        for line, row, value in zip(cells, rows, values, strict=True):
+            line.append(number(value, metric.scale, best=value == best and len(rows) > 1))
             if compared:
-                line.append(" to ".join(f"{bound:.{digits}f}" for bound in row["intervals"][spec]))
+                line.append(" to ".join(shown(bound, metric.scale) for bound in row["intervals"][spec] or ()))
     caption = [f"{items:,} items", *rows[0]["signatures"].values()]
     if compared:
         caption.append(

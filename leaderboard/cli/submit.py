@@ -19,6 +19,9 @@ from leaderboard.standings import reply_tables
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--system", help="The system's name. By default the one in the file, or else the file's.")
 @click.option("--track", help="By default the benchmark's first.")
+@click.option(
+    "--prediction-column", metavar="C", multiple=True, help="The column of predictions: a name, number or dotted path."
+)
 @click.option("--description", help="A few words on the system.")
 @click.option("--paper-url", help="A link to its paper.")
 @click.option("--code-url", help="A link to its code.")
@@ -39,6 +42,7 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     leaderboard --url https://example.org --token TOKEN submit glue all-tasks.zip --system big-model
     """
     benchmark, task = split_target(target)
+    fields["prediction_column"] = list(fields["prediction_column"])
     replies: list[dict[str, Any]] = []
     refusals = []
     waits = not (no_wait or fields["check"])

@@ -164,6 +164,8 @@ class Gold(Base):
     """JSON: each removed item's id, to its place among the items with the removed ones put back."""
     seed: Mapped[int]
     """Fixes the bootstrap's resamples."""
+    layout: Mapped[str | None]
+    """JSON: the columns that the gold was read from, as a `tasks.Layout`. Null in versions from release 0.1.0."""
 
 
 class GoldItem(Base):
@@ -178,7 +180,7 @@ class GoldItem(Base):
 
 
 class GoldReference(Base):
-    """One label, or one reference text, of an item."""
+    """One label, reference text or number of an item."""
 
     __tablename__ = "gold_references"
     gold_id: Mapped[int] = _to("gold_versions", primary_key=True)

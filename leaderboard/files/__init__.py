@@ -1,4 +1,4 @@
-"""Bytes to items: archives, encodings, formats, and alignment with the gold. See docs/files.md.
+"""Files to a task's items: which columns hold what, and which rows are which items. See docs/files.md.
 
 Every reader raises `Refused`, and nothing else, for a file that it cannot read without guessing.
 """
@@ -12,10 +12,12 @@ from leaderboard.files.samples import sample_submission
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Problem, Refused
 from leaderboard.formats.upload import Upload
+from leaderboard.tasks import Layout
 
 __all__ = [
     "Entry",
     "Gold",
+    "Layout",
     "Limits",
     "Problem",
     "Refused",

@@ -1,19 +1,33 @@
 """Putting a submission's rows in the task's order, by id or by counting."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leaderboard.files.ids import DROPPED, UNKNOWN
+from leaderboard.files.ids import DROPPED, UNKNOWN, with_dropped
 from leaderboard.files.model import Target
-from leaderboard.formats.headers import PREAMBLE, Hints, Role, is_comment, is_total, role
+from leaderboard.formats.cells import as_text, texts
+from leaderboard.formats.headers import (
+    PREAMBLE,
+    Hints,
+    Role,
+    are_numbers,
+    is_comment,
+    is_total,
+    mostly_distinct,
+    plain,
+    role,
+)
 from leaderboard.formats.normalise import number
 from leaderboard.formats.refusal import Problem, Problems, count, listing, quote, refusal
-from leaderboard.formats.sheet import Sheet, as_text, texts
-from leaderboard.formats.text import header_row
+from leaderboard.formats.sheet import Sheet
+from leaderboard.formats.text import with_header
+from leaderboard.formats.wmt import segment_id
+from leaderboard.tasks import Rows, TaskType
 
 Positions = NDArray[np.intp]
 
@@ -99,10 +113,19 @@ def _cause(ids: Sequence[str], unknown: list[int], missing: list[int], target: T
     )
 
 
+def rows_by_id(ids: Sequence[Any], values: Sequence[Any] | None) -> tuple[dict[Any, list[int]], list[int]]:
+    """Each id's rows, and the rows whose value differs from that of their id's first."""
+    groups: dict[Any, list[int]] = {}
+    for row, item in enumerate(ids):
+        groups.setdefault(item, []).append(row)
+    return groups, [row for row, item in enumerate(ids) if values and values[row] != values[groups[item][0]]]
+
+
 def in_task_order(
-    values: Sequence[Any], places: Positions, sheet: Sheet, target: Target, problems: Problems
+    values: Sequence[Any], places: Positions, rows: Rows, target: Target, join: Callable[[list[Any]], Any] | None
 ) -> Sequence[Any]:
-    """Raises all the problems found so far, with those of repeated ids."""
+    """Raises all the problems found so far, with those of repeated ids. `join` makes one value of an id's rows."""
+    sheet, problems = rows.sheet, rows.problems
     if not problems.total and len(places) == len(target.ids):
         # Nothing is unknown or missing, so the positions are a permutation.
         if (np.diff(places) > 0).all():
@@ -113,60 +136,60 @@ def in_task_order(
         aligned: list[Any] = ordered.tolist()
         return aligned
     positions = places.tolist()
-    first: dict[int, int] = {}
-    clashes = [row for row, at in enumerate(positions) if at >= 0 and values[first.setdefault(at, row)] != values[row]]
+    groups, clashes = rows_by_id(positions, None if join else values)
+    clashes = [row for row in clashes if positions[row] >= 0]
 
     def clash(row: int) -> Problem:
-        earlier = sheet.line(first[positions[row]])
+        earlier = sheet.line(groups[positions[row]][0])
         where = "earlier" if earlier in (None, sheet.line(row)) else f"on line {earlier}"
         item = quote(target.ids[positions[row]])
         return Problem(sheet.line(row), f"id {item} has a different prediction {where}; keep one of them")
 
     problems.add("conflicts", map(clash, clashes), len(clashes))
     problems.raise_any()
-    sheet.notes.append(f"ignored {count(len(positions) - len(first), 'repeated row')}")
-    return [values[first[at]] for at in range(len(target.ids))]
+    if join:
+        sheet.notes.append("read the rows that share an id as one item's labels")
+        return [join([values[row] for row in groups[at]]) for at in range(len(target.ids))]
+    sheet.notes.append(f"ignored {count(len(positions) - len(groups), 'repeated row')}")
+    return [values[groups[at][0]] for at in range(len(target.ids))]
 
 
-def match_rows(sheet: Sheet, target: Target, hints: Hints, problems: Problems) -> Sheet:
+def match_rows(sheet: Sheet, target: Target, task_type: TaskType, hints: Hints, problems: Problems) -> Sheet:
     """The rows of a file without ids that are the task's items, one each."""
     size, full = len(target.ids), len(target.ids) + len(target.dropped)
     given = len(sheet)
     if sheet.bare:
-        sheet = _without_heading(sheet, target, hints, (size, full))
+        sheet = _without_heading(sheet, task_type, hints, (size, full))
     has_heading = len(sheet) < given
     if len(sheet.columns) == 1 and len(sheet) != size:
-        sheet = _without_padding(sheet, size, full, target.type == "classification")
+        sheet = _without_padding(sheet, size, full, not task_type.may_be_empty)
     if len(sheet) == full != size:
         skipped = set(target.dropped.values())
         rows = [row for row in range(full) if row not in skipped]
         sheet = sheet.take(rows, f"ignored {count(len(skipped), 'item')} that this task does not score")
     if len(sheet) != size:
-        problems.add("count", [Problem(None, _wrong_count(sheet, target, has_heading))])
-    elif target.sources is not None and len(sheet.columns) > 1:
-        _check_sources(sheet, target.sources)
+        problems.add("count", [Problem(None, _wrong_count(sheet, len(target.ids), task_type, has_heading))])
     return sheet
 
 
-def _without_heading(sheet: Sheet, target: Target, hints: Hints, sizes: tuple[int, int]) -> Sheet:
-    named = header_row(sheet, hints)
-    if named is not None:
-        return sheet.take(range(named + 1, len(sheet)), f"read {quote(as_text(sheet.columns[0][named]))} as a header")
-    if hints.is_label is None or len(sheet) in sizes:
+def _without_heading(sheet: Sheet, task_type: TaskType, hints: Hints, sizes: tuple[int, int]) -> Sheet:
+    if (named := with_header(sheet, hints)).header:
+        return named
+    if hints.is_value is None or len(sheet) in sizes:
         return sheet
     cells = texts(sheet.columns[0])
-    comments = {cell for cell in set(cells) if is_comment(cell) and not hints.is_label(cell)}
+    comments = {cell for cell in set(cells) if is_comment(cell) and not hints.is_value(cell)}
     if comments:
         sheet = sheet.take([row for row, cell in enumerate(cells) if cell not in comments], "ignored comment lines")
         cells = texts(sheet.columns[0])
-    start = next((row for row, cell in enumerate(cells[:PREAMBLE]) if cell.strip() and hints.is_label(cell)), 0)
-    if target.type == "multilabel":
+    start = next((row for row, cell in enumerate(cells[:PREAMBLE]) if cell.strip() and hints.is_value(cell)), 0)
+    if task_type.may_be_empty:
         while start and not cells[start - 1].strip():
             start -= 1
-    filled = sum(map(bool, cells[start:])) if target.type == "classification" else len(cells) - start
+    filled = len(cells) - start if task_type.may_be_empty else sum(map(bool, cells[start:]))
     # Where unknown labels are allowed, a first line that is no label may be a prediction as well as a title.
-    if start and filled in sizes and len(cells) not in sizes and target.unknown_labels == "refuse":
-        return sheet.take(range(start, len(sheet)), f"ignored {count(start, 'line')} above the labels")
+    if start and filled in sizes and len(cells) not in sizes and task_type.unknown_labels == "refuse":
+        return sheet.take(range(start, len(sheet)), f"ignored {count(start, 'line')} above the predictions")
     return sheet
 
 
@@ -193,26 +216,58 @@ def _without_padding(sheet: Sheet, size: int, full: int, never_empty: bool) -> S
     return sheet
 
 
-def _wrong_count(sheet: Sheet, target: Target, has_heading: bool) -> str:
-    size, cells = len(target.ids), texts(sheet.columns[-1])
+def _wrong_count(sheet: Sheet, size: int, task_type: TaskType, has_heading: bool) -> str:
+    cells = texts(sheet.columns[-1])
     found = count(len(sheet), "line" if sheet.bare else "prediction") + " besides its header or comments" * has_heading
     advice = "give exactly one for each item, in the order of the test set"
     empty = sum(not cell.strip() for cell in cells)
-    if len(sheet) < size and target.type != "classification":
+    if len(sheet) < size and task_type.may_be_empty:
         advice += ", with an empty line for an empty prediction"
     elif len(sheet) == size + 1 and (cells[0] == "0" or role(cells[0]) not in (Role.UNKNOWN, Role.UNNAMED)):
         advice += ", and remove the first line if it is a header"
     elif len(sheet) > size and empty:
         advice += f"; {count(empty, 'line')} of the file {'is' if empty == 1 else 'are'} empty, and each counts"
-    elif len(sheet) > size and target.type == "generation":
+    elif len(sheet) > size and task_type.hints().free_text:
         advice += ", with no line breaks inside an output"
     return f"the file has {found} and the task has {count(size, 'item')}; {advice}"
 
 
-def _check_sources(sheet: Sheet, sources: Sequence[str]) -> None:
-    expected = [source.strip() for source in sources]
-    for column in sheet.columns:
-        given = [cell.strip() for cell in texts(column)]
-        if given != expected and Counter(given) == Counter(expected):
-            row = next(row for row, source in enumerate(expected) if given[row] != source)
-            raise refusal("the inputs are not in the test set's order; sort the rows, or add ids", sheet.line(row))
+def check_order(sheet: Sheet, others: Sequence[int], target: Target) -> None:
+    """Refuse rows without ids if a column beside the predictions has the gold file's values in another order."""
+    for at in others:
+        given = [cell.strip() for cell in texts(sheet.columns[at])]
+        is_text = mostly_distinct(sheet.sample(at)) and not are_numbers(sheet.sample(at))
+        for name, column in [(None, target.sources), *target.columns.items()]:
+            same_name = name is not None and (
+                plain(name) == sheet.plain_names[at] or role(name) is sheet.roles[at] is Role.GOLD
+            )
+            if column and (is_text or same_name or name is None):
+                expected = [cell.strip() for cell in column]
+                known = set(expected)
+                moved = [row for row, cell in enumerate(given) if cell != expected[row] and cell in known]
+                if moved and (Counter(given) == Counter(expected) or (is_text and len(moved) > len(given) / 2)):
+                    # Only the sources are public. With another column, the line would tell of its values.
+                    raise refusal(
+                        f"the column {quote(sheet.name(at))} shows that the rows are not in the test set's order; "
+                        "sort the rows, or add ids",
+                        sheet.line(moved[0]) if name is None else None,
+                    )
+
+
+def with_segments_as_numbered(sheet: Sheet, target: Target) -> Sheet:
+    """WMT's tools number a document's outputs from 1, whatever numbers the test set gives its segments."""
+
+    def by_document(ids: Sequence[str]) -> dict[str, list[str]]:
+        return {
+            document: [ids[row] for row in rows]
+            for document, rows in rows_by_id([each.rpartition(":")[0] for each in ids], None)[0].items()
+        }
+
+    ids, ours = texts(sheet.columns[0]), by_document(with_dropped(target.ids, target.dropped))
+    renamed: dict[str, str] = {}
+    for document, theirs in by_document(ids).items():
+        from_one = [segment_id(document, str(at)) for at in range(1, len(ours.get(document, ())) + 1)]
+        if theirs == from_one and set(theirs) != set(ours[document]):
+            renamed.update(zip(theirs, ours[document], strict=True))
+    note = "matched segments that are numbered from 1 in each document by their order" if renamed else None
+    return replace(sheet, columns=[[renamed.get(item, item) for item in ids], *sheet.columns[1:]]).noting(note)

@@ -1,41 +1,36 @@
-"""Which column of a submission holds the ids, and which the predictions."""
+"""Which column of a file holds the ids, and where the declared columns are."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from leaderboard.files.ids import UNKNOWN
 from leaderboard.files.model import Target
+from leaderboard.formats.arrow import are_distinct
+from leaderboard.formats.cells import texts
 from leaderboard.formats.headers import (
     GROUP_ID,
     ID_ROLES,
-    LABEL_NAME,
     Hints,
     Role,
+    are_numbers,
     counts_rows,
     is_table_of_marks,
     looks_like_ids,
     mostly,
     mostly_distinct,
-    plain,
 )
-from leaderboard.formats.normalise import fold, is_fraction, number
+from leaderboard.formats.normalise import is_fraction, number
 from leaderboard.formats.refusal import listing, quote, refusal
-from leaderboard.formats.sheet import Cell, Sheet, texts
+from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.wmt import segment_id
 
-_TIERS = ((Role.PREDICTION,), (Role.VALUE,), (Role.UNKNOWN, Role.UNNAMED, Role.TEXT))
 _DOCUMENT = re.compile("doc(?:ument)?(?:_?id)?")
 _SEGMENT = re.compile("seg(?:ment)?_?id|seg")
 
 
-def names_of(sheet: Sheet) -> list[str]:
-    return [plain(name) for name in sheet.header or [""] * len(sheet.columns)]
-
-
 def with_segment_ids(sheet: Sheet) -> Sheet:
     """Add an id column to a table that, like WMT's XML, numbers segments within documents."""
-    names = names_of(sheet)
+    names = sheet.plain_names
     documents, segments = ([at for at, name in enumerate(names) if p.fullmatch(name)] for p in (_DOCUMENT, _SEGMENT))
     if not (sheet.header and documents and segments) or "id" in names:
         return sheet
@@ -43,26 +38,24 @@ def with_segment_ids(sheet: Sheet) -> Sheet:
         return sheet
     pairs = zip(texts(sheet.columns[documents[0]]), texts(sheet.columns[segments[0]]), strict=True)
     ids = [segment_id(document.strip(), segment.strip()) for document, segment in pairs]
-    return replace(sheet, header=[*sheet.header, "id"], columns=[*sheet.columns, ids])
+    return sheet.with_column("id", ids)
 
 
 def coco_id(sheet: Sheet) -> int | None:
     """In COCO's layout, "id" numbers the caption and "image_id" is the item."""
-    names = names_of(sheet)
+    names = sheet.plain_names
     return names.index("image_id") if "image_id" in names and "caption" in names else None
 
 
 def id_column(sheet: Sheet, target: Target, hints: Hints) -> int | None:
     """None only for a table that has no ids at all: one whose ids are wrong must not be read by row order."""
-    roles, names = sheet.roles(), names_of(sheet)
+    roles, names = sheet.roles, sheet.plain_names
     if len(roles) == 1:
-        if roles[0] is Role.ID:
-            raise refusal('the file has ids and nothing else; add a column named "prediction"')
         return None
     if (coco := coco_id(sheet)) is not None:
         return coco
     samples = [sheet.sample(column) for column in range(len(roles))]
-    if hints.multilabel and sheet.header and is_table_of_marks([sheet.header, *zip(*samples, strict=True)]):
+    if hints.lists and sheet.header and is_table_of_marks([sheet.header, *zip(*samples, strict=True)]):
         return None
     named = [at for at, role in enumerate(roles) if role is Role.ID]
     indexes = [at for at, role in enumerate(roles) if role is Role.INDEX]
@@ -71,7 +64,7 @@ def id_column(sheet: Sheet, target: Target, hints: Hints) -> int | None:
     keys = [at for at in named if not GROUP_ID.fullmatch(names[at]) or mostly_distinct(samples[at])]
 
     # Small numbers match by chance, so a column of them never stands in for a column that is named as the ids.
-    worded = [at for at in indexes + unnamed + others if not mostly([number(v) is not None for v in samples[at]])]
+    worded = [at for at in indexes + unnamed + others if not are_numbers(samples[at])]
     for group in (named, worded) if keys and target.has_ids else (named, indexes, others, unnamed):
         if matching := [at for at in group if hints.holds_ids(samples[at])]:
             if keys and group is unnamed:
@@ -86,14 +79,14 @@ def id_column(sheet: Sheet, target: Target, hints: Hints) -> int | None:
             return at
     spaced = target.has_ids and " " in target.ids[0]
     for at in others:
-        is_label = hints.is_label is not None and mostly(list(map(hints.is_label, samples[at])))
+        is_value = hints.is_value is not None and mostly(list(map(hints.is_value, samples[at])))
         is_key = looks_like_ids(samples[at], digits=not target.has_ids) or (spaced and mostly_distinct(samples[at]))
-        if at == 0 and hints.is_label:
+        if at == 0 and hints.is_value:
             # Ids that repeat, by mistake or because a spreadsheet rounded them, are ids still.
             is_key = is_key or all(number(value) is not None and not is_fraction(value) for value in samples[at])
         if roles[at] is not Role.UNKNOWN:
             is_key = target.has_ids and len(others) + len(unnamed) < len(roles) and looks_like_ids(samples[at])
-        if is_key and not is_label and len(sheet) > 1:
+        if is_key and not is_value and len(sheet) > 1:
             return at
     return None
 
@@ -105,11 +98,11 @@ def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | 
         covered = {at: len(set(positions) - {UNKNOWN}) for at, positions in found.items()}
         best = [at for at in matching if covered[at] == max(covered.values())]
         # Row numbers that happen to be ids give way to a column that is plainly called "id".
-        best = [at for at in best if names_of(sheet)[at] == "id"] or best
+        best = [at for at in best if sheet.plain_names[at] == "id"] or best
         if any(found[at] != found[best[0]] for at in best):
-            raise refusal(f'the ids could be in any of {_named(sheet, best)}; name the right one "id"')
+            raise refusal(f'the ids could be in any of {listing(sheet.choices(best))}; name the right one "id"')
         column = best[0]
-    if sheet.roles()[column] is Role.UNNAMED and counts_rows(sheet.columns[column]):
+    if sheet.roles[column] is Role.UNNAMED and counts_rows(sheet.columns[column]):
         positions = target.index.find_all(texts(sheet.columns[column]))[0].tolist()
         if UNKNOWN in positions:
             return None
@@ -122,104 +115,53 @@ def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | 
     return column
 
 
-def prediction_column(sheet: Sheet, ids: int | None, target: Target, hints: Hints) -> Sequence[Cell]:
-    roles = sheet.roles()
-    # The values of a JSON mapping have no name, and neither has a row number.
-    free = [at for at, role in enumerate(roles) if at != ids and (role not in ID_ROLES or at == len(roles) - 1 > 0)]
-    free = [at for at in free if roles[at] is not Role.ID] or ([0] if len(roles) == 1 else [])
-    if not free:
-        raise refusal(f'the file has {_named(sheet, range(len(roles)))} and no predictions; add a "prediction" column')
-    if len(free) > 1 and (marked := _indicator_columns(sheet, free, target)) is not None:
-        return marked
-    candidates = _label_columns(sheet, free, hints) if hints.is_label else _text_columns(sheet, free)
-    if any(list(sheet.columns[at]) != list(sheet.columns[candidates[0]]) for at in candidates[1:]):
-        raise refusal(
-            f"the predictions could be in any of {_named(sheet, candidates)}; "
-            'keep only one of them, under a header that names it "prediction"'
-        )
-    if len(roles) > 1 + (ids is not None):
-        others = [at for at in range(len(roles)) if at not in (ids, candidates[0])]
-        sheet.notes.append(f"read the predictions from {quote(sheet.name(candidates[0]))}, not {_named(sheet, others)}")
-    return sheet.columns[candidates[0]]
-
-
-def _label_columns(sheet: Sheet, free: list[int], hints: Hints) -> list[int]:
-    """The columns that could be the predictions. "label" may be one, or a copy of the gold beside the real one."""
-    roles = sheet.roles()
-    predicted, named, unknown = (_with_role(roles, free, *group) for group in _TIERS)
-    holding = [at for at in free if _holds_labels(sheet.sample(at), hints)]
-    if "premise" in (names := names_of(sheet)):
-        predicted = [at for at in predicted if names[at] != "hypothesis"]
-    scores = [at for at in free if at not in holding and mostly(list(map(is_fraction, sheet.sample(at))))]
-    if predicted and not set(predicted) & set(holding):
-        candidates = predicted
-    elif predicted or named:
-        rivals = [at for at in unknown if not predicted and _holds_labels(sheet.sample(at), hints, 0.99)]
-        pool = sorted(predicted + named + [at for at in rivals if len(set(sheet.sample(at))) > 1])
-        candidates = [at for at in pool if at in holding] or pool
-    else:
-        pool = unknown or scores or free
-        candidates = [at for at in pool if at in holding] or [at for at in pool if roles[at] is not Role.TEXT] or pool
-    if sum(at in scores for at in candidates) > 1:
-        raise refusal(f"{_named(sheet, candidates)} hold probabilities or scores; send one column of labels")
-    return candidates
-
-
-def _text_columns(sheet: Sheet, free: list[int]) -> list[int]:
-    roles, names = sheet.roles(), names_of(sheet)
-    predicted, named, unknown = (_with_role(roles, free, *group) for group in _TIERS)
-    named = [at for at in named if not LABEL_NAME.search(names[at])] if len(free) > 1 else named
-    numeric = [at for at in free if mostly([number(value) is not None for value in sheet.sample(at)], 0.9)]
-    predicted = [at for at in predicted if at not in numeric] or predicted
-    worded = [at for at in unknown if at not in numeric]
-    if not predicted and [names[at] for at in named] == ["target"]:
-        # As often the reference as the output.
-        named += [at for at in worded if roles[at] is Role.UNKNOWN and mostly_distinct(sheet.sample(at))]
-    if candidates := sorted(predicted + named) or worded or unknown:
-        return candidates
-    if len(roles) > 1 and roles[free[0]] in (Role.SOURCE, Role.EXTRA):
-        raise refusal(f'the file has {_named(sheet, free)} but no outputs; name their column "prediction"')
-    return free
-
-
-def _with_role(roles: Sequence[Role], columns: Sequence[int], *wanted: Role) -> list[int]:
-    return [at for at in columns if roles[at] in wanted]
-
-
-def _holds_labels(sample: Sequence[str], hints: Hints, share: float = 0.5) -> bool:
-    filled = [value for value in sample if value.strip()]
-    return hints.is_label is not None and mostly(list(map(hints.is_label, filled)), share)
-
-
-def _indicator_columns(sheet: Sheet, free: Sequence[int], target: Target) -> list[Cell] | None:
-    """Predictions from a column of 0 and 1 for each label."""
-    if not sheet.header or target.label_set is None:
+def gold_id_column(sheet: Sheet) -> int | None:
+    roles, names = sheet.roles, sheet.plain_names
+    if len(roles) == 1:
         return None
-    labels = {at: label for at in free if (label := target.label_set.find(sheet.header[at]))}
-    roles = sheet.roles()
-    if len(labels) < 2 or any(roles[at] in (Role.PREDICTION, Role.VALUE) for at in free if at not in labels):
-        return None
-    return list(marked_labels(sheet, labels))
+    if (coco := coco_id(sheet)) is not None:
+        return coco
+    if "id" in names:
+        return names.index("id")
+    named = [at for at, role in enumerate(roles) if role is Role.ID]
+    unique = [at for at in named if are_distinct(texts(sheet.columns[at]))]
+    if found := unique or [at for at in named if not GROUP_ID.fullmatch(names[at])]:
+        return found[0]
+    for at, role in enumerate(roles):
+        if role is Role.INDEX or (role is Role.UNNAMED and at == 0 and not counts_rows(sheet.columns[at])):
+            return at
+    unknown = [at for at, role in enumerate(roles) if role is Role.UNKNOWN]
+    if sheet.header:
+        return 0 if unknown[:1] == [0] and looks_like_ids(sheet.sample(0), digits=False) else None
+    for digits in (True, False):
+        for at in unknown:
+            if looks_like_ids(sheet.sample(at), digits):
+                return at
+    # Ids that repeat, once for each reference.
+    return 0 if all(re.fullmatch(r"\S*\d\S*", value) for value in sheet.sample(0)) else None
 
 
-def marked_labels(sheet: Sheet, labels: dict[int, str]) -> list[tuple[str, ...]]:
-    """Each row's labels, where `labels` gives the label that each column of 0 and 1 stands for."""
-    chosen: list[list[str]] = [[] for _ in range(len(sheet))]
-    for column, label in labels.items():
-        values = texts(sheet.columns[column])
-        marks = {value: {"true": 1, "false": 0}.get(fold(value), number(value)) for value in set(values)}
-        for row, value in enumerate(values):
-            if marks[value] not in (0, 1):
-                raise refusal(
-                    f"the column for the label {quote(label)} holds {quote(value)}; "
-                    "send labels, or only 0 and 1 in such columns, rather than probabilities or scores",
-                    sheet.line(row),
-                )
-            if marks[value]:
-                chosen[row].append(label)
-    sheet.notes.append("read a column of 0 and 1 for each label")
-    return list(map(tuple, chosen))
+def free_columns(sheet: Sheet, ids: int | None) -> list[int]:
+    """Those that may hold values. The values of a JSON mapping have no name, and neither has a row number."""
+    last = len(sheet.columns) - 1
+    return [
+        at
+        for at, role in enumerate(sheet.roles)
+        if at != ids and (role not in ID_ROLES or (at == last and role is not Role.ID))
+    ]
 
 
-def _named(sheet: Sheet, columns: Sequence[int]) -> str:
-    return listing([sheet.name(at) for at in columns])
+def declared_columns(sheet: Sheet, names: Sequence[str], setting: str) -> list[int]:
+    found = list(map(sheet.find, names))
+    if None in found:
+        choices = sheet.choices(range(len(sheet.columns)))
+        message = f"{setting} names {quote(names[found.index(None)])}, and the file has only {listing(choices, 20)}"
+        raise refusal(message, columns=choices)
+    return [at for at in dict.fromkeys(found) if at is not None]
+
+
+def present(sheet: Sheet, names: Sequence[str]) -> bool:
+    """Whether a file has columns that were declared for another. Numbers count only where there is no header."""
+    numbered = not sheet.header and len(sheet.columns) > 1
+    by_name = (numbered or not name.isdigit() or name in (sheet.header or ()) for name in names)
+    return bool(names) and all(by_name) and None not in map(sheet.find, names)

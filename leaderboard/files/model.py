@@ -5,18 +5,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self
 
+from leaderboard import tasks
 from leaderboard.files.ids import IdIndex
-from leaderboard.files.labels import LabelSet
 from leaderboard.formats.headers import Role, plain, role
+from leaderboard.tasks import Layout
+from leaderboard.tasks.label_set import LabelSet
 
-TaskType = Literal["classification", "multilabel", "generation"]
+TaskType = str
+"""The name of one of `tasks.TYPES`."""
 
 
 @dataclass(frozen=True)
 class Gold:
-    """A test set. `references[i]` is a label, a sorted tuple of labels, or a tuple of one text or more.
+    """A test set. `references[i]` is item i's gold, in the form that `scoring` takes.
 
-    `unscored` holds what the file lists without a reference (WMT's test suites), in the form of `Target.dropped`.
+    `unscored` holds what the file lists and does not score (WMT's test suites), in the form of `Target.dropped`.
+    `layout` holds the columns that were read, whether declared or worked out.
     """
 
     type: TaskType
@@ -27,13 +31,11 @@ class Gold:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     unscored: Mapping[str, int] = field(default_factory=dict)
+    layout: Layout = field(default_factory=Layout)
 
     @cached_property
     def labels(self) -> list[str] | None:
-        if self.type == "generation":
-            return None
-        distinct = set(self.references)
-        return sorted(distinct if self.type == "classification" else set().union(*distinct))
+        return tasks.get(self.type).labels_in(self.references)
 
 
 def inputs_of(sources: Sequence[str] | None, columns: Mapping[str, Sequence[str]]) -> Sequence[str] | None:
@@ -44,10 +46,11 @@ def inputs_of(sources: Sequence[str] | None, columns: Mapping[str, Sequence[str]
 
 @dataclass(frozen=True)
 class Target:
-    """All that an uploader may see of a task, so no message built from it can give the gold away.
+    """What a submission is checked against. It holds no item's gold, so no message can give that away.
 
     `dropped` maps ids that are no longer scored to their 0-based place in the full original order.
-    `sources`, if given, exposes a table without ids whose rows are out of order, and is never quoted.
+    `sources` and the gold file's other `columns` expose a table without ids whose rows are out of order.
+    Neither is ever quoted, nor are the labels under `hide_labels`.
     """
 
     type: TaskType
@@ -57,21 +60,28 @@ class Target:
     unknown_labels: Literal["refuse", "wrong"] = "refuse"
     dropped: Mapping[str, int] = field(default_factory=dict)
     sources: Sequence[str] | None = None
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    layout: Layout = field(default_factory=Layout)
+    hide_labels: bool = False
 
     @classmethod
     def of(
         cls, gold: Gold, labels: Sequence[str] | None = None, unknown_labels: Literal["refuse", "wrong"] = "refuse"
     ) -> Self:
-        inputs = inputs_of(gold.sources, gold.columns)
-        return cls(gold.type, gold.ids, gold.has_ids, labels or gold.labels, unknown_labels, gold.unscored, inputs)
+        known = labels or gold.labels, unknown_labels, gold.unscored, inputs_of(gold.sources, gold.columns)
+        return cls(gold.type, gold.ids, gold.has_ids, *known, gold.columns, gold.layout)
 
     @cached_property
     def index(self) -> IdIndex:
         return IdIndex(self.ids, self.dropped)
 
-    @cached_property
+    @property
     def label_set(self) -> LabelSet | None:
-        return None if self.type == "generation" or self.labels is None else LabelSet(self.labels)
+        return None if self.labels is None else LabelSet(self.labels)
+
+    def task_type(self, **options: Any) -> tasks.TaskType:
+        own = {key: getattr(self, key) for key in ("labels", "hide_labels", "unknown_labels", "layout")}
+        return tasks.get(self.type, **own | options)
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,8 @@ class Entry:
     system: str | None
     predictions: Sequence[Any]
     notes: list[str]
+    other_columns: Sequence[str] = ()
+    """If the predictions' column was worked out, the others that could be chosen."""
 
 
 @dataclass(frozen=True)

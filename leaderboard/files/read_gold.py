@@ -1,27 +1,39 @@
 """Gold files to a test set."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
-from leaderboard.files.columns import marked_labels, names_of, with_segment_ids
-from leaderboard.files.gold_columns import check_first_row, gold_id_column, gold_value_columns, infer_type
-from leaderboard.files.ids import are_distinct
-from leaderboard.files.labels import LabelSet
+from leaderboard import tasks
+from leaderboard.errors import Wording, as_flag
+from leaderboard.files.alignment import rows_by_id
+from leaderboard.files.columns import declared_columns, free_columns, gold_id_column, present, with_segment_ids
 from leaderboard.files.model import Gold, TaskType
-from leaderboard.files.values import LabelReader, Place, check_lengths
-from leaderboard.formats import decode, is_named_as_table, one_sheet, read_sheets
+from leaderboard.formats import is_named_as_table, one_sheet, read_sheets
 from leaderboard.formats.archives import unpack
-from leaderboard.formats.headers import Hints, Role, header_strength, is_total
+from leaderboard.formats.arrow import are_distinct, matching
+from leaderboard.formats.cells import Unusable, as_text, texts
+from leaderboard.formats.headers import LABEL_NAME, TEXT_NAME, Hints, Role, header_strength, is_total, looks_like_ids
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.normalise import fold, is_fraction, number, trim, unambiguous
-from leaderboard.formats.packed import Packed
-from leaderboard.formats.refusal import Problem, Problems, about, count, listing, printable, quote, refusal
-from leaderboard.formats.sheet import Cell, Sheet, Unusable, as_text, has_text, texts
-from leaderboard.formats.text import header_row
+from leaderboard.formats.normalise import trim
+from leaderboard.formats.refusal import (
+    Caution,
+    Problem,
+    Problems,
+    Refused,
+    about,
+    count,
+    listing,
+    printable,
+    quote,
+    refusal,
+)
+from leaderboard.formats.sheet import Sheet, has_text
+from leaderboard.formats.text import with_header
 from leaderboard.formats.upload import Upload
+from leaderboard.tasks import Fit, Layout, Rows
+from leaderboard.tasks.base import check_lengths, named_gold
 
 _EMPTY = "the file is empty of items; check that it was written and saved in full"
 
@@ -32,74 +44,154 @@ def read_gold(
     limits: Limits,
     *,
     labels: Sequence[str] | None = None,
-    among: Collection[TaskType] = get_args(TaskType),
+    among: Collection[TaskType] = tuple(tasks.TYPES),
+    layout: Layout | None = None,
+    earlier: Layout | None = None,
+    not_gold: Collection[str] = (),
+    wording: Wording = as_flag,
 ) -> Gold:
     """Read one gold file, or one for each reference.
 
     With `labels`, the gold must keep to them, and comes back in their spelling. Without `task_type`, the type is
-    inferred, and `among` narrows it where the file could be read either way.
+    inferred, and `among` narrows it where the file could be read either way. The columns of `layout` must be in the
+    file; those of `earlier`, an earlier version's, are used if they are. No guess takes one of `not_gold`.
     """
     if not files:
         raise refusal("there is no gold file; give at least one")
-    if len(files) > 1 and task_type not in (None, "generation"):
+    names = [task_type] if task_type else list(among)
+    if len(files) > 1 and not (names := [name for name in names if tasks.get(name).several_gold_files]):
         with about(files[1].name):
-            raise refusal(f"a {task_type} task has one gold file; only references for generated text can be several")
+            raise refusal("this type of task has one gold file; only references for generated text can be several")
+    layout, earlier = layout or Layout(), earlier or Layout()
+    options = {"labels": labels, "layout": layout.over(earlier), "limits": limits, "wording": wording}
+    types = [tasks.get(name, **options) for name in names]
     parts = []
     for file in files:
         with about(file.name):
-            parts.append(_read_one(file, "generation" if len(files) > 1 else task_type, limits, labels, among))
+            sheet = _sheet(file, types, limits)
+            parts.append(_read(sheet, types, layout, not_gold, inferring=not task_type and len(files) == 1))
     gold = parts[0][0] if len(parts) == 1 else _merged([part for part, _ in parts], files)
     with about(files[0].name):
-        return _complete(gold, parts[0][1]) if gold.type == "generation" else gold
+        return _complete(gold, parts[0][1]) if tasks.get(gold.type).several_gold_files else gold
 
 
-def _read_one(
-    upload: Upload,
-    task_type: TaskType | None,
-    limits: Limits,
-    labels: Sequence[str] | None,
-    among: Collection[TaskType],
-) -> tuple[Gold, Sheet]:
-    """One file, and the rows that its items start on. A generation item may still lack a reference."""
-    hints = Hints(
-        free_text=task_type == "generation" or set(among) == {"generation"}, multilabel=task_type == "multilabel"
-    )
-    unpacked = unpack(upload, limits)
-    fallback = decode.spelling_out(lambda: labels) if labels else decode.western
-    sheets, _ = read_sheets(unpacked.only(), "ref", hints, fallback, limits, unpacked.notes)
-    strongest = max(header_strength(sheet.header or []) for sheet in sheets)
-    sheet = one_sheet(sheets, [sheet for sheet in sheets if header_strength(sheet.header or []) == strongest])
-    if sheet.bare and (named := header_row(sheet, hints)) is not None:
-        name = as_text(sheet.columns[0][named]).strip()
-        sheet = replace(sheet.take(range(named + 1, len(sheet)), f"read {quote(name)} as a header"), header=[name])
-    if not any(map(has_text, sheet.columns)):
+def _sheet(upload: Upload, types: Sequence[tasks.TaskType], limits: Limits) -> Sheet:
+    layout, unpacked = types[0].layout, unpack(upload, limits)
+    names = [name for name in (layout.id_column, layout.source_column, *layout.gold_column) if name]
+    hints = replace(replace(types[0], labels=None).hints() if len(types) == 1 else Hints(), names=names)
+    sheets, _ = read_sheets(unpacked.only(), "ref", hints, limits, unpacked.notes)
+    strengths = [(hints.names_any(sheet.header or []), header_strength(sheet.header or [])) for sheet in sheets]
+    sheet = one_sheet(sheets, [sheet for sheet, each in zip(sheets, strengths, strict=True) if each == max(strengths)])
+    sheet = with_header(sheet, hints) if sheet.bare else sheet
+    if not any(map(has_text, sheet.columns)) and not any(
+        isinstance(cells[0], Unusable) for cells in sheet.columns if cells
+    ):
         raise refusal(_EMPTY)
-    sheet = with_segment_ids(sheet)
-    ids = gold_id_column(sheet)
+    is_table = len(sheet.columns) > 1 or is_named_as_table(unpacked.only())
+    numbered = any(map(str.isdigit, as_text(sheet.columns[0][0]))) and len(sheet.columns) > 1
+    unsure = is_table and not (sheet.header or numbered or any(map(str.isdigit, names)))
+    return replace(sheet, may_have_header=unsure).with_paths(names, limits)
+
+
+def _read(
+    sheet: Sheet, types: Sequence[tasks.TaskType], declared: Layout, not_gold: Collection[str], *, inferring: bool
+) -> tuple[Gold, Sheet]:
+    """One file, and the rows that its items start on. Where there may be more files, an item may lack a reference."""
+    wording, layout = types[0].wording, types[0].layout
+
+    def columns(key: str) -> list[int]:
+        names = [given] if isinstance(given := getattr(layout, key), str) else given or ()
+        return declared_columns(sheet, names, wording(key)) if getattr(declared, key) or present(sheet, names) else []
+
+    if not columns("id_column"):
+        sheet = with_segment_ids(sheet)
+    values, sources = columns("gold_column"), columns("source_column")
+    ids = columns("id_column")[0] if columns("id_column") else gold_id_column(sheet)
+    if ids in values + sources and not columns("id_column"):
+        ids = None
     if ids is not None:
-        sheet = _without_asides(sheet, ids)
-    values = gold_value_columns(sheet, ids, task_type)
-    task_type = task_type or infer_type(sheet, values, among)
-    sheet = _noting_choice(_without_ignored(sheet, ids), ids, values)
-    if task_type == "generation":
-        # The code page that was good enough for labels is a guess for references.
-        if any(re.match("read the file as (?!UTF)", note) for note in sheet.notes):
-            read_sheets(unpacked.only(), "ref", hints, decode.never, limits, [])
-    elif len(sheet.columns) == 1:
+        sheet = _without_ignored(_without_asides(sheet, ids), ids)
+    free = [at for at in free_columns(sheet, ids) if at not in sources and sheet.name(at) not in not_gold]
+    if not len(sheet):
+        raise refusal(_EMPTY)
+    if not (values or (free := [at for at in free if sheet.plain_names[at] not in ("split", "usage")])):
+        raise refusal(f'no column holds the gold; name it "label" or "reference", or give {wording("gold_column")}')
+    task_type, found = (
+        _infer(sheet, free, values, types) if inferring else (types[0], values or types[0].gold_columns(sheet, free))
+    )
+    if not values:
+        task_type = replace(task_type, layout=replace(layout, gold_column=()))
+        _note_choice(sheet, ids, found, free, task_type)
+    if any(len(sheet.choices([at])) > 1 and isinstance(sheet.columns[at][0], Unusable) for at in found):
+        raise task_type.ambiguous(sheet, found, "gold")
+    if sheet.bare and not task_type.several_gold_files:
         sheet = _without_padding(sheet, task_type)
-    if not sheet.header and (len(sheet.columns) > 1 or is_named_as_table(unpacked.only())):
-        check_first_row(sheet, ids, values[0], task_type)
-    return _items(sheet, ids, values, task_type, limits, labels)
+    rest = [at for at in range(len(sheet.columns)) if at not in found]
+    sources += [at for at in rest if sheet.roles[at] is Role.SOURCE or sheet.plain_names[at] == "mr"]
+    gold, sheet = _items(sheet, ids, found, next(iter(sources), None), task_type)
+    task_type.check_gold(gold.references, gold.notes, inferred=inferring)
+    return gold, sheet
+
+
+def _infer(
+    sheet: Sheet, free: list[int], declared: list[int], types: Sequence[tasks.TaskType]
+) -> tuple[tasks.TaskType, list[int]]:
+    """The type that fits best, and its gold columns. A type that passes over a column named as the gold fits badly."""
+    readings, refusals, named = [], [], set(declared or named_gold(sheet, free))
+    for each in types:
+        try:
+            columns = declared or each.gold_columns(sheet, free)
+        except Refused as refused:
+            refusals.append(refused)
+        else:
+            fit = each.fit(sheet, columns)
+            readings.append((min(fit, Fit.POSSIBLE) if named and named.isdisjoint(columns) else fit, each, columns))
+    best = max((fit for fit, _, _ in readings), default=Fit.NO)
+    fitting = [(each, columns) for fit, each, columns in readings if fit == best]
+    if refusals and (best < Fit.LIKELY or (best < Fit.SURE and len(fitting[0][1]) > 1)):
+        raise refusals[0]
+    if best is Fit.NO and len(types) < len(tasks.TYPES):
+        return _infer(sheet, free, declared, [tasks.get(name, **_options(types[0])) for name in tasks.TYPES])
+    if best >= Fit.LIKELY and len(fitting) > 1:
+        cells = texts(sheet.columns[fitting[0][1][0]])
+        row = next((row for row, cell in enumerate(cells) if "," in cell), 0)
+        names = " or ".join(each.name for each, _ in fitting)
+        message = f"gold such as {quote(cells[row])} could be for {names}; say which with {types[0].wording('type')}"
+        raise refusal(message, sheet.line(row))
+    return fitting[0]
+
+
+def _options(task_type: tasks.TaskType) -> dict[str, Any]:
+    return {key: getattr(task_type, key) for key in ("labels", "layout", "limits", "wording")}
+
+
+def _note_choice(sheet: Sheet, ids: int | None, found: list[int], free: list[int], task_type: tasks.TaskType) -> None:
+    """Say what a guess passed over, and warn if that looks like gold or like ids."""
+    names, chosen = sheet.plain_names, listing(list(map(sheet.name, found)))
+    others = [at for at in free if at not in found]
+    # Beside a column that is plainly called the gold, "category" or "topic" is a slice.
+    is_plain = sheet.roles[found[0]] is Role.GOLD or names[found[0]] in ("label", "labels")
+    label_name = re.compile("label") if is_plain else LABEL_NAME
+    alike = [
+        at
+        for at in others
+        if sheet.roles[at] is Role.GOLD or TEXT_NAME.search(names[at]) or label_name.search(names[at])
+    ]
+    if alike:
+        message = f"read the gold from {chosen}, and not from {listing(sheet.choices(alike))}"
+        sheet.notes.append(Caution(f"{message}; if that is gold too, give {task_type.wording('gold_column')}"))
+    elif (unknown := sheet.having(others, Role.UNKNOWN)) and sheet.header and not is_plain:
+        sheet.notes.append(f"read the gold from {chosen}, not {listing(list(map(sheet.name, unknown)))}")
+    for at in sheet.having(others, Role.UNKNOWN) if ids is None and task_type.several_gold_files else ():
+        if len(distinct := list(dict.fromkeys(sheet.sample(at)))) > 2 and looks_like_ids(distinct):
+            message = f"each row is an item; if rows with the same {quote(sheet.name(at))} are one item's references"
+            sheet.notes.append(Caution(f"{message}, give that column as {task_type.wording('id_column')}"))
 
 
 def _without_asides(sheet: Sheet, ids: int) -> Sheet:
     names = texts(sheet.columns[ids])
     header = sheet.header[ids] if sheet.header else None
-    if isinstance(names, Packed) and names.is_plain and names.has_distinct_keys:
-        suspect = names.position(header or "") is not None
-    else:
-        suspect = "\n# " in "\n".join(names) or (header or None) in names
-    if ids == 0 and suspect:
+    if ids == 0 and matching(names, f"^# |^{re.escape(header or '# ')}$"):
         top = tuple(sheet.header or ())
         cells = enumerate(zip(*sheet.columns, strict=True))
         rows = [at for at, row in cells if row != top and not as_text(row[0]).startswith("# ")]
@@ -113,9 +205,9 @@ def _without_asides(sheet: Sheet, ids: int) -> Sheet:
     return sheet
 
 
-def _without_ignored(sheet: Sheet, ids: int | None) -> Sheet:
+def _without_ignored(sheet: Sheet, ids: int) -> Sheet:
     """Kaggle's solution files mark the rows that are in the test set only to hide the real ones."""
-    if ids is None or "usage" not in (names := names_of(sheet)):
+    if "usage" not in (names := sheet.plain_names):
         return sheet
     ignored = [usage.strip().lower() == "ignored" for usage in texts(sheet.columns[names.index("usage")])]
     if not any(ignored):
@@ -124,66 +216,61 @@ def _without_ignored(sheet: Sheet, ids: int | None) -> Sheet:
     return replace(sheet.take([row for row, skip in enumerate(ignored) if not skip]), unscored=unscored)
 
 
-def _noting_choice(sheet: Sheet, ids: int | None, values: list[int]) -> Sheet:
-    """A name such as "category" fits the gold and a slice alike."""
-    roles, name = sheet.roles(), names_of(sheet)[values[0]]
-    others = [sheet.name(at) for at, role in enumerate(roles) if role is Role.UNKNOWN and at not in (ids, *values)]
-    if others and roles[values[0]] is Role.VALUE and name not in ("label", "labels"):
-        return sheet.noting(f"read the gold from {quote(sheet.name(values[0]))}, not {listing(others)}")
-    return sheet
-
-
-def _without_padding(sheet: Sheet, task_type: TaskType) -> Sheet:
-    cells = texts(sheet.columns[0])
-    if sheet.bare and (start := next((row for row, cell in enumerate(cells) if not cell.startswith("# ")), 0)):
+def _without_padding(sheet: Sheet, task_type: tasks.TaskType) -> Sheet:
+    cells, is_value = texts(sheet.columns[0]), replace(task_type, labels=None).hints().is_value
+    if start := next((row for row, cell in enumerate(cells) if not cell.startswith("# ")), 0):
         sheet, cells = sheet.take(range(start, len(cells)), f"ignored {count(start, 'comment line')}"), cells[start:]
-    end = len(cells)
-    while end and not cells[end - 1].strip():
-        end -= 1
-    if end == len(cells) or not sheet.bare:
+    if is_value and not sheet.header and cells[0].strip() and not is_value(cells[0]) and any(map(is_value, cells[1:2])):
+        sheet, cells = sheet.take(range(1, len(cells)), Caution(f"read {quote(cells[0])} as a header")), cells[1:]
+    end = next((row + 1 for row in reversed(range(len(cells))) if cells[row].strip()), 0)
+    if end == len(cells):
         return sheet
     empty = count(len(cells) - end, "empty line")
-    if task_type == "multilabel":
+    if task_type.may_be_empty:
         return sheet.noting(f"read the {empty} at the end as items with no labels")
     return sheet.take(range(end), f"ignored {empty} at the end")
 
 
 def _items(
-    sheet: Sheet, at: int | None, values: list[int], task_type: TaskType, limits: Limits, labels: Sequence[str] | None
+    sheet: Sheet, at: int | None, values: list[int], source: int | None, task_type: tasks.TaskType
 ) -> tuple[Gold, Sheet]:
-    if not len(sheet):
-        raise refusal(_EMPTY)
     problems = Problems()
-    ids = None if at is None else _ids(sheet, at, limits, problems)
-    place = Place(sheet, ids)
-    if task_type == "generation":
-        references: Sequence[Any] = _references(place, values, limits, problems)
-    else:
-        cells: Sequence[Cell] = sheet.columns[values[0]]
-        if len(values) > 1:
-            cells = marked_labels(sheet, {column: sheet.name(column) for column in values})
-        references = _labels(cells, place, task_type == "multilabel", labels, limits, problems)
-    if ids is not None and not are_distinct(ids):
-        sheet, ids, references = _grouped(place, ids, references, task_type == "generation", problems)
+    ids = None if at is None else _ids(sheet, at, task_type.limits, problems)
+    rows = Rows(sheet, ids, problems)
+    references = task_type.references(rows, values)
+    if ids is not None and not problems.total and not are_distinct(ids):
+        pooled = task_type.pool(rows, values, references, gold=True)
+        groups, clashes = rows_by_id(ids, None if pooled else references)
+        rows.report("conflicts", clashes, lambda _: "an earlier row gives this id another value; keep one")
+        references = [
+            task_type.join([references[row] for row in each]) if pooled else references[each[0]]
+            for each in groups.values()
+        ]
+        note = None if pooled else f"ignored {count(len(ids) - len(groups), 'repeated row')}"
+        sheet, ids = sheet.take([each[0] for each in groups.values()], note), list(groups)
     problems.raise_any()
-
-    roles, names = sheet.roles(), names_of(sheet)
-    rest = [column for column in range(len(roles)) if column not in values]
-    source = next((c for c in rest if roles[c] is Role.SOURCE or names[c] == "mr"), None)
-    named = [c for c in rest if c not in (at, source) and sheet.header and roles[c] is not Role.UNNAMED]
     if sheet.unscored:
         sheet.notes.append(
-            f"left out {count(len(sheet.unscored), 'item')} that the file gives no reference or marks as ignored"
+            f"left out {count(len(sheet.unscored), 'item')} that the file gives no reference or does not score"
         )
+    others = [
+        each for each, role in enumerate(sheet.roles) if each not in (at, source, *values) and role is not Role.UNNAMED
+    ]
+
+    def name(column: int | None) -> str | None:
+        return (sheet.header[column] or None) if sheet.header and column is not None else None
+
+    gold_names = [name(each) or str(each + 1) for each in values if name(each) or len(values) > 1]
     gold = Gold(
-        task_type,
+        task_type.name,
         list(map(str, range(1, len(sheet) + 1))) if ids is None else ids,
         ids is not None,
         references,
         None if source is None else list(texts(sheet.columns[source])),
-        {sheet.name(column): [value.strip() for value in texts(sheet.columns[column])] for column in named},
+        {sheet.name(column): [value.strip() for value in texts(sheet.columns[column])] for column in others},
         sheet.notes,
         sheet.unscored,
+        Layout(name(at), tuple(gold_names), source_column=name(source)).over(task_type.layout),
     )
     return gold, sheet
 
@@ -193,75 +280,13 @@ def _ids(sheet: Sheet, column: int, limits: Limits, problems: Problems) -> Seque
     if ids[0].endswith(".0") and all(re.fullmatch(r"\d+\.0", one) for one in ids):
         sheet.notes.append(f"read ids such as {quote(ids[0])} as whole numbers")
         return [one.removesuffix(".0") for one in ids]
-    if isinstance(ids, Packed) and ids.is_plain:
+    if not matching(ids, "[^!-~]|^$|^.{100}"):
         return ids
     check_lengths(ids, sheet, limits)
-    ids = list(map(str.strip if "".join(ids).isascii() else trim, ids))
-    if not all(ids):
-        rows = [row for row, one in enumerate(ids) if not one]
-        problems.add("ids", (Problem(sheet.line(row), "this row has no id; add it") for row in rows), len(rows))
+    ids = list(map(trim, ids))
+    rows = [row for row, one in enumerate(ids) if not one]
+    problems.add("ids", (Problem(sheet.line(row), "this row has no id; add it") for row in rows), len(rows))
     return ids
-
-
-def _references(place: Place, values: list[int], limits: Limits, problems: Problems) -> list[tuple[str, ...]]:
-    found: list[tuple[str, ...]] = [()] * len(place.sheet)
-    for column in values:
-        cells = place.sheet.columns[column]
-        check_lengths(texts(cells), place.sheet, limits)
-        for row, cell in enumerate(cells):
-            if isinstance(cell, Unusable):
-                problems.add("values", [place.problem(row, f"the reference is {cell.what}; give it as text")])
-            elif cell:
-                found[row] += tuple(text for text in ((cell,) if isinstance(cell, str) else cell) if text.strip())
-    return found
-
-
-def _labels(
-    cells: Sequence[Cell], place: Place, multi: bool, declared: Sequence[str] | None, limits: Limits, problems: Problems
-) -> Sequence[Any]:
-    read = LabelReader(LabelSet(declared) if declared else None, multi, False).read(cells, place, limits, problems)
-    if declared or problems.total:
-        return read
-    distinct = set(read)
-    labels = sorted(set().union(*distinct) if multi else distinct)
-    spelled = _canonical(labels)
-    if changed := [label for label in labels if spelled[label] != label]:
-        place.sheet.notes.append(f"read the label {quote(changed[0])} as {quote(spelled[changed[0]])}")
-        whole = {one: tuple(sorted({spelled[label] for label in one})) if multi else spelled[one] for one in distinct}
-        read = [whole[one] for one in read]
-    final = sorted(set(spelled.values()))
-    keys = {label: fold(label).rstrip(".") for label in final}
-    folded = unambiguous(final, keys.get)
-    if alike := [label for label in final if folded[keys[label]] is None]:
-        place.sheet.notes.append(f"kept {listing(alike)} as different labels, although they are spelled alike")
-    return read
-
-
-def _canonical(labels: Sequence[str]) -> dict[str, str]:
-    """One spelling for labels that are the same Unicode text, and 1 for 1.0 where all labels are whole numbers."""
-    numbers = {label: parsed for label in labels if (parsed := number(label)) is not None and not is_fraction(label)}
-    if len(numbers) == len(labels):
-        floats = {label for label in labels if re.search(r"[.,]0{1,2}$|\.0{4,}$|[eE][+-]", label)}
-        return {label: str(int(numbers[label])) if label in floats else label for label in labels}
-    composed = {label: unicodedata.normalize("NFC", label) for label in labels}
-    return {label: form if form in composed else label for label, form in composed.items()}
-
-
-def _grouped(
-    place: Place, ids: Sequence[str], values: Sequence[Any], pool: bool, problems: Problems
-) -> tuple[Sheet, list[str], list[Any]]:
-    """Rows that share an id are references for one item if `pool`, and otherwise have to agree."""
-    groups: dict[str, list[int]] = {}
-    for row, item in enumerate(ids):
-        groups.setdefault(item, []).append(row)
-    firsts = [rows[0] for rows in groups.values()]
-    if pool:
-        pooled = [tuple(text for row in rows for text in values[row]) for rows in groups.values()]
-        return place.sheet.take(firsts), list(groups), pooled
-    clashes = [row for row, item in enumerate(ids) if item and values[row] != values[groups[item][0]]]
-    place.report("conflicts", clashes, lambda _: "an earlier row gives this id another label; keep one", problems)
-    sheet = place.sheet.take(firsts, f"ignored {count(len(ids) - len(groups), 'repeated row')}")
-    return sheet, list(groups), [values[row] for row in firsts]
 
 
 def _merged(parts: Sequence[Gold], files: Sequence[Upload]) -> Gold:
@@ -274,7 +299,11 @@ def _merged(parts: Sequence[Gold], files: Sequence[Upload]) -> Gold:
         with about(file.name):
             for row, more in enumerate(_lined_up(part, base, size)):
                 references[row] += more
-    notes = [f"{printable(file.name)}: {note}" for part, file in zip(parts, files, strict=True) for note in part.notes]
+    notes = [
+        type(note)(f"{printable(file.name)}: {note}")
+        for part, file in zip(parts, files, strict=True)
+        for note in part.notes
+    ]
     return replace(_cut(base, size), references=references, notes=notes)
 
 

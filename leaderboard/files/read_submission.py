@@ -1,156 +1,249 @@
 """An upload to predictions for one task or several."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from leaderboard.files.alignment import in_task_order, match_ids, match_rows
-from leaderboard.files.columns import id_column, prediction_column, with_segment_ids
+from leaderboard.errors import Wording, as_flag
+from leaderboard.files.alignment import (
+    check_order,
+    in_task_order,
+    match_ids,
+    match_rows,
+    rows_by_id,
+    with_segments_as_numbered,
+)
+from leaderboard.files.columns import declared_columns, free_columns, id_column, present, with_segment_ids
 from leaderboard.files.model import Entry, Target
 from leaderboard.files.names import stem
-from leaderboard.files.values import LabelReader, Place, outputs
-from leaderboard.formats import decode, one_sheet, read_sheets
+from leaderboard.formats import one_sheet, read_sheets
 from leaderboard.formats.archives import Unpacked, unpack
-from leaderboard.formats.headers import Hints, header_strength
+from leaderboard.formats.cells import Unusable, texts
+from leaderboard.formats.headers import Hints, are_numbers, header_strength, mostly
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.normalise import fold, unambiguous
 from leaderboard.formats.refusal import Problem, Problems, Refused, about, listing, printable, quote, refusal
-from leaderboard.formats.sheet import Sheet, texts
+from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.upload import Upload
+from leaderboard.tasks import Rows
 
 
-def read_submission(upload: Upload, targets: Mapping[str, Target], task: str | None, limits: Limits) -> list[Entry]:
-    """Every system and task in the upload, or `Refused` if any of them has a problem."""
+def read_submission(
+    upload: Upload,
+    targets: Mapping[str, Target],
+    task: str | None,
+    limits: Limits,
+    *,
+    prediction_column: Sequence[str] = (),
+    file_names: Mapping[str, str] | None = None,
+    wording: Wording = as_flag,
+) -> list[Entry]:
+    """Every system and task in the upload, or `Refused` if any of them has a problem.
+
+    `prediction_column` must be in the file. `file_names` has a pattern for some tasks' files in an archive.
+    """
+    reader = _Reader(targets, limits, prediction_column, file_names or {}, wording)
     with about(upload.name):
         slugs = list(targets)
         if task is not None and task not in slugs:
             raise refusal(f"there is no task {quote(task)}; choose one of {listing(slugs, 50)}")
         unpacked = unpack(upload, limits)
         if task is None and len(slugs) != 1:
-            return _read_tasks(unpacked, targets, limits)
-        task = slugs[0] if task is None else task
-        file, notes = _file_for(unpacked, task, slugs)
-        return _read_file(file, task, targets[task], limits, notes)
+            return sorted(reader.several_tasks(unpacked), key=lambda entry: slugs.index(entry.task))
+        return reader.one_task(unpacked, task or slugs[0])
 
 
-def _tasks_of(files: Sequence[Upload], slugs: Sequence[str]) -> list[str | None]:
-    """The task that each file, or else its folder, is named after."""
-    folded = unambiguous(slugs, fold)
+@dataclass(frozen=True)
+class _Reader:
+    targets: Mapping[str, Target]
+    limits: Limits
+    prediction_column: Sequence[str]
+    file_names: Mapping[str, str]
+    wording: Wording
 
-    def task_of(file: Upload) -> str | None:
+    def _task_named(self, name: str) -> str | None:
+        return name if name in self.targets else unambiguous(self.targets, fold).get(fold(name))
+
+    def _task_of(self, file: Upload) -> str | None:
+        """The task whose pattern a file fits, or else that it or its folder is named after."""
+        path = PurePosixPath(file.name.casefold())
+        fitting = [
+            task
+            for task, pattern in self.file_names.items()
+            if any(fnmatchcase(name, pattern.casefold()) for name in (path.name, str(path), "/".join(path.parts[1:])))
+        ]
+        if len(fitting) > 1:
+            raise refusal(f"{quote(file.name)} fits the file names of the tasks {listing(fitting)}; rename it")
         path = PurePosixPath(file.name)
-        names = (stem(path.name), path.stem, path.parent.name)
-        return next(filter(None, (name if name in slugs else folded.get(fold(name)) for name in names)), None)
-
-    return list(map(task_of, files))
-
-
-def _file_for(unpacked: Unpacked, task: str, slugs: Sequence[str]) -> tuple[Upload, list[str]]:
-    if len(unpacked.files) > 1:
-        tasks = _tasks_of(unpacked.files, slugs)
-        if None not in tasks and tasks.count(task) == 1:
-            file = unpacked.files[tasks.index(task)]
-            return file, [*unpacked.notes, f"read {quote(file.name)} and ignored the files for other tasks"]
-    file = unpacked.only()
-    return file, unpacked.notes + [f"read {quote(file.name)} from the archive"] * unpacked.is_archive
-
-
-def _read_tasks(unpacked: Unpacked, targets: Mapping[str, Target], limits: Limits) -> list[Entry]:
-    slugs = list(targets)
-    tasks = _tasks_of(unpacked.files, slugs)
-    if not unpacked.is_archive or (len(tasks) == 1 and tasks[0] is None):
-        raise refusal(
-            f"this benchmark has several tasks, {listing(slugs, 50)}; say which one the file is for, "
-            "or send a zip with one file for each task, named after it"
+        return next(
+            filter(None, [*fitting, *map(self._task_named, (stem(path.name), path.stem, path.parent.name))]), None
         )
-    absent = [slug for slug in slugs if slug not in tasks]
-    notes = unpacked.notes + [f"the archive has no file for {listing(absent, 50)}"] * bool(absent)
-    problems = Problems()
-    entries: list[Entry] = []
-    for at, (file, task) in enumerate(zip(unpacked.files, tasks, strict=True)):
-        if task is None:
-            message = f"{quote(file.name)} is named after no task; name it after one of {listing(slugs, 50)}"
-            problems.add("names", [Problem(None, f"{message}, or remove it")])
-        elif tasks.index(task) < at:
-            both = listing([unpacked.files[tasks.index(task)].name, file.name])
-            problems.add("names", [Problem(None, f"{both} are both for the task {quote(task)}; keep one")])
+
+    def one_task(self, unpacked: Unpacked, task: str) -> list[Entry]:
+        tasks = list(map(self._task_of, unpacked.files)) if len(unpacked.files) > 1 else []
+        if tasks.count(task) == 1 and (None not in tasks or task in self.file_names):
+            file = unpacked.files[tasks.index(task)]
+            return self._file(file, task, [*unpacked.notes, f"read {quote(file.name)} and ignored the other files"])
+        file = unpacked.only()
+        return self._file(
+            file, task, unpacked.notes + [f"read {quote(file.name)} from the archive"] * unpacked.is_archive
+        )
+
+    def several_tasks(self, unpacked: Unpacked) -> list[Entry]:
+        slugs, tasks = list(self.targets), list(map(self._task_of, unpacked.files))
+        problems, notes, entries = Problems(), list(unpacked.notes), []
+        if len(tasks) == 1 and not (unpacked.is_archive and tasks[0]):
+            parts = self._task_column(unpacked.files[0], notes)
+            readers = [
+                (f"task {quote(task)}", task, partial(self._sheets, [sheet], False, task))
+                for task, sheet in parts.items()
+            ]
         else:
+            readers = []
+            for at, (file, task) in enumerate(zip(unpacked.files, tasks, strict=True)):
+                if task is None:
+                    names = listing([self.file_names.get(slug, slug) for slug in slugs], 50)
+                    message = f"{quote(file.name)} is named after no task; name it after one of {names}, or remove it"
+                    problems.add("names", [Problem(None, message)])
+                elif tasks.index(task) < at:
+                    both = listing([unpacked.files[tasks.index(task)].name, file.name])
+                    problems.add("names", [Problem(None, f"{both} are both for the task {quote(task)}; keep one")])
+                else:
+                    readers.append((file.name, task, partial(self._file, file, task, notes)))
+        for part, _, read in readers:
             try:
-                entries += _read_file(file, task, targets[task], limits, notes)
+                entries += read()
             except Refused as refused:
-                problems.include(file.name, refused)
-    problems.raise_any()
-    return sorted(entries, key=lambda entry: slugs.index(entry.task))
+                problems.include(part, refused)
+        problems.raise_any()
+        absent = [slug for slug in slugs if slug not in {task for _, task, _ in readers}]
+        missing = (
+            f"the {'archive has no file' if unpacked.is_archive else 'file has no rows'} for {listing(absent, 50)}"
+        )
+        return [replace(entry, notes=[missing] * bool(absent) + entry.notes) for entry in entries]
 
+    def _task_column(self, file: Upload, notes: list[str]) -> dict[str, Sheet]:
+        sheets, _ = read_sheets(file, "hyp", Hints(names=["task"]), self.limits, notes)
+        if len(sheets) > 1 or not (parts := self._by_task(sheets[0])):
+            raise refusal(
+                f"this benchmark has several tasks, {listing(list(self.targets), 50)}; say which one the file is for, "
+                'give it a column "task", or send a zip with one file for each task, named after it'
+            )
+        return parts
 
-def _hints(target: Target) -> Hints:
-    labels = target.label_set
+    def _by_task(self, sheet: Sheet) -> dict[str, Sheet]:
+        """Each task's rows, if the sheet has a column "task" that names this benchmark's."""
+        if "task" not in sheet.plain_names:
+            return {}
+        at = sheet.plain_names.index("task")
+        names = texts(sheet.columns[at])
+        tasks = {name: self._task_named(name) for name in set(names)}
+        if not mostly([tasks[name] for name in names]):
+            return {}
+        groups, _ = rows_by_id([tasks[name] for name in names], None)
+        if None in groups:
+            message = (
+                f"there is no task {quote(names[groups[None][0]])}; choose one of {listing(list(self.targets), 50)}"
+            )
+            raise refusal(message, sheet.line(groups[None][0]))
+        kept = [each for each in range(len(sheet.columns)) if each != at]
+        sheet = replace(sheet, header=list(map(sheet.name, kept)), columns=[sheet.columns[each] for each in kept])
+        return {task: sheet.take(rows, f"read the rows of the task {quote(task)}") for task, rows in groups.items()}
 
-    def is_id(value: str) -> bool:
-        return target.index.find(value) is not None
+    def _hints(self, target: Target) -> Hints:
+        layout = target.layout
+        names = [*(self.prediction_column or layout.prediction_column), *layout.gold_column, layout.id_column or ""]
+        return replace(target.task_type().hints(), are_ids=target.index.has, names=names)
 
-    def is_label(value: str) -> bool:
-        assert labels is not None
-        if target.type == "classification":
-            return labels.find(value[:1000]) is not None
-        return all(map(labels.find, labels.split(value[:1000])))
+    def _file(self, file: Upload, task: str, notes: list[str]) -> list[Entry]:
+        sheets, are_systems = read_sheets(file, "hyp", self._hints(self.targets[task]), self.limits, notes)
+        return self._sheets([self._by_task(sheet).get(task, sheet) for sheet in sheets], are_systems, task)
 
-    return Hints(is_id, is_label if labels else None, target.type == "generation", target.type == "multilabel")
+    def _sheets(self, sheets: list[Sheet], are_systems: bool, task: str) -> list[Entry]:
+        target = self.targets[task]
+        read: list[tuple[Sheet, Entry]] = []
+        refusals: list[tuple[Sheet, Refused]] = []
+        for sheet in sheets:
+            try:
+                own = with_segments_as_numbered(sheet, target) if are_systems else sheet
+                read.append((sheet, self._entry(replace(own, notes=list(own.notes)), task, target)))
+            except Refused as refused:
+                if len(sheets) == 1:
+                    raise
+                refusals.append((sheet, refused))
+        if not are_systems:
+            # A worksheet of notes is skipped. A faulty table of predictions is not: it may be the one that was meant.
+            refusals = [(s, r) for s, r in refusals if header_strength(s.header or []) == 2] or refusals * (not read)
+        if are_systems or not read:
+            problems = Problems()
+            for sheet, reason in refusals:
+                problems.include(f"{'system' if are_systems else 'worksheet'} {quote(sheet.title or '')}", reason)
+            problems.raise_any()
+            return [replace(entry, system=sheet.title and printable(sheet.title)) for sheet, entry in read]
+        sheet, entry = read[0]
+        rivals = [other for other, each in read[1:] if each.predictions != entry.predictions] + [s for s, _ in refusals]
+        chosen = one_sheet(sheets, [replace(sheet, notes=entry.notes), *rivals])
+        return [replace(entry, notes=chosen.notes) if len(sheets) > 1 else entry]
 
-
-def _read_file(file: Upload, task: str, target: Target, limits: Limits, notes: list[str]) -> list[Entry]:
-    hints = _hints(target)
-    fallback: decode.Fallback = decode.never
-    if target.labels is not None and target.type != "generation":
-        fallback = decode.spelling_out(lambda: [*(target.labels or ()), *target.ids[:1000]])
-    sheets, are_systems = read_sheets(file, "hyp", hints, fallback, limits, notes)
-    read: list[tuple[Sheet, Sequence[Any]]] = []
-    refusals: list[tuple[Sheet, Refused]] = []
-    for sheet in sheets:
+    def _entry(self, sheet: Sheet, task: str, target: Target) -> Entry:
+        if not len(sheet):
+            raise refusal(f"the file is empty of predictions; give one for each of the task's {len(target.ids)} items")
+        task_type, hints, layout = (
+            target.task_type(limits=self.limits, wording=self.wording),
+            self._hints(target),
+            target.layout,
+        )
+        if sheet.not_unicode and hints.free_text:
+            raise Refused("", [sheet.not_unicode])
+        problems, positions = Problems(), None
+        sheet = sheet.with_paths(
+            [*(self.prediction_column or layout.prediction_column), layout.id_column or ""], self.limits
+        )
+        ids = sheet.find(layout.id_column) if layout.id_column and present(sheet, [layout.id_column]) else None
+        if ids is None or not hints.has_id(sheet.sample(ids)):
+            sheet = with_segment_ids(sheet)
+            guessed = id_column(sheet, target, hints)
+            ids = ids if guessed is None or guessed in map(sheet.find, self.prediction_column) else guessed
+        if ids is None:
+            sheet = match_rows(sheet, target, task_type, hints, problems)
+        else:
+            sheet, positions = match_ids(sheet, ids, target, problems)
+        rows, free = Rows(sheet, None if ids is None else texts(sheet.columns[ids]), problems), free_columns(sheet, ids)
+        names = self.prediction_column or (layout.prediction_column if present(sheet, layout.prediction_column) else ())
         try:
-            read.append(_predictions(replace(sheet, notes=list(sheet.notes)), target, hints, limits))
+            if not (len(sheet) and (free or names)):
+                raise refusal('the file has ids and no predictions; add a column named "prediction"')
+            columns = declared_columns(sheet, names, self.wording("prediction_column")) or task_type.prediction_columns(
+                sheet, free
+            )
+            if (
+                isinstance(first := sheet.columns[columns[0]][0], Unusable)
+                and isinstance(first.nested, dict)
+                and not are_numbers(list(map(str, first.nested.values())))
+            ):
+                raise task_type.ambiguous(sheet, columns, "prediction")
+            before = problems.total
+            values: Sequence[Any] = task_type.predictions(rows, columns)
+            misfit = not names and problems.total - before > len(sheet) / 2
+            if misfit and (rivals := [at for at in free if at not in columns and task_type.could_predict(sheet, at)]):
+                raise task_type.ambiguous(sheet, columns + rivals, "prediction")
         except Refused as refused:
-            if len(sheets) == 1:
-                raise
-            refusals.append((sheet, refused))
-    if not are_systems:
-        # A worksheet of notes is passed over. One that is a faulty table of predictions may be the one that was meant.
-        refusals = [(s, r) for s, r in refusals if header_strength(s.header or []) == 2] or refusals * (not read)
-    if are_systems or not read:
-        problems = Problems()
-        for sheet, reason in refusals:
-            problems.include(f"{'system' if are_systems else 'worksheet'} {quote(sheet.title or '')}", reason)
+            problems.add("columns", refused.problems)
+            problems.raise_any()
+            raise
+        others = [at for at in range(len(sheet.columns)) if at != ids and at not in columns]
+        if others and not names and len(columns) == 1:
+            ignored = listing(list(map(sheet.name, others)))
+            rows.note(f"read the predictions from {quote(sheet.name(columns[0]))}, not {ignored}")
+        if positions is not None:
+            repeats = len(positions) > len(target.ids) and not problems.total
+            join = task_type.join if repeats and task_type.pool(rows, columns, values, gold=False) else None
+            values = in_task_order(values, positions, rows, target, join)
         problems.raise_any()
-        return [Entry(task, sheet.title and printable(sheet.title), values, sheet.notes) for sheet, values in read]
-    differing = [sheet for sheet, values in read[1:] if values != read[0][1]]
-    chosen = one_sheet(sheets, [read[0][0], *differing, *(sheet for sheet, _ in refusals)])
-    return [Entry(task, None, read[0][1], chosen.notes if len(sheets) > 1 else read[0][0].notes)]
-
-
-def _predictions(sheet: Sheet, target: Target, hints: Hints, limits: Limits) -> tuple[Sheet, Sequence[Any]]:
-    if not len(sheet):
-        raise refusal(f"the file is empty of predictions; give one for each of the task's {len(target.ids)} items")
-    problems = Problems()
-    positions = None
-    sheet = with_segment_ids(sheet)
-    ids = id_column(sheet, target, hints)
-    if ids is None:
-        sheet = match_rows(sheet, target, hints, problems)
-    else:
-        sheet, positions = match_ids(sheet, ids, target, problems)
-    try:
-        cells = prediction_column(sheet, ids, target, hints)
-    except Refused as refused:
-        problems.add("columns", refused.problems)
-        problems.raise_any()
-        raise
-    place = Place(sheet, None if ids is None else texts(sheet.columns[ids]))
-    if target.type == "generation":
-        values: Sequence[Any] = outputs(cells, place, limits, problems)
-    else:
-        values = LabelReader.of(target).read(cells, place, limits, problems)
-    if positions is not None:
-        values = in_task_order(values, positions, sheet, target, problems)
-    problems.raise_any()
-    return sheet, values
+        if ids is None:
+            check_order(sheet, others, target)
+        differing = [at for at in free if at in others and not names and sheet.columns[at] != sheet.columns[columns[0]]]
+        return Entry(task, None, values, sheet.notes, sheet.choices(differing))

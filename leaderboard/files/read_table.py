@@ -1,51 +1,64 @@
 """An organiser's other files: a task's sources, and tables with a header."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from leaderboard.files.model import Table
-from leaderboard.files.values import check_lengths
 from leaderboard.formats import decode, is_named_as_table, one_sheet, read_sheets, suffix_of
 from leaderboard.formats.archives import unpack
+from leaderboard.formats.cells import as_text, texts
 from leaderboard.formats.headers import Hints, Role, is_comment, role
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Refused, about, listing, quote, refusal
-from leaderboard.formats.sheet import Sheet, as_text, from_line, texts
+from leaderboard.formats.sheet import Sheet, from_line
 from leaderboard.formats.upload import Upload
+from leaderboard.tasks.base import check_lengths
 
 
 def read_lines(upload: Upload, limits: Limits) -> list[str]:
     """One text for each item: the lines of a text file, a JSON list, a lone column, or the sources in WMT XML."""
     with about(upload.name):
-        file = unpack(upload, limits).only()
-        hints = Hints(free_text=True)
-        try:
-            sheets, _ = read_sheets(file, "src", hints, decode.never, limits, [])
-            sheet = one_sheet(sheets, sheets)
-        except Refused:
-            if suffix_of(file) != ".txt":
-                raise
-            sheet = None
-        if sheet is None or (suffix_of(file) == ".txt" and (sheet.bare or len(sheet.columns) > 1)):
-            # A source may be a sentence pair or a record of its own, and is shown as it is.
-            text = decode.to_text(file.data, decode.never, [])
-            limits.check("items", text.count("\n"))
-            sheet = Sheet(None, [decode.split_lines(text)], from_line(1))
-        elif sheet.bare and is_named_as_table(file) and role(as_text(sheet.columns[0][0])) is not Role.UNKNOWN:
-            sheet = sheet.take(range(1, len(sheet)))
-        if len(sheet.columns) > 1:
-            raise refusal("this is a table of several columns; give one text a line, or use it as the task's items")
-        lines = list(texts(sheet.columns[0])) if sheet.columns else []
-        check_lengths(lines, sheet, limits)
-        while lines and not lines[-1].strip():
-            lines.pop()
-        if not lines:
-            raise refusal("the file is empty; check that it was written and saved in full")
-        return lines
+        return lines_of(source_sheet(upload, limits, ()), limits)
+
+
+def source_sheet(upload: Upload, limits: Limits, names: Sequence[str]) -> Sheet:
+    """A .txt file is read as plain lines unless `names` declares columns: a source may be a pair or a record."""
+    file = unpack(upload, limits).only()
+    is_text = suffix_of(file) == ".txt" and not names
+    try:
+        sheets, _ = read_sheets(file, "src", Hints(free_text=True, names=names), limits, [])
+        sheet = one_sheet(sheets, sheets)
+    except Refused:
+        if not is_text or decode.to_text(file.data, [])[1]:
+            raise
+        sheet = None
+    if sheet is None or (is_text and (sheet.bare or len(sheet.columns) > 1)):
+        text = decode.to_text(file.data, [])[0]
+        limits.check("items", text.count("\n"))
+        return Sheet(None, [decode.split_lines(text)], from_line(1))
+    first = as_text(sheet.columns[0][0]) if sheet.bare else ""
+    if sheet.bare and (first in names or (is_named_as_table(file) and role(first) is not Role.UNKNOWN)):
+        return replace(sheet.take(range(1, len(sheet))), header=[first])
+    return sheet
+
+
+def lines_of(sheet: Sheet, limits: Limits) -> list[str]:
+    if len(sheet.columns) > 1:
+        raise refusal("this is a table of several columns; give one text a line, or use it as the task's items")
+    lines = list(texts(sheet.columns[0])) if sheet.columns else []
+    check_lengths(lines, sheet, limits)
+    while lines and not lines[-1].strip():
+        lines.pop()
+    if not lines:
+        raise refusal("the file is empty; check that it was written and saved in full")
+    return lines
 
 
 def read_table(upload: Upload, limits: Limits) -> Table:
-    """A table with a header, in any tabular format. Cells come without surrounding space."""
+    """A table with a header, in any tabular format, with its cells trimmed."""
     with about(upload.name):
         file = unpack(upload, limits).only()
-        sheets, _ = read_sheets(file, "ref", Hints(has_header=True), decode.western, limits, [])
+        sheets, _ = read_sheets(file, "ref", Hints(has_header=True), limits, [])
         sheet = one_sheet(sheets, [sheet for sheet in sheets if sheet.header and len(sheet)])
         header = sheet.header
         if sheet.bare:

@@ -1,16 +1,16 @@
-"""One file's bytes to sheets, in the format that its content and its name point to."""
+"""One file's bytes to sheets of cells, in the format that its content and its name point to. No task is known here."""
 
 import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from leaderboard.formats.archives import is_zip
-from leaderboard.formats.decode import Fallback, to_text
+from leaderboard.formats.decode import to_text
 from leaderboard.formats.headers import Hints
 from leaderboard.formats.json import is_json, read_json
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.parquet import read_parquet
-from leaderboard.formats.refusal import listing, refusal
+from leaderboard.formats.refusal import Refused, listing, refusal
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.text import read_text
 from leaderboard.formats.upload import Upload
@@ -29,9 +29,7 @@ _OTHER_FORMATS = {
 }
 
 
-def read_sheets(
-    file: Upload, part: Part, hints: Hints, fallback: Fallback, limits: Limits, notes: list[str]
-) -> tuple[list[Sheet], bool]:
+def read_sheets(file: Upload, part: Part, hints: Hints, limits: Limits, notes: list[str]) -> tuple[list[Sheet], bool]:
     """The file's sheets, and whether they are systems, to be read all, rather than worksheets, to choose from."""
     data, suffix, notes = file.data, suffix_of(file), list(notes)
     if not data:
@@ -43,16 +41,18 @@ def read_sheets(
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, data):
             raise refusal(f"this is {what}")
-    text, first = _unfenced(to_text(data, fallback, notes), notes)
+    text, not_unicode = to_text(data, notes)
+    if not_unicode and hints.free_text:
+        raise Refused("", [not_unicode])
+    text, first = _unfenced(text, notes)
     if not text:
         raise refusal("the file is empty; check that it was written and saved in full")
-    if is_xml(text, suffix):
-        return read_wmt("\n" * (first - 1) + text, part, limits, notes), True
-    if is_json(text, suffix, hints):
-        return [read_json(text, suffix, first, hints, limits, notes)], False
-    sheet = read_text(text, suffix, first, hints, limits, notes)
-    limits.check("items", len(sheet))
-    return [sheet], False
+    if are_systems := is_xml(text, suffix):
+        sheets = read_wmt("\n" * (first - 1) + text, part, limits, notes)
+    else:
+        sheets = [(read_json if is_json(text, suffix, hints) else read_text)(text, suffix, first, hints, limits, notes)]
+        limits.check("items", len(sheets[0]))
+    return [replace(sheet, not_unicode=not_unicode) for sheet in sheets], are_systems
 
 
 def suffix_of(file: Upload) -> str:

@@ -5,12 +5,12 @@ import io
 import re
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.refusal import Refused, listing, printable, refusal
+from leaderboard.formats.refusal import listing, printable, refusal, reporting_damage
 from leaderboard.formats.upload import Upload
 
 _JUNK = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^/.]|~\$|(?:thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
@@ -63,7 +63,7 @@ class Unpacker:
 
     def files(self, upload: Upload, depth: int) -> Iterator[Upload]:
         data = upload.data
-        try:
+        with reporting_damage("the archive is damaged or cut off", "make it again"):
             if data.startswith(b"\x1f\x8b"):
                 inner = [Upload(re.sub(r"(?i)\.gz(?:ip)?$", "", upload.name), self._gunzip(data))]
             elif data[257:263] in (b"ustar\0", b"ustar "):
@@ -73,10 +73,6 @@ class Unpacker:
             else:
                 yield upload
                 return
-        except Refused:
-            raise
-        except Exception as error:  # The libraries raise a dozen kinds on damaged input.
-            raise refusal(f"the archive is damaged or cut off ({error}); make it again") from None
         self._limits.check("archive_depth", depth)
         for file in inner:
             if data.startswith(b"\x1f\x8b") or not _JUNK.search(file.name):
@@ -90,9 +86,10 @@ class Unpacker:
     def _is_document(self, data: bytes) -> bool:
         return not {"[Content_Types].xml", "META-INF/manifest.xml"}.isdisjoint(self._open_zip(data).namelist())
 
-    def unzip(self, data: bytes) -> Iterator[Upload]:
+    def unzip(self, data: bytes, wanted: Callable[[str], object] = bool) -> Iterator[Upload]:
         archive = self._open_zip(data)
-        members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
+        files = (member for member in archive.infolist() if not member.filename.endswith(("/", "\\")))
+        members = [member for member in files if wanted(_member_name(member.filename))]
         self._spend(sum(member.file_size for member in members), len(members))
         for member in members:
             if member.flag_bits & 1:

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from leaderboard.formats import packed
+from leaderboard.formats import arrow
+from leaderboard.formats.cells import Cell, Unusable
 from leaderboard.formats.decode import split_lines
 from leaderboard.formats.headers import counts_rows, is_comment, looks_like_ids, mostly
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Problem, Problems, count, refusal
-from leaderboard.formats.sheet import Cell, Sheet, Unusable, from_line
+from leaderboard.formats.sheet import Sheet, from_line
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "vertical bars", " ": "spaces"}
 
@@ -66,6 +67,8 @@ def split_table(
     if (columns := _regular_columns(body, separator, width)) is not None:
         return Sheet(header, columns, from_line(first), notes).tidied()
     rows = _rows(body, separator, width, first, notes)
+    if separator == "\t":
+        rows = _with_typed_tabs(rows, width, notes)
     if header and _has_row_names(rows, width):
         header, width = ["", *header], width + 1
     return _squared(rows, separator, header, width, notes).tidied()
@@ -81,8 +84,8 @@ def _regular_columns(body: str, separator: str, width: int) -> Sequence[Sequence
     skeleton = data.translate(None, bytes(set(range(256)) - set(marks)))
     if skeleton != (marks[:1] * (width - 1) + b"\n") * (len(skeleton) // width):
         return None
-    if len(skeleton) // width >= packed.MIN_ROWS and (columns := packed.split_columns(data, marks, width)):
-        return columns
+    if len(skeleton) // width >= arrow.MIN_ROWS and "\r" not in body:
+        return arrow.split_columns(data, separator, width)
     cells = body.replace("\n", separator).split(separator)
     return [cells[column::width] for column in range(width)]
 
@@ -115,7 +118,9 @@ def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -
                 error.line,
             ) from None
     else:
-        if uses_quoting or not _is_written_raw(body, rows, separator):
+        if not _has_swallowed_rows(body, rows, separator) and (
+            uses_quoting or not _is_written_raw(body, rows, separator)
+        ):
             return rows
     notes.append("kept quotation marks as part of the text, since the file does not use CSV quoting")
     return _literal_rows(body, separator, width, first)
@@ -151,6 +156,16 @@ def _uses_quoting(body: str, separator: str) -> bool:
     return any('""' in field[1] or separator in field[1] for field in whole)
 
 
+def _has_swallowed_rows(body: str, rows: Sequence[tuple[int, list[str]]], separator: str) -> bool:
+    """Whether a quotation spans rows of a tab-separated file in which every line is a whole row by itself."""
+    if separator != "\t" or '""' in body or not any("\n" in cell for _, row in rows for cell in row):
+        return False
+    lines = [line.split("\t") for line in split_lines(body)]
+    return (
+        len(lines) > 3 and len(set(map(len, lines))) == 1 and all(cell.strip('" ') for line in lines for cell in line)
+    )
+
+
 def _is_written_raw(body: str, rows: Sequence[tuple[int, list[str]]], separator: str) -> bool:
     """Whether a file that parses as CSV was all the same written by joining its fields."""
     spans = [cell for _, row in rows for cell in row if "\n" in cell]
@@ -170,6 +185,17 @@ def _has_own_quotes(body: str) -> bool:
     if len(quoted) >= len(split_lines(body)) or not all(re.match(r'"\S.* ', cell) for cell in quoted):
         return False
     return bool(quoted) and any(("," in cell) != cell.startswith('"') for cell in cells)
+
+
+def _with_typed_tabs(rows: list[tuple[int, list[str]]], width: int, notes: list[str]) -> list[tuple[int, list[str]]]:
+    """Mend rows whose tab was typed as spaces, where the other rows show that those spaces cannot be part of a cell."""
+    whole = [row for _, row in rows[:1000] if len(row) == width]
+    gap = r"\t| {2,}" if any(" " in cell.strip() for row in whole for cell in row[:-1]) else r"\s+"
+    short = ((at, "\t".join(row).strip()) for at, (_, row) in enumerate(rows) if whole and 0 < len(row) < width)
+    split = {at: re.split(gap, text, maxsplit=width - 1) for at, text in short if not is_comment(text)}
+    if mended := {at: cells for at, cells in split.items() if len(cells) == width}:
+        notes.append(f"read spaces as a tab in {count(len(mended), 'row')}")
+    return [(line, mended.get(at, row)) for at, (line, row) in enumerate(rows)]
 
 
 def _has_row_names(rows: Sequence[tuple[int, list[str]]], width: int) -> bool:

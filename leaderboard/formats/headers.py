@@ -46,17 +46,18 @@ _NAMES = {
     Role.INDEX: "index|idx|level_0|(?:row|line)(?:_?(?:no|num|number))?",
     Role.EXTRA: r"(?:\w+_)?(?:confidence|conf|scores?|probs?|proba|probability|probabilities|logits?)|split|usage"
     "|fold|domain|model|system|team|run|notes?|comments?|time|date|timestamp|weight|correct",
+    Role.GOLD: f"(?:(?:{_TRUE}){_OF}|(?:{_VALUE})_(?:true|gold)){_NUMBERED}",
     Role.PREDICTION: f"(?:(?:{_GUESSED}){_OF}|(?:{_VALUE})_(?:pred|predicted|prediction|hat)|yhat|ypred"
     f"|hyps?|hypothes[ie]s|mt|outputs|responses?|completions?|candidate|guess){_NUMBERED}"
     r"|(?:[a-z\d]+_)?(?:pred|predicted|predictions?|hyp|hypothesis|output)(?:_[a-z\d]+)?",
-    Role.GOLD: f"(?:(?:{_TRUE}){_OF}|(?:{_VALUE})_(?:true|gold)){_NUMBERED}",
-    Role.VALUE: f"(?:{_VALUE})(?:_id)?{_NUMBERED}",
+    Role.VALUE: f"(?:{_VALUE})(?:_id|_text)?{_NUMBERED}",
     Role.ID: r"(?:[a-z\d]+_){0,2}(?:ids?|u?uid|guid|identifier)|id_[a-z]+|mr|key|item|image|file(?:_?name)?"
     "|(?:q|p|s|doc|seg|pair|image|img|tweet|item|row|sent|sentence|sample|example|text)id",
     Role.TEXT: "text|sentence|segment|tweet|content",
     Role.SOURCE: "(?:sources?|src|inputs?)(?:_[a-z]+)?|prompt|question|article|document",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _NAMES.items()}
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")
 _ID_LIKE = re.compile(r"[^\s,;]{1,200}")
 
 
@@ -104,6 +105,15 @@ def looks_like_ids(values: Sequence[str], digits: bool = True) -> bool:
     return mostly_distinct(values) and mostly(fits, 0.8)
 
 
+def are_numbers(values: Sequence[str], share: float = 0.5) -> bool:
+    return mostly([number(value) is not None for value in values], share)
+
+
+def are_sentences(values: Sequence[str], words: int = 4) -> bool:
+    """Whether most values have that many words, or are phrases in a script without spaces, such as Chinese or Thai."""
+    return mostly([len(value[:2000].split()) >= words or len(_UNSPACED.findall(value[:200])) > 5 for value in values])
+
+
 def counts_rows(values: Sequence[object]) -> bool:
     """Whether the values are 0, 1, 2, ... or 1, 2, 3, ..."""
     start = int(values[0] == "1") if values else 0
@@ -112,33 +122,42 @@ def counts_rows(values: Sequence[object]) -> bool:
 
 @dataclass(frozen=True)
 class Hints:
-    """What the task, if there is one yet, lets a reader recognise in a file of unknown layout."""
+    """What the caller knows of a file, which helps to tell its rows from its header and its cells from one another."""
 
-    is_id: Callable[[str], bool] | None = None
-    is_label: Callable[[str], bool] | None = None
-    # Generated text is free to hold separators, quotes and comment marks.
+    are_ids: Callable[[Sequence[str]], Sequence[bool]] | None = None
+    is_value: Callable[[str], bool] | None = None
+    names: Sequence[str] = ()
+    """Columns that the file may have, by name, dotted path or number."""
     free_text: bool = False
-    # A value may be several labels between commas.
-    multilabel: bool = False
-    # The file is sure to be a table with a header.
+    """A value may hold separators, quotes and comment marks."""
+    lists: bool = False
+    """A value may be a list between commas, or a column of 0 and 1 for each thing that could be listed."""
     has_header: bool = False
 
     def holds_ids(self, values: Sequence[str]) -> bool:
-        return self.is_id is not None and mostly_distinct(values) and mostly(list(map(self.is_id, values)))
+        return self.are_ids is not None and mostly_distinct(values) and mostly(self.are_ids(values))
+
+    def has_id(self, values: Sequence[str]) -> bool:
+        return self.are_ids is not None and any(self.are_ids(values))
 
     def is_data(self, row: Sequence[str]) -> bool:
-        return any(test(cell) for test in (self.is_id, self.is_label) if test for cell in row if cell.strip())
+        filled = [cell for cell in row if cell.strip()]
+        return any(map(self.is_value or (lambda _: False), filled)) or self.has_id(filled)
+
+    def names_any(self, row: Sequence[str]) -> bool:
+        wanted = {plain(each) for name in self.names for each in (name, name.partition(".")[0]) if not name.isdigit()}
+        return not (wanted - {""}).isdisjoint(map(plain, row)) and not self.is_data(row)
 
 
 def find_start(rows: Sequence[Sequence[str]], hints: Hints) -> tuple[int | None, int]:
     """The header's index, if there is one, and the first data row's, in the top rows of two columns or more."""
-    if hints.multilabel and is_table_of_marks(rows):
+    if hints.lists and is_table_of_marks(rows):
         return 0, 1
     filled = [_filled(row) for row in rows]
-    strengths = [header_strength(row) if len(row) > 1 else 0 for row in rows[:PREAMBLE]]
+    strengths = [(2 if hints.names_any(row) else header_strength(row)) * (len(row) > 1) for row in rows[:PREAMBLE]]
     if 2 in strengths and not hints.has_header:
         at = strengths.index(2)
-        if not any(hints.is_id and hints.is_id(row[0]) for row in rows[:at] if row):
+        if not (at and hints.has_id([row[0] for row in rows[:at] if row])):
             return at, at + 1
     usual = sorted(filter(None, filled[-20:]))
     width = max(2, usual[len(usual) // 2]) if usual else 2

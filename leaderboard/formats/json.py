@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from leaderboard.formats.cells import Cell, to_cell, to_cells
 from leaderboard.formats.headers import VALUE_ROLES, Hints, Role, counts_rows, header_strength, looks_like_ids, role
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Problem, Problems, listing, quote, refusal
-from leaderboard.formats.sheet import SAMPLE, Cell, Sheet, Unusable, all_text
+from leaderboard.formats.sheet import SAMPLE, Sheet
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 _WRAPPERS = ("data", "results", "records", "items", "rows", "examples", "instances", "samples", "submission")
@@ -63,9 +65,8 @@ def is_json(text: str, suffix: str, hints: Hints) -> bool:
     except (ValueError, RecursionError):
         return bool(re.match(r'\[\s*\{\s*"|\{\s*"[^"\n]*"\s*:.*[,\[{]\s*$|\[\s*".*",\s*$', line[:10_000]))
     if isinstance(value, dict):
-        return header_strength(list(value)) > (0 if not hints.free_text else 1) or (
-            any(role(key) in (Role.PREDICTION, Role.GOLD) for key in value)
-        )
+        named = hints.names_any(list(value)) or any(role(key) in VALUE_ROLES for key in value)
+        return named or (not hints.free_text and header_strength(list(value)) > 0)
     return not hints.free_text and isinstance(value, list)
 
 
@@ -80,7 +81,7 @@ def read_json(text: str, suffix: str, first: int, hints: Hints, limits: Limits, 
         sheet = _listed(values, lines.__getitem__, hints, limits)
     else:
         sheet = _document(values[0], _member_lines(text, first), hints, limits, notes)
-    return Sheet(sheet.header, sheet.columns, sheet.line, notes, unscored=sheet.unscored).checked(limits)
+    return replace(sheet, notes=notes).checked(limits)
 
 
 def _values(text: str, first: int, limits: Limits) -> tuple[list[Any], list[int]]:
@@ -173,22 +174,23 @@ def _document(value: Any, line: Line, hints: Hints, limits: Limits, notes: list[
     if not isinstance(value, dict):
         return _listed([value], _no_line, hints, limits)
     if isinstance(value.get("annotations"), list):
-        return _coco(value, limits)
+        return replace(_coco(value, hints, limits), title="annotations")
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         return _split_frame(value, limits)
     keys = list(value)[:SAMPLE]
     if len(value) < SAMPLE and not hints.holds_ids(keys) and not isinstance(value, _Repeating):
         inner = {key: part for key, part in value.items() if isinstance(part, list | dict)}
         wanted = [key for key in inner if role(key) in VALUE_ROLES or key.lower() in _WRAPPERS]
+        wanted = wanted or [key for key in inner if hints.names_any([key]) or _holds_records(inner[key])]
         if wanted and len(inner) > 1 and (frame := _column_frame(inner, limits)):
             return frame
         if len(wanted) > 1:
-            raise refusal(f"the predictions could be under any of {listing(wanted)}; keep only one")
+            raise refusal(f"the items could be under any of {listing(wanted)}; keep only one")
         if wanted:
             if any(role(key) is Role.ID for key in inner):
                 raise refusal(f"the ids and {quote(wanted[0])} differ in length; give one value for each id")
             notes.append(f"read the items under {quote(wanted[0])}")
-            return _document(inner[wanted[0]], _no_line, hints, limits, notes)
+            return replace(_document(inner[wanted[0]], _no_line, hints, limits, notes), title=wanted[0])
     pairs = value.pairs if isinstance(value, _Repeating) else list(value.items())
     ids: list[Cell] = [key for key, _ in pairs]
     body = _listed([part for _, part in pairs], line, Hints(), limits, pairs=False)
@@ -199,6 +201,10 @@ def _document(value: Any, line: Line, hints: Hints, limits: Limits, notes: list[
     return Sheet(["" if numbered else "id", *body.header], [ids, *body.columns], line)
 
 
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict) and len(value[0]) > 1
+
+
 def _listed(values: list[Any], line: Line, hints: Hints, limits: Limits, pairs: bool = True) -> Sheet:
     limits.check("items", len(values))
     if values and all(isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict) for value in values):
@@ -207,10 +213,10 @@ def _listed(values: list[Any], line: Line, hints: Hints, limits: Limits, pairs: 
         return _records(values, line, limits)
     if pairs and values and all(isinstance(value, list) and len(value) == 2 for value in values):
         firsts = [str(value[0]) for value in values[:SAMPLE]]
-        as_labels = hints.is_label is not None and all(map(hints.is_label, firsts))
+        as_labels = hints.is_value is not None and all(map(hints.is_value, firsts))
         if not as_labels and (hints.holds_ids(firsts) or (len(values) > 2 and looks_like_ids(firsts))):
-            return Sheet(["id", ""], [_cells(column) for column in zip(*values, strict=True)], line)
-    return Sheet(None, [_cells(values)], line)
+            return Sheet(["id", ""], [to_cells(column) for column in zip(*values, strict=True)], line)
+    return Sheet(None, [to_cells(values)], line)
 
 
 def _records(records: list[Any], line: Line, limits: Limits) -> Sheet:
@@ -220,7 +226,7 @@ def _records(records: list[Any], line: Line, limits: Limits) -> Sheet:
     problems.raise_any()
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) == len(records) > 2 and all(len(record) == 1 for record in records):
-        return Sheet(["id", ""], [keys, _cells(value for record in records for value in record.values())], line)
+        return Sheet(["id", ""], [keys, to_cells(value for record in records for value in record.values())], line)
     limits.check("columns", len(keys))
     limits.check("cells", len(keys) * len(records))
     if not any(role(key) is Role.ID for key in keys):
@@ -230,7 +236,7 @@ def _records(records: list[Any], line: Line, limits: Limits) -> Sheet:
             if isinstance(inner, dict) and "id" in inner:
                 ids = [part.get("id") if isinstance(part := record.get(key), dict) else None for record in records]
                 return _records([record | {"id": one} for record, one in zip(records, ids, strict=True)], line, limits)
-    return Sheet(keys or None, [_cells(record.get(key) for record in records) for key in keys], line)
+    return Sheet(keys or None, [to_cells(record.get(key) for record in records) for key in keys], line)
 
 
 def _odd_record(row: int, record: Any) -> str:
@@ -239,14 +245,17 @@ def _odd_record(row: int, record: Any) -> str:
     return f"record {row + 1} has the same key twice; keep one"
 
 
-def _coco(document: dict[str, Any], limits: Limits) -> Sheet:
+def _coco(document: dict[str, Any], hints: Hints, limits: Limits) -> Sheet:
     """The captions in the order of the images, which is the order that a line-aligned file follows."""
     sheet = _records(document["annotations"], _no_line, limits)
-    if not sheet.header or not {"image_id", "caption"} <= set(sheet.header):
+    names = set(sheet.header or ())
+    if not {"image_id", "caption"} <= names or hints.names_any(list(names - {"image_id", "caption"})):
         return sheet
-    ids, captions = (sheet.columns[sheet.header.index(key)] for key in ("image_id", "caption"))
+    ids, captions = (sheet.columns[sheet.find(key) or 0] for key in ("image_id", "caption"))
     images = document.get("images")
-    listed = [_cell(image.get("id")) for image in images if isinstance(image, dict)] if isinstance(images, list) else []
+    listed = (
+        [to_cell(image.get("id")) for image in images if isinstance(image, dict)] if isinstance(images, list) else []
+    )
     place = {image: at for at, image in enumerate(dict.fromkeys([*listed, *ids]))}
     captioned = set(ids)
     unscored = {image: at for image, at in place.items() if image not in captioned and isinstance(image, str)}
@@ -261,9 +270,9 @@ def _split_frame(document: dict[str, Any], limits: Limits) -> Sheet:
     if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
         raise refusal('some rows of "data" do not have one value for each of "columns"; write the file again')
     limits.check("columns", len(names))
-    columns = [_cells(row[at] for row in rows) for at in range(len(names))]
+    columns = [to_cells(row[at] for row in rows) for at in range(len(names))]
     if isinstance(index, list) and len(index) == len(rows):
-        names, columns = ["", *names], [_cells(index), *columns]
+        names, columns = ["", *names], [to_cells(index), *columns]
     return Sheet(names or None, columns, _no_line)
 
 
@@ -274,22 +283,5 @@ def _column_frame(parts: dict[str, Any], limits: Limits) -> Sheet | None:
         return None
     shape = shapes.pop()
     if isinstance(shape, int):
-        return Sheet(list(parts), [_cells(part) for part in parts.values()], _no_line)
-    return Sheet(["", *parts], [list(shape), *(_cells(part.values()) for part in parts.values())], _no_line)
-
-
-def _cells(values: Iterable[Any]) -> Sequence[Cell]:
-    cells = list(values)
-    return cells if all_text(cells) else list(map(_cell, cells))
-
-
-def _cell(value: Any) -> Cell:
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, list) and not any(isinstance(part, list | dict) for part in value):
-        return tuple(str(_cell(part)) for part in value if part is not None)
-    if isinstance(value, dict) and value and all(isinstance(part, str) and "." in part[:3] for part in value.values()):
-        return Unusable("an object of scores or probabilities")
-    return Unusable("a nested list" if isinstance(value, list) else "a JSON object")
+        return Sheet(list(parts), [to_cells(part) for part in parts.values()], _no_line)
+    return Sheet(["", *parts], [list(shape), *(to_cells(part.values()) for part in parts.values())], _no_line)

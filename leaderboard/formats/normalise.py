@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import TypeVar
 
 _NUMBER = re.compile(r"[+-]?(?:\d{1,40}(?:[.,]\d{0,40})?|\.\d{1,40})(?:[eE][+-]?\d{1,3})?")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = dict.fromkeys([0xFEFF, 0x200B])
 
 Key = TypeVar("Key", bound=Hashable)
@@ -39,3 +40,8 @@ def unambiguous(values: Iterable[str], key: Callable[[str], Key | None]) -> dict
         if (under := key(value)) is not None:
             found[under] = None if under in found else value
     return found
+
+
+def storable(text: str) -> bool:
+    """A database takes neither NUL nor half of a surrogate pair."""
+    return not _UNSTORABLE.search(text)

@@ -3,21 +3,39 @@
 import datetime
 import json
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
+from leaderboard.formats.cells import Cell, Unusable, to_cells
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.refusal import Refused, refusal
-from leaderboard.formats.sheet import Cell, Sheet, Unusable, from_line
+from leaderboard.formats.refusal import reporting_damage
+from leaderboard.formats.sheet import Sheet, from_line
 
 
 def read_parquet(data: bytes, limits: Limits, notes: list[str]) -> Sheet:
-    try:
+    with reporting_damage("the Parquet file is damaged or cut off", "write it again"):
         header, columns = _read(data, limits)
-    except Refused:
-        raise
-    except Exception as error:  # pyarrow raises its own kinds, OSError and ValueError.
-        raise refusal(f"the Parquet file is damaged or cut off ({str(error)[:200]}); write it again") from None
     return Sheet(header or None, columns, from_line(1), notes).checked(limits)
+
+
+class _Chunk(NamedTuple):
+    """One column within one group of rows."""
+
+    leaf: int
+    values: int
+    size: int
+    encodings: str
+
+
+def _chunks(data: bytes) -> list[_Chunk]:
+    """DuckDB reads these figures, because asking pyarrow about a damaged chunk aborts the whole process."""
+    import duckdb
+
+    query = "SELECT column_id, num_values, total_uncompressed_size, encodings FROM parquet_metadata(?)"
+    with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
+        (path := Path(folder, "upload.parquet")).write_bytes(data)
+        return [_Chunk(*row) for row in database.execute(query, [str(path)]).fetchall()]
 
 
 def _read(data: bytes, limits: Limits) -> tuple[list[str], list[list[Cell]]]:
@@ -29,28 +47,28 @@ def _read(data: bytes, limits: Limits) -> tuple[list[str], list[list[Cell]]]:
     limits.check("columns", metadata.num_columns)
     leaves = [metadata.schema.column(at) for at in range(metadata.num_columns)]
     limits.check("nesting", max((leaf.path.count(".") for leaf in leaves), default=0))
-    groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
-    chunks = [(leaf, group.column(at)) for group in groups for at, leaf in enumerate(leaves)]
-    limits.check("cells", sum(chunk.num_values for _, chunk in chunks))
-    sizes = (max(chunk.total_uncompressed_size, chunk.num_values * (leaf.length or 0)) for leaf, chunk in chunks)
+    chunks = _chunks(data)
+    limits.check("cells", sum(chunk.values for chunk in chunks))
+    sizes = (max(chunk.size, chunk.values * (leaves[chunk.leaf].length or 0)) for chunk in chunks)
     limits.check("unpacked_bytes", sum(sizes))
+
     # Dictionaries keep a repeated string to one copy. Delta encoding repeats prefixes, so it goes in small batches.
-    deltas = [chunk for _, chunk in chunks if any(name.endswith("BYTE_ARRAY") for name in chunk.encodings)]
-    paths = {leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"} - {c.path_in_schema for c in deltas}
-    largest_row = sum(chunk.total_uncompressed_size for chunk in deltas)
+    deltas = [chunk for chunk in chunks if "BYTE_ARRAY" in chunk.encodings]
+    paths = {leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"} - {leaves[c.leaf].path for c in deltas}
+    largest_row = sum(chunk.size for chunk in deltas)
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data), read_dictionary=sorted(paths), pre_buffer=False)
 
     header = list(file.schema_arrow.names)
     columns: list[list[Cell]] = [[] for _ in header]
     size = 0
     rows = max(1, limits.unpacked_bytes // (largest_row + 1)) if deltas else limits.items
-    for group in range(len(groups)):
+    for group in range(metadata.num_row_groups):
         for batch in file.iter_batches(min(rows, 2**20), row_groups=[group], use_threads=False):
             batch.validate(full=True)
             size += batch.nbytes
             limits.check("unpacked_bytes", size)
             for column, array in zip(columns, batch.columns, strict=True):
-                column.extend(_cells(array))
+                column.extend(to_cells(_values(array)))
     if index := _range_index(file.schema_arrow.metadata, len(columns[0]) if columns else 0):
         return [index[0], *header], [index[1], *columns]
     return header, columns
@@ -66,38 +84,28 @@ def _range_index(metadata: dict[bytes, bytes] | None, rows: int) -> tuple[str, l
     return None
 
 
-def _cells(array: Any) -> list[Cell]:
+def _values(array: Any) -> list[Any]:
+    """As `to_pylist` would give them, but with one copy of a string that a dictionary repeats."""
     from pyarrow import types
 
     kind = array.type
     if types.is_dictionary(kind):
-        values = _cells(array.dictionary)
+        values = _values(array.dictionary)
         return [None if at is None else values[at] for at in array.indices.to_pylist()]
     if types.is_list(kind) or types.is_large_list(kind):
-        parts = _cells(array.values)
+        parts = _values(array.values)
         spans = zip(array.is_valid().to_pylist(), pairwise(array.offsets.to_pylist()), strict=True)
-        return [_listed(parts[start:stop]) if valid else None for valid, (start, stop) in spans]
-    if types.is_nested(kind):
-        return [Unusable("a nested value")] * len(array)
-    return list(map(_cell, array.to_pylist()))
+        return [parts[start:stop] if valid else None for valid, (start, stop) in spans]
+    if types.is_struct(kind):
+        names = [field.name for field in kind]
+        return [dict(zip(names, row, strict=True)) for row in zip(*map(_values, array.flatten()), strict=True)]
+    return [Unusable("a nested value")] * len(array) if types.is_nested(kind) else list(map(_value, array.to_pylist()))
 
 
-def _listed(parts: list[Cell]) -> Cell:
-    if any(isinstance(part, tuple | Unusable) for part in parts):
-        return Unusable("a nested list")
-    return tuple(part for part in parts if isinstance(part, str))
-
-
-def _cell(value: object) -> Cell:
-    if isinstance(value, str):
-        return value
-    if value is None or value != value:
-        return None
-    if isinstance(value, bool):
-        return "true" if value else "false"
+def _value(value: object) -> object:
     if isinstance(value, bytes):
         try:
             return value.decode()
         except UnicodeDecodeError:
             return Unusable("binary data")
-    return value.isoformat() if isinstance(value, datetime.date) else str(value)
+    return value.isoformat() if isinstance(value, datetime.date) else value if value == value else None

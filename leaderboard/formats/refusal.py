@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 SHOWN = 20
 
@@ -13,9 +13,15 @@ class Problem:
 
     line: int | None
     message: str
+    columns: tuple[str, ...] = ()
+    """The columns to choose from, if naming one would settle it."""
 
     def __str__(self) -> str:
         return self.message if self.line is None else f"line {self.line}: {self.message}"
+
+
+class Caution(str):
+    """A note that warns: the file was read, but perhaps not as it was meant."""
 
 
 class Refused(ValueError):
@@ -24,8 +30,12 @@ class Refused(ValueError):
     def __init__(self, name: str, problems: Sequence[Problem], total: int | None = None) -> None:
         super().__init__(name, problems[:SHOWN], total or len(problems))
         self.name = printable(name)
-        self.problems = [Problem(problem.line, printable(problem.message)) for problem in problems[:SHOWN]]
+        self.problems = [replace(problem, message=printable(problem.message)) for problem in problems[:SHOWN]]
         self.total = total or len(problems)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for problem in self.problems for name in problem.columns))
 
     @property
     def summary(self) -> str:
@@ -38,8 +48,8 @@ class Refused(ValueError):
         return "\n".join(lines)
 
 
-def refusal(message: str, line: int | None = None) -> Refused:
-    return Refused("", [Problem(line, message)])
+def refusal(message: str, line: int | None = None, columns: Sequence[str] = ()) -> Refused:
+    return Refused("", [Problem(line, message, tuple(map(printable, columns)))])
 
 
 @contextmanager
@@ -51,6 +61,17 @@ def about(name: str) -> Iterator[None]:
         if refused.name:
             raise
         raise Refused(name, refused.problems, refused.total) from None
+
+
+@contextmanager
+def reporting_damage(cause: str, remedy: str) -> Iterator[None]:
+    """Libraries raise a dozen kinds of error on damaged input. Each becomes a refusal."""
+    try:
+        yield
+    except Refused:
+        raise
+    except Exception as error:
+        raise refusal(f"{cause} ({str(error)[:200]}); {remedy}") from None
 
 
 class Problems:
@@ -68,7 +89,7 @@ class Problems:
 
     def include(self, part: str, refused: Refused) -> None:
         """Take in the refusal of one part of an upload, such as a member of an archive."""
-        self.add(part, (Problem(one.line, f"{part}: {one.message}") for one in refused.problems), refused.total)
+        self.add(part, (replace(one, message=f"{part}: {one.message}") for one in refused.problems), refused.total)
 
     def raise_any(self) -> None:
         if not self.total:

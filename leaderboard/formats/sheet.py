@@ -2,49 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import Self, TypeAlias, cast
+from functools import cached_property
+from typing import Self
 
-from leaderboard.formats.headers import Role, role
+from leaderboard.formats.arrow import matching
+from leaderboard.formats.cells import Cell, as_text, follow, paths, texts
+from leaderboard.formats.headers import Role, plain, role
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.packed import Packed
-from leaderboard.formats.refusal import count, refusal
+from leaderboard.formats.normalise import storable
+from leaderboard.formats.refusal import Problem, count, refusal
 
 SAMPLE = 200
-
-
-@dataclass(frozen=True)
-class Unusable:
-    """A cell that is neither text nor a list of texts. It is a problem only in a column that is used."""
-
-    what: str
-    text: str = ""
-
-
-# None is a null, or a key or field that the row lacks.
-Cell: TypeAlias = str | tuple[str, ...] | Unusable | None
-
-
-def as_text(cell: Cell) -> str:
-    if isinstance(cell, Unusable):
-        return cell.text
-    return ",".join(cell) if isinstance(cell, tuple) else cell or ""
-
-
-def all_text(cells: Sequence[Cell]) -> bool:
-    return isinstance(cells, Packed) or set(map(type, cells)) <= {str}
-
-
-def texts(cells: Sequence[Cell]) -> Sequence[str]:
-    return cast(Sequence[str], cells) if all_text(cells) else list(map(as_text, cells))
+MOST_CHOICES = 50
 
 
 def has_text(cells: Sequence[Cell]) -> bool:
     return any(as_text(cell).strip() for part in (cells[:1], cells) for cell in part)
-
-
-def has_blanks(cells: Sequence[Cell]) -> bool:
-    return not (isinstance(cells, Packed) and cells.is_plain) and not all(map(str.strip, texts(cells)))
 
 
 @dataclass(frozen=True)
@@ -54,12 +27,16 @@ class Sheet:
     # A function, because finding the lines of a JSON document is worth it only when there is a problem to report.
     line: Callable[[int], int | None]
     notes: list[str] = field(default_factory=list)
-    # The worksheet's title or the system's name, in a file that holds several.
+    # The worksheet's title, the system's name, or the JSON key that the rows are under.
     title: str | None = None
     # Plain lines or a single column of cells, where a header or padding may still be among the rows.
     bare: bool = False
+    # A table whose first row was taken for an item, for want of a sign that it is a header.
+    may_have_header: bool = False
     # Ids that the file itself marks as not to be scored, with their place among all its items.
     unscored: dict[str, int] = field(default_factory=dict)
+    # Set if the file's encoding was guessed. Labels show a wrong guess, and free text does not.
+    not_unicode: Problem | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -67,8 +44,44 @@ class Sheet:
     def name(self, column: int) -> str:
         return (self.header[column] if self.header else "") or f"column {column + 1}"
 
+    @cached_property
     def roles(self) -> list[Role]:
         return list(map(role, self.header)) if self.header else [Role.UNKNOWN] * len(self.columns)
+
+    @cached_property
+    def plain_names(self) -> list[str]:
+        return [plain(name) for name in self.header or [""] * len(self.columns)]
+
+    def having(self, columns: Sequence[int], *roles: Role) -> list[int]:
+        return [at for at in columns if self.roles[at] in roles]
+
+    def find(self, name: str) -> int | None:
+        """The column of this name, however it is spelled, or else of this number from 1."""
+        if self.header and name in self.header:
+            return self.header.index(name)
+        if plain(name) and self.plain_names.count(plain(name)) == 1:
+            return self.plain_names.index(plain(name))
+        numbers = [str(at + 1) for at in range(len(self.columns))]
+        return numbers.index(name) if name in numbers else None
+
+    def choices(self, columns: Sequence[int]) -> list[str]:
+        """What to write to choose one of these columns: a name, a dotted path, or a number."""
+        named = (((self.header and self.header[at]) or str(at + 1), self.columns[at][0]) for at in columns)
+        return [path for name, cell in named for path in paths(name, cell)][:MOST_CHOICES]
+
+    def with_column(self, name: str, cells: Sequence[Cell]) -> Self:
+        header = self.header or [str(at + 1) for at in range(len(self.columns))]
+        return replace(self, header=[*header, name], columns=[*self.columns, cells], bare=False)
+
+    def with_paths(self, names: Sequence[str], limits: Limits) -> Self:
+        """With a column for each of these names that is a dotted path into the cells of another."""
+        sheet = self
+        for name in (name for name in names if "." in name and name not in (self.header or ())):
+            keys = name.removeprefix(f"{self.title}.").split(".")
+            if (at := self.find(keys[0])) is not None:
+                cells = [follow(cell, keys[1:]) for cell in self.columns[at]] if keys[1:] else self.columns[at]
+                sheet = sheet.with_column(name, cells).checked(limits) if any(cells) else sheet
+        return sheet
 
     def sample(self, column: int) -> list[str]:
         """Cells from all over the column, as text."""
@@ -95,7 +108,7 @@ class Sheet:
             header = self.header and [self.header[at] for at in kept]
             sheet = replace(self, header=header, columns=[self.columns[at] for at in kept])
             sheet = sheet.noting(f"ignored {count(len(self.columns) - len(kept), 'empty column')}")
-        if len(sheet.columns) < 2 or not has_blanks(sheet.columns[0]):
+        if len(sheet.columns) < 2 or not matching(texts(sheet.columns[0]), r"^\s*$"):
             return sheet
         cells = enumerate(zip(*sheet.columns, strict=True))
         rows = [at for at, row in cells if any(as_text(cell).strip() for cell in row)]
@@ -107,27 +120,16 @@ class Sheet:
         limits.check("items", len(self))
         total = 0
         for column in [self.header or [], *self.columns]:
-            strings = cast(Sequence[str], column) if all_text(column) else list(chain(*map(_strings, column)))
+            strings = texts(column)
             total += sum(map(len, strings))
             limits.check("unpacked_bytes", total)
-            if not _storable("".join(strings)):
-                row = next(at for at, cell in enumerate(column) if not _storable(as_text(cell)))
+            if not storable("".join(strings)):
+                row = next(at for at, cell in enumerate(column) if not storable(as_text(cell)))
                 raise refusal(
                     "a value holds a NUL character or half of a surrogate pair, which are not text; remove it",
                     None if column is self.header else self.line(row),
                 )
         return self
-
-
-def _strings(cell: Cell) -> tuple[str, ...]:
-    return cell if isinstance(cell, tuple) else (as_text(cell),)
-
-
-def _storable(text: str) -> bool:
-    try:
-        return b"\0" not in text.encode()
-    except UnicodeEncodeError:
-        return False
 
 
 def from_line(first: int) -> Callable[[int], int]:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from leaderboard.formats.decode import split_lines
@@ -23,11 +24,11 @@ from leaderboard.formats.headers import (
     role,
 )
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.refusal import count, refusal
+from leaderboard.formats.refusal import count, quote, refusal
 from leaderboard.formats.sheet import Sheet, from_line
 
 _NAMED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
-_TOP_LINES = 120
+_TOP_LINES, _TOP_CHARS = 120, 400_000
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,11 @@ def read_text(text: str, suffix: str, first: int, hints: Hints, limits: Limits, 
     if declared := re.match(r'"?sep=([^\w\n"\'\r])"?[,;\t]* *\n', text):
         text, first, separators, suffix = text[declared.end() :], first + 1, [declared[1]], ".csv"
         notes.append("followed the sep= line")
-    top = "\n".join(text[:400_000].split("\n", _TOP_LINES)[:_TOP_LINES])
-    layouts = [_layout(top, separator, suffix in _NAMED, hints, limits) for separator in separators if separator in top]
+    top = text[:_TOP_CHARS] if len(text) <= _TOP_CHARS else text[: text.rfind("\n", 0, _TOP_CHARS) + 1 or _TOP_CHARS]
+    named = suffix in _NAMED or any(name.isdigit() and name != "1" for name in hints.names)
+    layouts = [_layout(top, separator, named, hints, limits) for separator in separators]
     layout = max(filter(None, layouts), key=lambda layout: (layout.evidence, layout.even, -layout.top), default=None)
-    if layout is None or _are_label_lists(text, layout, hints):
+    if layout is None or _are_lists(text, layout, hints):
         return _one_column(text, _NAMED.get(suffix), first, hints, notes)
     if layout.top:
         notes.append(f"ignored {count(layout.top, 'line')} above the table")
@@ -66,9 +68,15 @@ def read_text(text: str, suffix: str, first: int, hints: Hints, limits: Limits, 
 
 def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits) -> _Layout | None:
     """How the text is laid out if this is its separator, or None if that makes no table of it."""
-    lines = top.split("\n")
+    lines = top.split("\n", _TOP_LINES)[:_TOP_LINES]
+    if not any(separator in line for line in lines):
+        return None
     filled = [line for line in lines if line.strip() and not is_comment(line)]
-    if hints.free_text and not named and not _may_be_table(lines, filled, separator):
+    if (
+        hints.free_text
+        and not named
+        and not (hints.names_any(lines[0].split(separator)) or _may_be_table(lines, filled, separator))
+    ):
         return None
     numbered = _top_rows(top, separator)
     rows = [row[: limits.columns + 1] for _, row in numbered]
@@ -82,7 +90,7 @@ def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits)
     keyed = _is_keyed(data, separator, named or bool(header), hints)
     strength = header_strength(header) if header else 0
 
-    if hints.multilabel and is_table_of_marks(rows):
+    if (hints.lists and is_table_of_marks(rows)) or (header and hints.names_any(header)):
         strength = 2
     is_header = header is not None and width > 1 and strength > 0
     if header and is_header and not keyed:
@@ -104,23 +112,23 @@ def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits)
         evidence = 2 if hints.holds_ids([row[0] for row in data]) else 1
         if not header and (not even or separator == " " or _is_prose(data, separator, hints)):
             width = 2
-    elif hints.is_label and mostly(list(map(hints.is_label, filled))):
+    elif hints.is_value and mostly(list(map(hints.is_value, filled))):
         return None
     elif width > 1 and even and (hints.has_header or (data and _is_evenly_split(data, separator, named, hints))):
         evidence = 0
     else:
         return None
-    starts = [line - 1 for line, _ in numbered] + [len(lines)]
+    starts = [line - 1 for line, _ in numbered] + [len(split_lines(top))]
     top_line = starts[start if header_at is None else header_at]
     return _Layout(separator, header, max(width, 2), top_line, starts[start], evidence, even and bool(data))
 
 
-def _are_label_lists(text: str, layout: _Layout, hints: Hints) -> bool:
+def _are_lists(text: str, layout: _Layout, hints: Hints) -> bool:
     """With thousands of numbered labels, the first of each line passes for an id, until the whole file is seen."""
-    if not hints.multilabel or layout.header or layout.separator != ",":
+    if not hints.lists or layout.header or layout.separator != ",":
         return False
     lines = [line for line in text.split("\n") if line.strip()]
-    if hints.is_label and not mostly(list(map(hints.is_label, lines[:_TOP_LINES])), 0.9):
+    if hints.is_value and not mostly(list(map(hints.is_value, lines[:_TOP_LINES])), 0.9):
         return False
     return len({line.partition(",")[0] for line in lines}) < len(set(lines))
 
@@ -137,12 +145,15 @@ def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
 
 
 def _top_rows(top: str, separator: str) -> list[tuple[int, list[str]]]:
-    try:
-        return list(quoted_rows(top, separator, strict=True))
-    except BadQuoting:
-        # Raw text, or a field that the sample cuts in two: a stray quote must not swallow the lines below it.
-        lines = enumerate(top.split("\n"), 1)
-        return [(number, next(quoted_rows(line, separator), (0, []))[1]) for number, line in lines]
+    rows: list[tuple[int, list[str]]] = []
+    with suppress(BadQuoting):
+        rows.extend(islice(quoted_rows(top, separator, strict=True), _TOP_LINES))
+        return rows
+    if len(rows) > 2 and rows[-1][0] > len(rows):
+        return rows  # cells of many lines, and the sample ends inside one
+    # Raw text, in which a stray quote must not swallow the lines below it.
+    lines = enumerate(top.split("\n", _TOP_LINES)[:_TOP_LINES], 1)
+    return [(number, next(quoted_rows(line, separator), (0, []))[1]) for number, line in lines]
 
 
 def _column_name(cell: str) -> str:
@@ -163,20 +174,20 @@ def _is_keyed(data: list[list[str]], separator: str, is_table: bool, hints: Hint
         return True
     if separator == " ":
         return _is_keyed_by_spaces(data, firsts, hints)
-    if hints.is_label and mostly([hints.is_label(separator.join(row)) for row in data]):
+    if hints.is_value and mostly([hints.is_value(separator.join(row)) for row in data]):
         return False
     lasts = [row[-1] for row in data]
     pairs = all(len(row) == 2 for row in data)
-    if looks_like_ids(firsts) and (hints.is_id or is_table or pairs or len(set(firsts)) == len(firsts)):
+    if looks_like_ids(firsts) and (hints.are_ids or is_table or pairs or len(set(firsts)) == len(firsts)):
         return True
     return pairs and (hints.holds_ids(lasts) or (is_table and looks_like_ids(lasts)))
 
 
 def _is_keyed_by_spaces(data: list[list[str]], firsts: list[str], hints: Hints) -> bool:
     """Spaces are everywhere, so the first words must be unmistakable ids: a count, or all cut to one pattern."""
-    if hints.is_label:
+    if hints.is_value:
         is_keyed = looks_like_ids(firsts) or hints.holds_ids([row[-1] for row in data if len(row) == 2] or [""])
-        return is_keyed and not mostly([hints.is_label(" ".join(row)) for row in data])
+        return is_keyed and not mostly([hints.is_value(" ".join(row)) for row in data])
     if counts_rows(firsts):
         return True
     enough = len(firsts) > 5 or (not hints.free_text and all(len(row) == 2 for row in data))
@@ -192,7 +203,7 @@ def _is_prose(data: list[list[str]], separator: str, hints: Hints) -> bool:
 
 def _is_evenly_split(data: list[list[str]], separator: str, named: bool, hints: Hints) -> bool:
     """Whether rows with neither names nor ids are a table all the same."""
-    if hints.is_label or (named and hints.free_text and len(data) > 2 and not any(row[-1] for row in data)):
+    if hints.is_value or (named and hints.free_text and len(data) > 2 and not any(row[-1] for row in data)):
         return True
     if sum(any(row[column].strip() for row in data if column < len(row)) for column in range(len(data[0]))) < 2:
         return False
@@ -202,7 +213,7 @@ def _is_evenly_split(data: list[list[str]], separator: str, named: bool, hints: 
         return named and len(data) > 1 and not mostly([row[1].startswith(" ") for row in data if len(row) > 1])
     # Labels between commas are one value, unless a column is as varied as only ids are.
     firsts = [row[0] for row in data]
-    if not named and (hints.multilabel or any(cell.startswith(" ") for row in data for cell in row)):
+    if not named and (hints.lists or any(cell.startswith(" ") for row in data for cell in row)):
         return False
     return len(data) > 2 and len(set(firsts)) == len(data) and looks_like_ids(firsts, digits=False)
 
@@ -224,11 +235,11 @@ def _one_column(text: str, separator: str | None, first: int, hints: Hints, note
     return Sheet(None, [lines], from_line(first), notes, bare=True)
 
 
-def header_row(sheet: Sheet, hints: Hints) -> int | None:
-    """Where a bare column has its name, below any title."""
+def with_header(sheet: Sheet, hints: Hints) -> Sheet:
+    """A bare column under its name, if it has one, below any title."""
     top = [str(cell) for cell in islice(sheet.columns[0], 1 if hints.free_text else 6)]
     for at, cell in enumerate(top):
-        if hints.is_label and cell.strip() and hints.is_label(cell):
+        if hints.is_value and cell.strip() and hints.is_value(cell):
             break
         name = cell.strip().strip('"')
         # "Summary" and "Translation:" are as likely to be a first line of text as a header.
@@ -237,8 +248,8 @@ def header_row(sheet: Sheet, hints: Hints) -> int | None:
         )
         # "y" heads a column of numbers, and is a label among letters.
         fits = fits and (len(name) > 1 or "".join(top[at + 1 : at + 2])[:1].isdigit())
-        if fits and role(name) in VALUE_ROLES and sheet.columns[0].count(cell) == 1:
-            return at
-        if not hints.is_label and cell.strip() and not is_comment(cell) and "".join(top[at + 1 : at + 2]).strip():
+        if ((fits and role(name) in VALUE_ROLES) or hints.names_any([name])) and sheet.columns[0].count(cell) == 1:
+            return replace(sheet.take(range(at + 1, len(sheet)), f"read {quote(name)} as a header"), header=[name])
+        if not hints.is_value and cell.strip() and not is_comment(cell) and "".join(top[at + 1 : at + 2]).strip():
             break
-    return None
+    return sheet

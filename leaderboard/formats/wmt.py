@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
+from leaderboard.formats import mteval
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
@@ -59,7 +61,8 @@ class _Collector:
             raise self._limits.exceeded("nesting" if self._depth > self._limits.nesting else "items", self.line())
         if self._depth == 1 and tag != "dataset":
             raise refusal(
-                f"this is XML or HTML that starts with <{tag[:40]}>, not WMT's <dataset>; send WMT XML or plain text",
+                f"this is XML or HTML that starts with <{tag[:40]}>, not WMT's <dataset> or mteval's <tstset>; "
+                "send WMT XML or plain text",
                 self.line(),
             )
         if self._text is not None:
@@ -107,7 +110,7 @@ class _Collector:
 
 def read_wmt(text: str, part: Part, limits: Limits, notes: list[str]) -> list[Sheet]:
     """A sheet for each system, or one of the references or of the sources."""
-    found = _parse(text, limits)
+    found = _parse_mteval(text, limits) if mteval.is_mteval(text) else _parse(text, limits)
     named = {name: segments for (tag, name), segments in found.parts.items() if tag == part and segments.ids}
     if not named:
         wanted = {"src": "sources", "ref": "references", "hyp": "system outputs"}[part]
@@ -147,6 +150,14 @@ def _parse(text: str, limits: Limits) -> _Collector:
     return collector
 
 
+def _parse_mteval(text: str, limits: Limits) -> _Collector:
+    collector = _Collector(limits)
+    for line, event in mteval.as_wmt(text):
+        collector.line = partial(int, line)
+        getattr(collector, event[0])(*event[1:])
+    return collector
+
+
 def _test_set(found: _Collector, part: Part, limits: Limits, notes: list[str]) -> Sheet:
     if len(found.languages) > 1:
         raise refusal(f"the references are in several languages, {listing(sorted(found.languages))}; keep one")
@@ -161,6 +172,9 @@ def _test_set(found: _Collector, part: Part, limits: Limits, notes: list[str]) -
                 references.setdefault(item, []).append(text)
             lines.setdefault(item, line)
     listed = [item for item in found.documents if item in sources or item in references]
+    # As in sacreBLEU, a test suite is not part of the test set, unless the file holds nothing else.
+    scored = [item for item in references if "testsuite" not in found.documents[item]] or references
+    references = {item: references[item] for item in scored}
     ids = [item for item in listed if item in references] if references or part == "ref" else listed
     numbers = [lines[item] for item in ids]
     if part == "src":

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from leaderboard.formats.archives import Unpacker
+from leaderboard.formats.cells import Cell, Unusable, as_text
 from leaderboard.formats.headers import PREAMBLE, Hints, find_start
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.refusal import Refused, count, printable, refusal
-from leaderboard.formats.sheet import Cell, Sheet, Unusable, as_text, from_line
+from leaderboard.formats.refusal import count, printable, refusal, reporting_damage
+from leaderboard.formats.sheet import Sheet, from_line
 
 _ERRORS = frozenset(["#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"])
 _FAR_ROW = re.compile(rb'row r="(\d{7,20})')
@@ -21,7 +22,7 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 
 def read_workbook(data: bytes, hints: Hints, limits: Limits, notes: list[str]) -> list[Sheet]:
     """Every visible worksheet that is not empty."""
-    try:
+    with reporting_damage("the workbook cannot be read", "save it again as xlsx or CSV"):
         repacked, has_formulas = _repacked(data, limits)
         with warnings.catch_warnings():
             # openpyxl warns about the styles and extensions that it skips.
@@ -30,10 +31,6 @@ def read_workbook(data: bytes, hints: Hints, limits: Limits, notes: list[str]) -
             if has_formulas:
                 for title, formulas in _grids(repacked, limits, values=False):
                     _mark_uncomputed(grids[title], formulas)
-    except Refused:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise.
-        raise refusal(f"the workbook cannot be read ({str(error)[:200]}); save it again as xlsx or CSV") from None
     sheets = [_sheet(printable(title), rows, hints, limits, notes) for title, rows in grids.items() if rows]
     if not sheets:
         raise refusal("the workbook is empty; check that it is the right file")

@@ -1,6 +1,6 @@
 """From the current items and an organiser's corrections to the next version's items."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,8 +9,11 @@ from leaderboard import files
 from leaderboard.benchmarks import task_files
 from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
-from leaderboard.errors import Invalid, suggestion
+from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits, Upload
+from leaderboard.files.ids import IdIndex, with_dropped
+from leaderboard.formats.headers import plain
+from leaderboard.formats.refusal import listing
 
 
 @dataclass(frozen=True)
@@ -21,13 +24,6 @@ class GoldChanges:
     added: list[str]
     removed: list[str]
     notes: list[str]
-
-
-def _all_ids(items: Items) -> list[str]:
-    """The ids in their first order, with the removed ones put back."""
-    removed = {place: item for item, place in items.dropped.items()}
-    kept = iter(items.ids)
-    return [removed[place] if place in removed else next(kept) for place in range(len(items.ids) + len(removed))]
 
 
 def _in_new_order(every: list[str], given: Mapping[str, object]) -> list[str]:
@@ -44,8 +40,7 @@ def _in_new_order(every: list[str], given: Mapping[str, object]) -> list[str]:
 
 def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
     if gold.has_ids:
-        index = files.Target(old.type, every, old.has_ids, None).index
-        ids = [item if (at := index.find(item)) is None else every[at] for item in gold.ids]
+        ids = IdIndex(every, {}).as_spelled(gold.ids)
         ids = ids if len(set(ids)) == len(ids) else list(gold.ids)
         unknown = sorted(set(ids) - set(every))
         if len(unknown) == len(ids):
@@ -62,29 +57,25 @@ def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
     )
 
 
-def _in_old_spelling(gold: files.Gold, old: Items) -> files.Gold:
-    """Stored predictions are spelled as the old gold was, and would all be wrong against `Sport` for `sport`."""
-    known = files.Target(old.type, old.ids, old.has_ids, old.labels).label_set
-    if known is None or gold.labels is None:
-        return gold
-    found = {label: known.find(label) or label for label in gold.labels}
-    uses = Counter(found.values())
-    spelled = {label: meant if uses[meant] == 1 else label for label, meant in found.items()}
-    if not (respelled := [label for label in spelled if spelled[label] != label]):
-        return gold
-    references = [
-        spelled[value] if isinstance(value, str) else tuple(sorted(map(spelled.__getitem__, value)))
-        for value in gold.references
-    ]
-    note = f'kept the spelling of labels, as in "{spelled[respelled[0]]}" for "{respelled[0]}"'
-    return replace(gold, references=references, notes=[*gold.notes, note])
+def _read(task: Task, old: Items, uploads: Sequence[Upload], limits: Limits, wording: Wording) -> files.Gold:
+    """The task's columns are used if the file has them. The gold as it is downloaded has others."""
+    layout = task.layout.over(old.layout)
+    gold = files.read_gold(
+        uploads, task.type, limits, labels=task.labels, earlier=layout, not_gold=task.slices, wording=wording
+    )
+    had, has = ([plain(name) for name in each.gold_column] for each in (layout, gold.layout))
+    if had and has and had != has and not any("." in name or name.isdigit() for name in layout.gold_column):
+        gold.notes.append(f"read the gold from {listing(gold.layout.gold_column)}, not {listing(layout.gold_column)}")
+    return replace(gold, references=task.task_type().as_revision_of(old.references, gold.references, gold.notes))
 
 
-def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[str], limits: Limits) -> GoldChanges:
+def correct(
+    task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[str], limits: Limits, wording: Wording
+) -> GoldChanges:
     """An item keeps its id, split, tags and source. One that was removed stays removed."""
-    every = _all_ids(old)
+    every = with_dropped(old.ids, old.dropped)
     before = dict(zip(old.ids, old.references, strict=True))
-    gold = _in_old_spelling(files.read_gold(uploads, task.type, limits, labels=task.labels), old) if uploads else None
+    gold = _read(task, old, uploads, limits, wording) if uploads else None
     given = dict(zip(_ids_of(gold, old, every), gold.references, strict=True)) if gold else before
     if unknown := [item for item in drop if item not in before]:
         raise Invalid(f'there is no item "{unknown[0]}" to drop; {suggestion(unknown[0], old.ids[:10_000])}')
@@ -101,9 +92,7 @@ def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[st
         return [by_id[item] for item in ids]
 
     columns = {name: [column[at] for at in new.values()] for name, column in gold.columns.items()} if gold else {}
-    splits = task_files.take_splits(columns) or task_files.draw_splits(
-        added, [given[item] for item in added], task.private, stratified=task.type != "generation"
-    )
+    splits = task_files.take_splits(columns) or task_files.draw_splits(added, [given[item] for item in added], task)
     sources = [gold.sources[at] for at in new.values()] if gold and gold.sources else None
     items = Items(
         type=task.type,
@@ -114,6 +103,7 @@ def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[st
         tags={name: carried(tag, columns.get(name)) for name, tag in old.tags.items()},
         sources=old.sources and carried(old.sources, sources),
         dropped={item: place for place, item in enumerate(every) if item in gone or item in old.dropped},
+        layout=old.layout,
     )
     notes = list(gold.notes) if gold else []
     if gold and (again := [item for item in given if item in old.dropped]):
@@ -123,7 +113,7 @@ def correct(task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[st
             "the items change and their number does not, so a file without ids that was made for the old ones cannot "
             "be recognised; ask teams to send ids"
         )
-    if unseen := sorted(set(items.labels) - set(old.labels)):
+    if unseen := sorted(set(items.labels or ()) - set(old.labels or ())):
         notes.append(f"labels that the gold did not have before: {', '.join(unseen[:20])}")
     changed = [(item, before[item], given[item]) for item in ids if item in before and before[item] != given[item]]
     return GoldChanges(items, changed, added, [item for item in old.ids if item in gone], notes)

@@ -10,7 +10,7 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import task_files
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
-from leaderboard.errors import Conflict, Invalid
+from leaderboard.errors import Conflict, Invalid, Wording, as_key
 from leaderboard.files import Upload
 from leaderboard.rescoring.gold_changes import correct
 from leaderboard.rescoring.preview import rank_moves
@@ -53,6 +53,7 @@ def revise(
     reason: str = "",
     *,
     preview: bool = False,
+    wording: Wording = as_key,
 ) -> GoldRevision:
     today = site.today(slug)
     viewer.require_organiser(today.id)
@@ -61,7 +62,7 @@ def revise(
     current = today.gold(task.slug)
     if today.coming_gold(task.slug):
         raise Conflict(f"version {current.version + 1} is not active yet; revise again once a server has scored it")
-    changes = correct(task, items_of(site, task, current), uploads, drop, site.limits)
+    changes = correct(task, items_of(site, task, current), uploads, drop, site.limits, wording)
     if not (changes.changed or changes.added or changes.removed):
         raise Invalid("nothing would change: give corrected gold files, or items to drop")
     outcome = GoldRevision(

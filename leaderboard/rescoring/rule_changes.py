@@ -24,7 +24,7 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
     """Returns what changed, and notes on the files. A task's gold is never changed here."""
     today = site.today(slug)
     viewer.require_organiser(today.id)
-    rules = bundle.definition.rules()
+    rules = bundle.definition.rules(today.past_rules())
     if rules.slug != slug:
         raise Invalid(f'this benchmark.toml is of "{rules.slug}", not of "{slug}"')
     _check_nothing_is_lost(today, rules)
@@ -94,7 +94,7 @@ def _differing(site: Site, bundle: Bundle, task: Task, stored: Items) -> list[st
     if not any(map(bundle.holds, definition.paths)):
         return []  # the rules alone were sent, as the form does
     try:
-        on_file = _parts(task_files.assemble(definition, bundle, site.limits)[0])
+        on_file = _parts(task_files.assemble(task, bundle, site.limits)[0])
     except ValueError:
         on_file = {}
     return [name for name, part in _parts(stored).items() if on_file.get(name) != part]

@@ -1,10 +1,5 @@
 """Two systems side by side, and every pair among the top ones."""
 
-import re
-from difflib import SequenceMatcher
-from itertools import groupby
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
@@ -19,10 +14,6 @@ from leaderboard.standings.schemas import BoardRow, board_row
 from leaderboard.standings.view import Scope
 from leaderboard.submissions import storage
 from scoring import bootstrap
-
-_MOST_WORDS_MARKED = 400
-# A word, or one Chinese or Japanese character, or one mark, with the space after it.
-_WORD = re.compile(r"[^\W\u3040-\u9fff]+\s*|\S\s*|\s+")
 
 
 class Output(BaseModel):
@@ -167,35 +158,15 @@ def _items(
     differing = [
         (at, place) for at, place in zip(by_gap, places[by_gap].tolist(), strict=True) if first[place] != second[place]
     ]
-    items = []
+    items, task_type = [], scope.task.task_type()
     for at, place in differing[page]:
-        is_text = scope.task.type == "generation"
-        references = list(gold.references[place]) if is_text else [_label(gold.references[place])]
+        references = task_type.shown_references(gold.references[place])
         outputs = [
-            Output(text=_label(output[place]), score=each[at], spans=_spans(_label(output[place]), references, is_text))
-            for output, each in zip((first, second), scores, strict=True)
+            Output(text=text, score=each[at], spans=task_type.spans(text, references))
+            for text, each in zip(map(task_type.shown, (first[place], second[place])), scores, strict=True)
         ]
         source = gold.sources[place] if gold.sources else None
         items.append(
             Item(id=gold.ids[place], source=source, references=references, first=outputs[0], second=outputs[1])
         )
     return len(differing), items
-
-
-def _label(value: Any) -> str:
-    return value if isinstance(value, str) else ", ".join(value)
-
-
-def _spans(text: str, references: list[str], is_text: bool) -> list[tuple[str, bool]]:
-    """Mark the words that line up with any one reference."""
-    if not is_text:
-        return [(text, text in references)]
-    words = _WORD.findall(text)
-    keys = [word.strip().casefold() for word in words[:_MOST_WORDS_MARKED]]
-    matched: set[int] = set()
-    for reference in references:
-        theirs = [word.strip().casefold() for word in _WORD.findall(reference)[:_MOST_WORDS_MARKED]]
-        for block in SequenceMatcher(None, keys, theirs, autojunk=False).get_matching_blocks():
-            matched.update(range(block.a, block.a + block.size))
-    runs = groupby(enumerate(words), key=lambda pair: pair[0] in matched)
-    return [("".join(word for _, word in run), follows) for follows, run in runs]

@@ -43,6 +43,14 @@ def statistics(scope: Scope, result: ResultFact) -> scoring.Statistics:
     return next(_statistics(scope, [result.id]))[1]
 
 
+def value_of(metric: scoring.Metric, statistics: scoring.Statistics) -> float | None:
+    """None where the metric is undefined."""
+    try:
+        return metric.reduce(statistics)
+    except scoring.UndefinedScore:
+        return None
+
+
 def values(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[int, float | None]:
     """Each result's score on the scope's items, by id."""
     if scope.members is None or not results:
@@ -51,16 +59,16 @@ def values(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[
     def reduce(keys: list[tuple[int, str, str | None]]) -> dict[tuple[int, str, str | None], bytes]:
         metric = column.metric()
         found = _statistics(scope, [key[0] for key in keys])
-        return {(at, *keys[0][1:]): np.float64(metric.reduce(stats)).tobytes() for at, stats in found}
+        return {(at, *keys[0][1:]): np.float64(value_of(metric, stats)).tobytes() for at, stats in found}
 
     held = scope.site.caches.evidence.get_many(
         [(result.id, f"{scope.split} value", scope.slice) for result in results], reduce
     )
-    return {key[0]: float(np.frombuffer(value)[0]) for key, value in held.items()}
+    return {key[0]: None if np.isnan(value := np.frombuffer(held[key])[0]) else float(value) for key in held}
 
 
 def samples(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[int, Samples]:
-    """Each computed result's scores on the shared resamples, by id."""
+    """Each computed result's scores on the shared resamples, by id. Every result must have a value."""
 
     def load(keys: list[tuple[int, str, str | None]]) -> dict[tuple[int, str, str | None], bytes]:
         ids = [key[0] for key in keys]
@@ -69,7 +77,7 @@ def samples(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict
         metric, resamples = column.metric(), bootstrap.resamples(scope.items, scope.seed)
         named, found = tee(_statistics(scope, ids))
         sampled = bootstrap.samples_of_each(metric, (stats for _, stats in found), resamples)
-        return {(at, *keys[0][1:]): each.astype("<f4").tobytes() for (at, _), each in zip(named, sampled, strict=True)}
+        return {(at, *keys[0][1:]): bootstrap.as_bytes(each) for (at, _), each in zip(named, sampled, strict=True)}
 
     keys = [(result.id, scope.split, scope.slice) for result in results if result.source is None]
     return {key[0]: np.frombuffer(held, "<f4") for key, held in scope.site.caches.evidence.get_many(keys, load).items()}

@@ -74,7 +74,7 @@ def _timeline(board: Standings) -> list[Row]:
         for entry, result in results:
             if result.source is None:
                 computed.add(selection.system_of(entry))
-            if result.source is None or selection.system_of(entry) not in computed:
+            if values[result.id] is not None and (result.source is None or selection.system_of(entry) not in computed):
                 steps.append((entry, scope, values[result.id], result.source))
     keeps_best = board.aggregate and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
     current: dict[Hashable, Row] = {}

@@ -44,7 +44,8 @@ def task_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool = Tr
         results = [scope.result(entry, column) for entry in entries]
         found = [result for result in results if result]
         values = evidence.values(scope, column, found)
-        samples = evidence.samples(scope, column, found) if column == scope.column else None
+        defined = [result for result in found if values[result.id] is not None]
+        samples = evidence.samples(scope, column, defined) if column == scope.column else None
         for row, result in zip(rows, results, strict=True):
             row.scores[column.spec] = values[result.id] if result else None
             if not result and _why_unscored(scope, row.entry, column) is None:
@@ -53,8 +54,9 @@ def task_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool = Tr
                 row.reported[column.spec] = result.source
             if result and samples is not None:
                 row.value, row.samples = values[result.id], samples.get(result.id)
+                row.note = column.undefined if row.value is None else None
     for row, entry in zip(rows, entries, strict=True):
-        if row.value is None:
+        if row.value is None and not row.note:
             why = _why_unscored(scope, entry, scope.column)
             row.note, row.pending = why or "pending", why is None
     return rows

@@ -17,7 +17,9 @@ METHOD = (
 
 
 def shown(value: float, scale: Scale, *, signed: bool = False) -> str:
-    """Four significant places of the scale: 0.9553 and 49.87."""
+    """Four significant places of the scale: 0.9553 and 49.87. With no scale, as for an error, also 1.234e-05."""
+    if not scale and value and not 0.001 <= abs(value) < 1e9:
+        return f"{value:{'+' if signed else ''}.4g}"
     size = scale[1] if scale else abs(value)
     return f"{value:{'+' if signed else ''}.{2 if size > 10 else 3 if size > 1 else 4}f}"
 

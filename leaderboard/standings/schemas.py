@@ -211,9 +211,8 @@ def _notes(standings: Standings) -> list[str]:
     if standings.split == "private":
         notes.append("The private split ranks each team's finals: its picks, or else its choice by the public split.")
     first = standings.first
-    micro = [column for column in first.columns if "_micro" in column.spec and "labels=" not in column.spec]
-    if not standings.aggregate and first.task.type == "classification" and micro:
-        notes.append("With one label an item, micro precision, recall and F all equal accuracy.")
+    if not standings.aggregate:
+        notes += first.task.task_type().board_notes([column.spec for column in first.columns])
     late = sum(each.late and each.standing for scope in standings.scopes for each in scope.facts.entries(scope.task))
     if late and not standings.view.late:
         notes.append(f"Submissions made after the deadline are left out: {late}.")

@@ -101,8 +101,9 @@ def passed_over(scopes: Sequence[Scope], view: View, merit: Callable[[list[float
         scores = {}
         for task in _grouped(entries, lambda entry: entry.fact.task):
             scope = tasks[task[0].fact.task]
-            if result := scope.result(_finals(scope, task)[0], scope.column, "public"):
-                scores[scope.task.slug] = result.public or 0
+            result = scope.result(_finals(scope, task)[0], scope.column, "public")
+            if result and result.public is not None:
+                scores[scope.task.slug] = result.public
         if len(scores) < len(tasks):
             return False, 0
         latest = max(entry.fact.submitted_at for entry in entries).timestamp()

@@ -8,7 +8,7 @@ import pyarrow as pa
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.items import SPLITS
 from leaderboard.benchmarks.permissions import permissions_of, scores_of
-from leaderboard.benchmarks.rules import Rules, Task
+from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.schemas import gold_versions
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -59,7 +59,7 @@ def tables(site: Site, viewer: Viewer, slugs: Sequence[str]) -> dict[str, pa.Tab
 
 def _specs(today: Snapshot, task: Task) -> dict[str, str]:
     """Each key that the task's computed results were ever filed under, to its spec."""
-    earlier = (each for event in today.events("rules") for each in Rules.model_validate(event.value).tasks)
+    earlier = (each for rules in today.past_rules() for each in rules.tasks)
     return {column.key: column.spec for each in earlier if each.slug == task.slug for column in each.columns}
 
 

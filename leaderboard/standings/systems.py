@@ -1,9 +1,10 @@
 """One system in detail, and one system across the whole site."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 import scoring
 from leaderboard.accounts.viewer import Viewer
@@ -30,15 +31,20 @@ class MetricScore(BaseModel):
         default={}, description="Of text metrics: n-gram precisions, length ratio and so on."
     )
     source: str | None = Field(default=None, description="Where the value comes from, if it is a reported one.")
+    note: str | None = Field(default=None, description="Why a computed metric has no value.")
 
 
 class SliceScores(BaseModel):
     slice: str
     items: int
-    scores: dict[str, float]
+    scores: dict[str, float | None]
 
 
 class Report(BaseModel):
+    """A type of task may add keys of its own, for those who may see them."""
+
+    model_config = ConfigDict(extra="allow")
+
     submission: int
     split: str
     gold_version: int
@@ -90,32 +96,31 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
             score.source = result.source if scope.names.of(entry).named else "reported"
             continue
         score.signature = result.signature
-        score.interval = bootstrap.interval(evidence.samples(scope, column, [result])[result.id])
+        if score.value is None:
+            score.note = column.undefined
+        else:
+            score.interval = bootstrap.interval(evidence.samples(scope, column, [result])[result.id])
         metric, statistics = column.metric(), evidence.statistics(scope, result)
-        if scope.task.type == "generation":
+        if scope.task.task_type().shows_details:
             score.details = metric.details(statistics)
         for name, members in visible.items():
-            by_slice[name].scores[column.spec] = metric.reduce(statistics.take(members))
+            by_slice[name].scores[column.spec] = evidence.value_of(metric, statistics.take(members))
     found.slices = [each for each in by_slice.values() if each.scores]
-    if classes := _classes(scope, entry):
-        found.classes, found.confusion = classes.classes, classes.confusion
-    return found
+    return found.model_copy(update=_own_keys(scope, entry))
 
 
-def _classes(scope: Scope, entry: Entry) -> scoring.ClassReport | None:
-    fact = entry.fact
-    if (
-        scope.task.type == "generation"
-        or not fact.upload_id
-        or not scope.permissions.sees(Resource.CLASS_SCORES, fact.team_id)
-    ):
-        return None
+def _own_keys(scope: Scope, entry: Entry) -> dict[str, Any]:
+    """What the task's type adds to the report, if the viewer may see it."""
+    task_type, fact = scope.task.task_type(), entry.fact
+    needed = Resource.GOLD if task_type.report_shows_items else Resource.CLASS_SCORES
+    if not (fact.upload_id and scope.permissions.sees(needed, fact.team_id)):
+        return {}
     predictions = storage.predictions(scope.site, scope.today, scope.task, entry.id, scope.gold)
     if predictions is None:
-        return None
+        return {}
     gold = items_of(scope.site, scope.task, scope.gold)
-    places = gold.positions[scope.split]
-    return scoring.class_report([gold.references[at] for at in places], [predictions[at] for at in places])
+    references, outputs = ([each[at] for at in gold.positions[scope.split]] for each in (gold.references, predictions))
+    return replace(task_type, layout=gold.layout).report(references, outputs)
 
 
 def appearances(site: Site, viewer: Viewer, system: str, team: str | None) -> list[Appearance]:

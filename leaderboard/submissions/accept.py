@@ -78,7 +78,15 @@ def _receipt(viewer: Viewer, today: Snapshot, request: UploadRequest, key: str) 
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
     content = hashlib.sha256(request.upload.data).hexdigest()
-    fields = (request.task, request.system, request.track, request.team, request.submitted_at, request.baseline)
+    fields: tuple[object, ...] = (
+        request.task,
+        request.system,
+        request.track,
+        request.team,
+        request.submitted_at,
+        request.baseline,
+    )
+    fields += tuple(request.prediction_column)
     return {"key": digest(today.id, viewer.user_id, viewer.name, key), "fingerprint": digest(content, *fields)}
 
 

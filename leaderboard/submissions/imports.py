@@ -15,6 +15,7 @@ from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.files import Upload
 from leaderboard.submissions import accept, intake, storage
+from leaderboard.submissions.dates import DateColumn
 from leaderboard.submissions.reported import ReportedNumber, Reports, read_number
 from leaderboard.submissions.storage import About, NewSubmission
 from leaderboard.table_output import printable
@@ -71,8 +72,10 @@ def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents:
     work: list[tuple[str, NewSubmission, ReportedNumber | None]] = []
     problems = []
     declared: dict[tuple[str, str], ReportedNumber] = {}
+    dates = DateColumn([row["date"] for _, row in rows])
     for line, row in rows:
         try:
+            row["date"] = dates.iso(row["date"])
             request = _request(row, attached)
             submissions = intake.read_upload(site, viewer, today, request, now) if row["file"] else []
             work += [(row["team"], new, None) for new in submissions]

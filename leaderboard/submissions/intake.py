@@ -1,11 +1,11 @@
 """From an upload to new submissions, ready to store, outside any transaction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
-import scoring
 from leaderboard import files, times, validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact
@@ -13,7 +13,7 @@ from leaderboard.benchmarks.gold import target_of
 from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.errors import Forbidden, Invalid
+from leaderboard.errors import Forbidden, Invalid, Wording, as_key
 from leaderboard.files import Target, Upload
 from leaderboard.submissions.storage import About, NewSubmission, StoredFile, StoredPredictions
 
@@ -30,6 +30,8 @@ class UploadRequest:
     team: str | None = None
     submitted_at: str | None = None
     baseline: bool = False
+    prediction_column: Sequence[str] = ()
+    wording: Wording = as_key
 
 
 class _Targets(Mapping[str, Target]):
@@ -83,15 +85,21 @@ def read_upload(
     track, about = rules.track(request.track), checked(request.about)
     time, dated = timing(request.submitted_at, rules.timezone, arrived)
     upload = Upload(validation.text(request.upload.name, "the file's name", 1000) or "upload", request.upload.data)
+    read = partial(
+        files.read_submission,
+        prediction_column=[validation.name(name, "the prediction column") for name in request.prediction_column],
+        file_names={each.slug: each.file_name for each in rules.tasks if each.file_name},
+        wording=request.wording,
+    )
     targets = _Targets(site, viewer, today, time if request.submitted_at else None)
     try:
-        entries = files.read_submission(upload, targets, task or None, site.limits)
+        entries = read(upload, targets, task or None, site.limits)
     except files.Refused:
         if not request.submitted_at:
             raise
         # A backdated file that does not fit the gold of its date may have been brought up to today's.
         targets = _Targets(site, viewer, today, None)
-        entries = files.read_submission(upload, targets, task or None, site.limits)
+        entries = read(upload, targets, task or None, site.limits)
     if request.system and len({entry.system for entry in entries}) > 1:
         names = ", ".join(dict.fromkeys(str(entry.system) for entry in entries))
         if not (entries := [entry for entry in entries if entry.system == request.system]):
@@ -100,7 +108,6 @@ def read_upload(
     fallback = request.default_system or files.system_names([Path(upload.name)])[0]
     made = []
     for entry in entries:
-        is_text = rules.task(entry.task).type == "generation"
         made.append(
             NewSubmission(
                 task=entry.task,
@@ -109,7 +116,7 @@ def read_upload(
                 submitted_at=time,
                 baseline=request.baseline,
                 about=about,
-                notes=[*entry.notes, *(scoring.text_warnings(entry.predictions) if is_text else ())],
+                notes=entry.notes,
                 file=file,
                 predictions=StoredPredictions.of(entry.predictions, targets.gold(entry.task).id, upload),
                 dated=dated,

@@ -107,6 +107,7 @@ def _describe(today: Snapshot, task: Task, entry: Entry, permissions: Permission
             submission.scores[column.spec] = result and result.public
         if result and result.source is None:
             submission.signatures[column.spec] = result.signature
+            submission.notes += [f"{column.spec} is {column.undefined}"] * (result.public is None)
         elif result:
             submission.reported[column.spec] = str(result.source) if credit.named else "reported"
         if gold.private_items and permissions.sees(Resource.PRIVATE_SCORES):

@@ -33,6 +33,7 @@ SCHEMA = {
         "detail": {"type": "string"},
         "errors": _LINES,
         "file": {"type": "string", "description": "The name of the file that was refused."},
+        "columns": {"type": "array", "items": {"type": "string"}, "description": "Naming one would settle it."},
         "resets_at": {"type": ["string", "null"], "description": "With 429, when the quota resets."},
     },
 }
@@ -64,7 +65,7 @@ def _refusal(error: LeaderboardError) -> Response:
 
 def _refused_file(error: Refused) -> Response:
     errors = [{"line": each.line, "message": each.message} for each in error.problems]
-    return problem(422, str(error), errors=errors, total=error.total, file=error.name)
+    return problem(422, str(error), errors=errors, total=error.total, file=error.name, columns=error.columns)
 
 
 def _bad_parameters(error: HTTPError) -> Response:

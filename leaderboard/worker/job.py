@@ -39,7 +39,9 @@ def work_for(
     splits = [
         Split(split, seed(split), [predictions[at] for at in places]) for split, places in items.positions.items()
     ]
-    return Work(name, [Wanted(column.key, column.spec, column.language) for column in columns], splits)
+    return Work(
+        name, [Wanted(column.key, column.spec, column.language, column.metric_origin) for column in columns], splits
+    )
 
 
 def stored_work(

@@ -14,12 +14,14 @@ from cachetools import LRUCache
 
 import scoring
 from scoring import bootstrap
+from scoring.registry import Origin
 
 
 class Wanted(NamedTuple):
     key: str
     spec: str
     language: str | None
+    origin: Origin
 
 
 class Split(NamedTuple):
@@ -36,7 +38,8 @@ class Work(NamedTuple):
 
 
 class SplitScore(NamedTuple):
-    value: float
+    value: float | None
+    """None where the metric is undefined. Then there are no samples."""
     samples: bytes
     statistics: bytes
 
@@ -74,16 +77,21 @@ class Computer:
     def _metric(
         self, work: Work, wanted: Wanted, references: Callable[[str], Sequence[Any]], progress: Callable[[float], None]
     ) -> Computed:
-        metric = scoring.metric(wanted.spec, language=wanted.language, gold_labels=True)
+        metric = scoring.metric(wanted.spec, language=wanted.language, gold_labels=True, origin=wanted.origin)
         scores, signatures = {}, []
         for split in work.splits:
             if (scorer := self._scorers.get(key := (work.gold, wanted.key, split.name))) is None:
                 scorer = self._scorers[key] = metric.prepare(references(split.name))
             statistics = scorer.statistics(split.predictions, lambda done, total: progress(done / max(total, 1)))
-            if not math.isfinite(value := metric.reduce(statistics)):
-                raise scoring.ScoringError(f"its score is {value}")
-            samples = bootstrap.samples(metric, statistics, bootstrap.resamples(len(statistics), split.seed))
-            scores[split.name] = SplitScore(value, samples.astype("<f4").tobytes(), statistics.to_bytes())
+            try:
+                value = metric.reduce(statistics)
+            except scoring.UndefinedScore:
+                scores[split.name] = SplitScore(None, b"", statistics.to_bytes())
+            else:
+                if not math.isfinite(value):
+                    raise scoring.ScoringError(f"its score is {value}")
+                samples = bootstrap.samples(metric, statistics, bootstrap.resamples(len(statistics), split.seed))
+                scores[split.name] = SplitScore(value, bootstrap.as_bytes(samples), statistics.to_bytes())
             signatures.append(scorer.signature)
         return Computed(wanted.key, signatures[0], scores)
 

@@ -54,8 +54,9 @@ class Warmer:
 
         for task in today.rules.tasks:
             gold, columns = today.golds(task.slug)[-1], [column for column in task.columns if not column.slow]
-            if gold.id == gold_id and columns and task.type == "generation" and not task.is_late(site.clock()):
+            rehearsal = task.task_type().rehearsal
+            if gold.id == gold_id and columns and rehearsal and not task.is_late(site.clock()):
                 items = items_of(site, task, gold)
-                work = stored_work(site, gold, items, [texts[0] for texts in items.references], columns)
+                work = stored_work(site, gold, items, list(map(rehearsal, items.references)), columns)
                 self._process.compute(work, references_of(items), waiting)
                 log.info("references prepared", extra={"fields": {"seconds": round(time.monotonic() - began, 3)}})

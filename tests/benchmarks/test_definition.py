@@ -71,7 +71,7 @@ def test_a_benchmark_with_one_bad_task_stores_nothing(site):
         ({"metrics": ["f1"]}, "positive"),
         ({"labels": ["a", "b"]}, '"c"'),
         ({"slices": ["domain"]}, "domain"),
-        ({"source": "short.txt"}, "1 lines"),
+        ({"source": "short.txt"}, "has 1 line,"),
     ]:
         detail = site.create({"short.txt": b"x\n"}, status=422, tasks=[{}, {"slug": "second", **fault}])["detail"]
         assert "second" in detail
@@ -109,3 +109,8 @@ def test_item_columns_join_by_id_and_a_usage_column_splits(site):
     stored = stored_items(site)
     assert (stored.references, stored.tags) == (GOLD, {"size": [f"s{at}" for at in range(10)]})
     assert stored.positions["private"] == [0, 1, 2]
+
+
+def test_a_no_break_space_is_named_as_the_cause(site_on_duckdb):
+    text = toml(title="A\u00a0title").replace("type = ", "type\u00a0= ")
+    assert "line 5 has a no-break space" in site_on_duckdb.create({"benchmark.toml": text}, status=422)["detail"]

@@ -167,6 +167,12 @@ def test_the_caller_can_settle_what_the_file_leaves_open():
     assert gold("g.txt", content, among=["classification", "multilabel"]).type == "classification"
 
 
+def test_labels_in_a_legacy_code_page_are_read_with_a_warning():
+    read = gold("g.txt", "спорт\nмир\nэкономика\n".encode("cp1251") * 5, "classification")
+    assert read.labels == ["мир", "спорт", "экономика"]
+    assert "not Unicode" in read.notes[0]
+
+
 def test_multilabel_gold():
     assert gold("g.txt", "b, a\n\nc\n\n", "multilabel").references == [("a", "b"), (), ("c",), ()]
     assert gold("g.csv", "id,toxic,rude\n1,1,1\n2,0,0\n", "multilabel").references == [("rude", "toxic"), ()]
@@ -188,7 +194,7 @@ def test_multilabel_gold():
         ("g.csv", "stimmung\npos\nneg\npos\nneg\npos\nneg\n", None, "header"),
         ("g.csv", "name,party\nann,red\nbo,blue\ncy,red\ndi,blue\n", None, "header"),
         ("g.txt", "Un café au lait, merci.\nEt un thé pour moi.\n".encode("cp1252"), None, "UTF-8"),
-        ("g.txt", "спорт\nмир\n".encode("cp1251"), "classification", "UTF-8"),
+        ("g.txt", "спорт и мир\nмир и спорт\n".encode("cp1251"), "generation", "UTF-8"),
     ],
 )
 def test_a_gold_file_is_not_guessed_at(name, content, task_type, cause):

@@ -11,7 +11,7 @@ import pyarrow
 import pytest
 
 from leaderboard.files import Limits
-from tests.files.samples import TEXTS, parquet, predictions, refused, wmt, workbook, zipped
+from tests.files.samples import TEXTS, TOPICS, parquet, predictions, refused, wmt, workbook, zipped
 from tests.prerequisites import need
 
 LINES = "a\nb\nc\nd\n"
@@ -135,3 +135,11 @@ def test_bombs_are_refused_at_the_default_limits_within_a_gigabyte(tmp_path):
     assert done.returncode == 0, done.stderr
     found = json.loads(done.stdout)
     assert {name: found.get(name) for name, (_, cause) in BOMBS.items() if cause not in found.get(name, "")} == {}
+
+
+def test_damaged_parquet_metadata_is_refused_and_does_not_end_the_process():
+    """A column that is optional in its chunks and required in the schema made pyarrow abort."""
+    content = parquet({"id": ["a1", "b2", "c3", "d4"], "label": ["sport"] * 4})
+    damaged = content.replace(b"\x25\x02\x18\x02id", b"\x25\x00\x18\x02id")
+    assert damaged != content
+    assert "damaged" in str(refused("run.parquet", damaged, TOPICS))

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from leaderboard import tasks
 from leaderboard.files import (
     Limits,
     Refused,
@@ -23,7 +24,7 @@ from leaderboard.files import (
     read_table,
     sample_submission,
 )
-from leaderboard.formats import packed
+from leaderboard.formats import arrow
 from tests.files import test_labels, test_texts
 from tests.files.samples import (
     BINARY,
@@ -129,7 +130,7 @@ def outcome(read):
 
 @seeded
 @given(data=st.data(), ids=st.lists(st.text("ab01é .", min_size=1, max_size=20), min_size=2, max_size=30, unique=True))
-def test_packed_columns_give_what_lists_give(data, ids):
+def test_arrow_columns_give_what_lists_give(data, ids):
     rows = [f"{item},{data.draw(st.sampled_from(['x', 'a long label', 'é']))}\n" for item in ids]
     submitted = data.draw(st.permutations(rows) | st.lists(st.sampled_from([*rows, "b,x\n", "01,y\n", ",\n"])))
 
@@ -140,10 +141,7 @@ def test_packed_columns_give_what_lists_give(data, ids):
 
     with_lists = outcome(read)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(packed, "MIN_ROWS", 1)
-        patch.setattr(packed, "_BLOCK_BYTES", 20)
-        # Few rows always count as few distinct values, which would turn the ids back into a list.
-        patch.setattr(packed, "_FEW_VALUES", 1)
+        patch.setattr(arrow, "MIN_ROWS", 1)
         assert outcome(read) == with_lists
 
 
@@ -179,9 +177,9 @@ def seeds():
 
 def read_every_way(file, rng):
     limits = Limits()
-    task_type = rng.choice([None, "classification", "multilabel", "generation"])
+    task_type = rng.choice([None, *tasks.TYPES])
     lenient = Target("classification", ["1", "3"], False, ["0", "NA"], "wrong", {"2": 1})
-    target = rng.choice([TOPICS, BINARY, TAGS, TEXTS, lenient])
+    target = rng.choice([TOPICS, BINARY, TAGS, TEXTS, lenient, Target("regression", ["1", "2", "3", "4"], True, None)])
     results = []
     for read in (
         lambda: read_gold([file] * rng.choice([1, 1, 1, 2]), task_type, limits),

@@ -175,7 +175,9 @@ def test_test_suites_may_be_translated_or_left_out():
         (wmt({'id="x"': {"hyp": ["a & b"]}}), "line 4: this is not well-formed XML"),
         (wmt({'id="x"': {"hyp": ["a <b>c</b>"]}}), "inside a segment"),
         (wmt({'id="x"': {"hyp": "abcd"}}), "only numbers"),
-        ('<tstset><doc docid="x"><seg id="1">a</seg></doc></tstset>', "<tstset>"),
+        ('<tstset><doc docid="x"><seg id="1">a</seg></doc></tstset>', "only numbers"),
+        ('<tstset><doc docid="x"><seg id="1">a', "not closed"),
+        ('<corpus><seg id="1">a</seg></corpus>', "<corpus>"),
     ],
 )
 def test_faulty_xml(content, cause):
@@ -185,3 +187,26 @@ def test_faulty_xml(content, cause):
 def test_xml_may_declare_its_encoding():
     content = wmt({'id="x"': {"hyp": ["café", "b"]}, 'id="y"': {"hyp": "c"}}).replace("?>", ' encoding="ISO-8859-1"?>')
     assert predictions("a.xml", content.encode("latin-1"), Target.of(gold("g.xml", TEST_SET))) == ["café", "b", "c"]
+
+
+MTEVAL = """<{kind}set setid="test" srclang="de" trglang="en">
+<doc sysid="{system}" docid="a" genre=news>
+<p><seg id="1">{texts[0]}</seg>
+<seg id=2>{texts[1]}</seg></p>
+</doc>
+<doc sysid="{system}" docid="b"><seg id="1">{texts[2]}</seg></doc>
+</{kind}set>
+"""
+
+
+def test_mteval_sgml_is_read_with_its_bare_ampersands_and_unquoted_attributes():
+    references = gold("ref.sgm", MTEVAL.format(kind="ref", system="ref", texts=["Q&A", "a &lt; b", "x < y"]))
+    assert (references.ids, references.references) == (["a:1", "a:2", "b:1"], [("Q&A",), ("a < b",), ("x < y",)])
+    read = entry("run.sgm", MTEVAL.format(kind="tst", system="ours", texts="ABC"), Target.of(references))
+    assert (read.system, read.predictions) == ("ours", ["A", "B", "C"])
+
+
+def test_hypotheses_that_were_numbered_from_one_in_each_document_find_their_segments():
+    numbered = wmt({'id="a"': {'ref lang="en"': ["one", "two"]}}).replace('seg id="', 'seg id="4')
+    run = wmt({'id="a"': {'hyp system="ours"': ["A", "B"]}})
+    assert predictions("run.xml", run, Target.of(gold("ref.xml", numbered))) == ["A", "B"]

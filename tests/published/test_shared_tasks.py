@@ -162,3 +162,31 @@ def test_20news_gold_correction_keeps_the_old_permalink(tmp_path):
     assert round(run.json("board", "news")["rows"][0]["score"], 6) == 0.926314
     assert round(before["rows"][0]["score"], 6) == 0.923394
     assert run.json("board", "news", "--revision", before["revision"]) == before
+
+
+def test_sampl6_errors_and_correlations(tmp_path):
+    run = created("sampl6-logp", tmp_path)
+    run.run("submit", "sampl6-logp", *sorted(shared("data/sampl6-logp/systems").iterdir()))
+    board = run.json("board", "sampl6-logp")
+    rows, errors = by_system(board), [row["score"] for row in board["rows"]]
+    assert (len(rows), board["metric"], errors) == (91, "rmse", sorted(errors))
+    for row in published("sampl6-logp"):
+        scores = rows[row["system"]]["scores"]
+        ours = scores["pearson"] ** 2 if row["metric"] == "pearson_squared" else scores[row["metric"]]
+        assert ours == pytest.approx(float(row["value"]), abs=1e-9)
+    for column in board["columns"]:
+        ranked = run.json("board", "sampl6-logp", "--metric", column["key"])["rows"]
+        assert all(row["interval"][0] < row["interval"][1] for row in ranked)
+
+
+def test_unieval_correlations_with_tied_ratings(tmp_path):
+    run, data = created("unieval-topicalchat", tmp_path), shared("data/unieval-topicalchat")
+    for path in data.glob("*/systems/unieval.txt"):
+        run.run("submit", f"unieval-topicalchat/{path.parts[-3]}", path)
+    rows = published("unieval-topicalchat")
+    assert len(rows) == 18
+    for row in rows:
+        task = f"unieval-topicalchat/{row['system'].partition('/')[2]}"
+        [ours] = run.json("board", task, "--metric", row["metric"])["rows"]
+        assert ours["score"] == pytest.approx(float(row["value"]), abs=5e-7)
+        assert ours["interval"][0] < ours["score"] < ours["interval"][1]

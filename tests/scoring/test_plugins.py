@@ -9,6 +9,8 @@ from tests.prerequisites import ROOT
 
 EXAMPLE = ROOT / "examples" / "metric-plugin"
 ODD_PLUGINS = """
+import dataclasses
+import numpy as np
 import scoring
 
 class Longer(scoring.Metric):
@@ -32,6 +34,30 @@ class Ratio(Longer):
         return [(len(ours), len(theirs)) for ours, theirs in zip(predictions, index)]
     def combine(self, sums, items):
         return sums[:, 0] / sums[:, 1]
+
+class Median(scoring.WeightedMetric):
+    name, title, scale = "mae", "Median error", None
+    def measure(self, index, predictions, progress):
+        return [abs(ours - theirs) for ours, theirs in zip(predictions, index)]
+    def weigh(self, errors, weights):
+        return np.array([np.median(errors[:, 0].repeat(row.astype(int))) for row in weights])
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Words(scoring.Statistics):
+    kind = "words"
+    words: tuple
+    def __len__(self):
+        return len(self.words)
+    def _take(self, indices):
+        return Words(tuple(self.words[at] for at in indices))
+
+class Distinct(Longer):
+    name = "distinct"
+    def measure(self, index, predictions, progress):
+        return Words(tuple(predictions))
+    def evaluate(self, stats, weights):
+        rows = np.concatenate(list(weights.per_item()))
+        return np.array([len(set(np.array(stats.words)[row > 0])) for row in rows], float)
 """
 
 
@@ -104,3 +130,19 @@ def test_an_undefined_resample_takes_the_score_itself(install):
     scorer = scoring.prepare("ratio", references=["", "ab"])
     samples = bootstrap.samples(scorer.metric, scorer.statistics(["a", "a"]), bootstrap.resamples(2, 0))
     assert set(samples) == {0.5, 1.0}
+
+
+def test_a_plugin_may_weigh_items_and_keeps_a_name_that_was_built_in_later(install):
+    install({"mae": "odd_plugins:Median", "bleu": "odd_plugins:Longer"})
+    scorer = scoring.prepare("mae", references=[0.0] * 41)
+    stats = scorer.statistics([*map(float, range(40)), 1e6])
+    low, high = bootstrap.interval(bootstrap.samples(scorer.metric, stats, bootstrap.resamples(41, 0)))
+    assert 10 < low < scorer.metric.reduce(stats) == 20 < high < 30
+    assert (scoring.metric("mae", origin="built-in").title, scoring.metric("bleu").title) == ("MAE", "BLEU")
+
+
+def test_a_plugin_may_add_a_kind_of_statistics(install):
+    install({"distinct": "odd_plugins:Distinct"})
+    scorer = scoring.prepare("distinct", references=list("xxxx"))
+    stored = scoring.Statistics.from_bytes(scorer.statistics(list("abca")).to_bytes())
+    assert [scorer.metric.reduce(each) for each in (stored, stored.take([0, 3]))] == [3, 1]

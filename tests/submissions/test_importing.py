@@ -52,9 +52,10 @@ def test_every_bad_row_is_named_and_nothing_is_stored(site):
         "A,d,2020-01-01,,accuracy,nan,x,,\n"
         "A,e,2020-01-01,,accuracy,0.5,,,\n"
         "A,f,1/2/2020,,accuracy,0.5,x,,\n"
+        "A,g,last spring,,accuracy,0.5,x,,\n"
     )
     problems = site.import_table(table, [lines(GOLD)], status=422)["detail"].splitlines()[1:]
-    causes = ['"accuracy"', "percentage", "not a number", "source", "not a time"]
+    causes = ['"accuracy"', "percentage", "not a number", "source", "the day or the month", "not a time"]
     for line, (problem, cause) in enumerate(zip(problems, causes, strict=True), 3):
         assert f"line {line}:" in problem
         assert cause in problem
@@ -112,3 +113,32 @@ def test_tables_as_r_and_pandas_write_them(site):
     for view in ("board", "history"):
         exported = site.request("GET", f"/api/v1/benchmarks/topics/{view}?format=csv").text
         assert ("2021-03-02" in exported, "2021-03-03" in exported) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ["2020/01/23", "2021/11/30"],
+        ["23 Jan 2020", "30 Nov 2021"],
+        ["January 23, 2020", "30-Nov-21"],
+        ["1/23/2020", "11/30/21"],
+        ["23.01.2020", "30.11.2021"],
+        ["23/01/2020 09:30", "30/11/2021 9:30 PM"],
+    ],
+)
+def test_dates_are_read_as_spreadsheets_write_them(site_on_duckdb, written):
+    site_on_duckdb.create()
+    site_on_duckdb.import_table(
+        HEAD + "".join(f'A,s{at},"{day}",,accuracy,0.5,x,,\n' for at, day in enumerate(written))
+    )
+    listed = site_on_duckdb.get("benchmarks/topics/submissions")
+    assert [each["submitted_at"][:10] for each in listed] == ["2020-01-23", "2021-11-30"]
+
+
+def test_a_no_break_space_makes_no_second_system(site_on_duckdb):
+    site = site_on_duckdb
+    site.create()
+    site.import_table(
+        HEAD + "A,big model,2020-01-01,,accuracy,0.5,x,,\nA,big\u00a0model,2020-02-01,,accuracy,0.6,x,,\n"
+    )
+    assert site.ranks() == [(1, "big model", 0.6)]

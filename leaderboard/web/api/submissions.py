@@ -4,7 +4,7 @@ from apiflask import APIBlueprint
 from flask import Response, request
 from pydantic import BaseModel, Field
 
-from leaderboard.errors import Invalid
+from leaderboard.errors import Invalid, as_flag, as_key
 from leaderboard.standings import reply_tables
 from leaderboard.submissions import accept, actions, storage, summaries
 from leaderboard.submissions.intake import UploadRequest
@@ -23,6 +23,9 @@ class Sent(Form):
     default_system: str | None = Field(default=None, description="Stands in for the name of the file.")
     track: str | None = Field(default=None, description="By default the benchmark's first.")
     check: bool = Field(default=False, description="Only check the file: store nothing, and reply 200.")
+    prediction_column: str | None = Field(
+        default=None, description="The file's column of predictions. Repeat the field if the task has several."
+    )
     description: str = ""
     paper_url: str = ""
     code_url: str = ""
@@ -33,7 +36,13 @@ class Sent(Form):
     def request(self) -> UploadRequest:
         about = storage.About(self.description, self.paper_url, self.code_url)
         same = ("task", "system", "default_system", "track", "team", "submitted_at", "baseline")
-        return UploadRequest(one_upload(), about=about, **{name: getattr(self, name) for name in same})
+        return UploadRequest(
+            one_upload(),
+            about=about,
+            prediction_column=list(filter(None, request.form.getlist("prediction_column"))),
+            wording=lambda key: f"{as_flag(key)}, or the upload's field {as_key(key)}",
+            **{name: getattr(self, name) for name in same},
+        )
 
 
 class SubmissionsQuery(Formatted, Form):

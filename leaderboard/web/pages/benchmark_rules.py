@@ -1,6 +1,5 @@
 """Create a benchmark, or change its rules, from a form or a zipped folder."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +10,7 @@ from werkzeug import Response
 
 from leaderboard.benchmarks import bundle, creation
 from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.definition import BadDefinition
 from leaderboard.benchmarks.rules import Rules
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.rescoring import rule_changes
@@ -22,8 +22,6 @@ from leaderboard.web.pages.organiser import organised, render
 
 routes = Blueprint("benchmark_rules", __name__)
 
-_LABELS = {"slug": "short name", "private": "private share", "closes": "deadline", "timezone": "time zone"}
-
 
 @cache
 def _zones() -> list[str]:
@@ -31,7 +29,7 @@ def _zones() -> list[str]:
 
 
 def _form(rules: Rules | None) -> dict[str, object]:
-    return {"rules": rules, "filled": rules_form.filled(rules), "new_tasks": rules_form.NEW_TASKS, "zones": _zones()}
+    return {"rules": rules, "filled": rules_form.filled(rules), "form": rules_form, "zones": _zones()}
 
 
 def _zipped() -> Bundle:
@@ -42,12 +40,11 @@ def _zipped() -> Bundle:
 
 @contextmanager
 def _without_file_name() -> Iterator[None]:
-    """Whoever fills in the form has no benchmark.toml, and knows the keys by their labels."""
+    """Whoever fills in the form has no benchmark.toml, so messages must not name it."""
     try:
         yield
-    except Invalid as error:
-        cause = str(error).replace(f"{bundle.DEFINITION}: ", "")
-        raise Invalid(re.sub(r"(?m)(?:^|(?<=: ))\w+(?=: )", lambda key: _LABELS.get(key[0], key[0]), cause)) from None
+    except BadDefinition as error:
+        raise Invalid("\n".join(error.causes)) from None
 
 
 @routes.get("/new-benchmark")

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import nh3
 from flask import Flask, request, url_for
-from jinja2 import pass_context
+from jinja2 import ChoiceLoader, PackageLoader, pass_context
 from jinja2.runtime import Context
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -61,6 +61,7 @@ def asset(context: Context, name: str) -> str:
 
 
 def install(app: Flask) -> None:
+    app.jinja_env.loader = ChoiceLoader([app.create_global_jinja_loader(), PackageLoader("leaderboard.tasks")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(
         markdown=markdown, when=when, score=reply_tables.shown, span=reply_tables.span, iso=times.iso

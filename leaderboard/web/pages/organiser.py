@@ -16,6 +16,7 @@ from leaderboard.web.pages.admin import Paging
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.forms import done, field, form_on, show_link, show_secret, whole_number, writing
 from leaderboard.web.pages.parameters import parsed
+from leaderboard.web.pages.rules_form import as_field
 
 routes = Blueprint("organiser", __name__, url_prefix="/benchmarks/<benchmark>/organise")
 
@@ -154,7 +155,15 @@ def revise_gold(benchmark: str) -> Response | str:
     organised(benchmark)
     drop = [item.strip() for item in field("drop").split("\n") if item.strip()]
     revision = gold_revision.revise(
-        site(), viewer(), benchmark, field("task") or None, uploads(), drop, field("reason"), preview=not field("apply")
+        site(),
+        viewer(),
+        benchmark,
+        field("task") or None,
+        uploads(),
+        drop,
+        field("reason"),
+        preview=not field("apply"),
+        wording=lambda key: f"{as_field(key)} under Edit rules",
     )
     if revision.preview:
         return gold(benchmark, revision)

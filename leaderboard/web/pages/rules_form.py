@@ -1,10 +1,12 @@
 """The form that stands in for benchmark.toml. Its fields are that file's keys; a task's start with its number."""
 
 import re
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from pydantic import BaseModel
 from werkzeug.utils import secure_filename
 
 from leaderboard import times
@@ -18,33 +20,53 @@ from leaderboard.web.pages.forms import field, whole_number
 NEW_TASKS = 6
 """How many empty tasks the form offers at once."""
 
-_BENCHMARK = ("title", "description", "average", "rows", "counts", "tracks", "anonymous", "registration", "final_picks")
-_TASK = (
-    *("title", "metrics", "opens", "closes", "max_per_day", "max_total", "blind", "publish_gold", "overall"),
-    *("language", "slices", "labels", "unknown_labels"),
-)
-_FIXED = ("slug", "type", "private")
-_FLAGS = ("anonymous", "blind", "publish_gold", "overall")
-_COUNTS = {"max_per_day": "uploads a day", "max_total": "uploads in all", "final_picks": "the number of finals"}
-_USUAL_METRICS = {
-    "classification": ["accuracy", "f1_macro", "f1_micro"],
-    "multilabel": ["f1_micro", "f1_macro"],
-    "generation": ["bleu", "chrf"],
-}
-# A comma before `name=` is inside a spec, as in bleu:tokenize=zh,lowercase=true.
-_SEPARATORS = {"metrics": r",(?!\s*\w+\s*=)", "tracks": ",", "slices": ",", "labels": "\n"}
+
+class Field(NamedTuple):
+    key: str
+    label: str
+    hint: str
+    kind: str
+    """The key's type in JSON Schema, or else time, zone, file, files, lines or paragraphs."""
+    default: Any
+    choices: dict[str, str] | None = None
+    example: str = ""
+    fixed: bool = False
+    """Whether it is asked only when the benchmark or task is made."""
+
+
+def _fields(model: type[BaseModel], without: Collection[str] = ()) -> dict[str, Field]:
+    found = {}
+    for key, schema in model.model_json_schema()["properties"].items():
+        if key not in without:
+            kind = schema.get("kind") or schema.get("anyOf", [schema])[0]["type"]
+            more = {name: schema[name] for name in Field._field_defaults if name in schema}
+            found[key] = Field(key, schema["title"], schema["description"], kind, schema.get("default"), **more)
+    return found
+
+
+BENCHMARK = _fields(definition.Definition, without={"tasks", *definition.Inherited.model_fields})
+TASK = _fields(definition.TaskDefinition)
+
+
+def label(key: str) -> str:
+    return (TASK | BENCHMARK)[key].label.lower() if key in TASK | BENCHMARK else key
+
+
+def as_field(key: str) -> str:
+    """What a message about a file calls a key."""
+    return f'the field "{TASK[key].label}"'
 
 
 def _stored(source: Rules | Task, key: str) -> Any:
     if isinstance(source, Task) and key == "metrics":
         return [column.spec for column in source.columns]
-    value = getattr(source, key)
+    value = getattr(source, key, None)
     return list(value) if isinstance(value, tuple) else value
 
 
-def _text(value: Any, key: str, timezone: str) -> str:
+def _text(value: Any, of: Field, timezone: str) -> str:
     if isinstance(value, list):
-        return ("\n" if key == "labels" else ", ").join(value)
+        return ("\n" if of.kind == "lines" else ", ").join(value)
     if isinstance(value, datetime):
         return value.astimezone(ZoneInfo(timezone)).replace(tzinfo=None).isoformat(timespec="minutes")
     return "" if value is None or value is False else "true" if value is True else str(value)
@@ -52,28 +74,28 @@ def _text(value: Any, key: str, timezone: str) -> str:
 
 def filled(rules: Rules | None) -> dict[str, str]:
     """What each field starts with."""
-    known = rules.tasks if rules else ()
-    fields = {f"{number}-overall": "true" for number in range(len(known) + 1, len(known) + NEW_TASKS + 1)}
-    if rules is None:
-        return fields | {"timezone": "UTC", "final_picks": "1"}
-    fields |= {key: _text(_stored(rules, key), key, rules.timezone) for key in (*_BENCHMARK, "timezone")}
-    for number, task in enumerate(known, 1):
-        fields |= {f"{number}-{key}": _text(_stored(task, key), key, rules.timezone) for key in _TASK}
-    return fields
+    known, timezone = (rules.tasks, rules.timezone) if rules else ((), "UTC")
+    parts: list[tuple[str, dict[str, Field], Rules | Task | None]] = [("", BENCHMARK, rules)]
+    parts += [(f"{number}-", TASK, task) for number, task in enumerate([*known, *[None] * NEW_TASKS], 1)]
+    return {
+        prefix + key: _text(_stored(source, key) if source else each.default, each, timezone)
+        for prefix, fields, source in parts
+        for key, each in fields.items()
+    }
 
 
-def _parsed(key: str, typed: str, timezone: str) -> Any:
-    if key in _FLAGS:
+def _parsed(of: Field, typed: str, timezone: str) -> Any:
+    if of.kind == "boolean":
         return bool(typed)
     if not typed:
         return None
-    if key in _SEPARATORS:
-        return [part.strip() for part in re.split(_SEPARATORS[key], typed) if part.strip()]
-    if key in _COUNTS:
-        return whole_number(typed, _COUNTS[key])
-    if key in ("opens", "closes"):
-        return times.moment(typed, timezone, end_of_day=key == "closes")
-    return typed
+    if of.kind in ("lines", "array"):
+        # A comma before `name=` is inside a metric's spec, as in bleu:tokenize=zh,lowercase=true.
+        parts = re.split("\n" if of.kind == "lines" else r",(?!\s*\w+\s*=)" if of.key == "metrics" else ",", typed)
+        return [part.strip() for part in parts if part.strip()]
+    if of.kind == "integer":
+        return whole_number(typed, label(of.key))
+    return times.moment(typed, timezone, end_of_day=of.key == "closes") if of.kind == "time" else typed
 
 
 class _Reader:
@@ -85,35 +107,32 @@ class _Reader:
         except ValueError as error:
             raise Invalid(str(error)) from None
 
-    def keys(self, prefix: str, keys: tuple[str, ...], old: Rules | Task | None) -> dict[str, Any]:
-        """A field that was left alone keeps its exact value, so no deadline moves by rounding or a change of zone."""
-        found = {}
-        for key in keys:
-            typed = field(prefix + key)
-            kept = old and self.rules and typed == _text(_stored(old, key), key, self.rules.timezone)
-            found[key] = _stored(old, key) if old and kept else _parsed(key, typed, self.timezone)
+    def keys(self, prefix: str, fields: Iterable[Field], old: Rules | Task | None) -> dict[str, Any]:
+        found = {each.key: self._value(prefix + each.key, each, old) for each in fields}
         return {key: value for key, value in found.items() if value is not None}
 
-    def attach(self, name: str) -> list[str]:
+    def _value(self, name: str, of: Field, old: Rules | Task | None) -> Any:
+        # A field that was left alone keeps its exact value, so no deadline moves by rounding or a change of zone.
+        if old and self.rules and (of.fixed or field(name) == _text(_stored(old, of.key), of, self.rules.timezone)):
+            return _stored(old, of.key)
+        if of.kind not in ("file", "files"):
+            return _parsed(of, field(name), self.timezone)
         paths = []
         for at, upload in enumerate(uploads(name), 1):
             paths.append(f"{name}-{at}/{secure_filename(upload.name) or 'file'}")
             self.files[paths[-1]] = upload.data
-        return paths
+        return paths if of.kind == "files" else next(iter(paths), None)
 
     def known_task(self, number: int, task: Task) -> dict[str, Any]:
-        fixed = {key: getattr(task, key) for key in _FIXED}
-        return self.keys(f"{number}-", _TASK, task) | fixed | {"gold": "the stored gold"}
+        return self.keys(f"{number}-", TASK.values(), task) | {"gold": "the stored gold"}
 
     def new_task(self, number: int) -> dict[str, Any] | None:
-        task = self.keys(f"{number}-", _TASK + _FIXED, None)
-        task["gold"] = self.attach(f"{number}-gold")
+        task = self.keys(f"{number}-", TASK.values(), None)
         if not any(task.get(key) for key in ("slug", "title", "gold", "metrics", "closes")):
             return None
         if not (task.get("slug") and task["gold"]):
             raise Invalid(f"task {number} needs a short name and a gold file")
-        task |= {key: path for key in ("source", "items") for path in self.attach(f"{number}-{key}")}
-        return {"metrics": _USUAL_METRICS.get(task.get("type", ""), [])} | task
+        return task
 
 
 def bundle(rules: Rules | None) -> Bundle:
@@ -123,5 +142,5 @@ def bundle(rules: Rules | None) -> Bundle:
     tasks += filter(None, map(reader.new_task, range(len(known) + 1, len(known) + NEW_TASKS + 1)))
     if not tasks:
         raise Invalid("a benchmark needs a task, with a short name and a gold file")
-    named = {"slug": rules.slug if rules else field("slug"), "timezone": reader.timezone, "tasks": tasks}
-    return Bundle(definition.validate(reader.keys("", _BENCHMARK, rules) | named), reader.files)
+    document = {"slug": ""} | reader.keys("", BENCHMARK.values(), rules) | {"tasks": tasks}
+    return Bundle(definition.validate(document, label), reader.files, as_field)

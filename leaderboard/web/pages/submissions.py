@@ -1,8 +1,5 @@
 """A benchmark's submissions, one submission in detail, and one system across the site."""
 
-from collections import Counter
-from dataclasses import dataclass
-
 from flask import Blueprint, Response, render_template
 from pydantic import Field
 
@@ -16,9 +13,6 @@ from leaderboard.web.pages.parameters import parsed
 from leaderboard.web.replies import Formatted, formatted
 
 routes = Blueprint("submissions", __name__)
-
-MATRIX_CLASSES = 24
-CLASSES_SHOWN = 100
 
 
 class Paged(Formatted):
@@ -35,31 +29,6 @@ class Detail(View, Formatted):
 class Named(Formatted):
     system: str = ""
     team: str | None = None
-
-
-@dataclass(frozen=True)
-class Confusion:
-    """A grid of at most MATRIX_CLASSES a side: with more, those most often confused, or confused with one class."""
-
-    labels: list[str]
-    counts: dict[tuple[str, str], int]
-    support: dict[str, int]
-    mistakes: list[tuple[str, str, int]]
-    partial: bool
-
-    @classmethod
-    def of(cls, report: systems.Report, focus: str | None) -> "Confusion | None":
-        if not (report.classes and report.confusion):
-            return None
-        mistakes = [cell for cell in report.confusion if cell[0] != cell[1] and (focus is None or focus in cell[:2])]
-        mistakes.sort(key=lambda cell: -cell[2])
-        labels = [each.label for each in report.classes]
-        if partial := len(labels) > MATRIX_CLASSES:
-            involved = dict.fromkeys([label for cell in mistakes for label in cell[:2]] + labels)
-            kept = set(list(involved)[:MATRIX_CLASSES])
-            labels = [label for label in labels if label in kept]
-        counts = Counter({(gold, predicted): count for gold, predicted, count in report.confusion})
-        return cls(labels, counts, {each.label: each.support for each in report.classes}, mistakes[:12], partial)
 
 
 @routes.get("/benchmarks/<benchmark>/submissions")
@@ -97,9 +66,8 @@ def detail(submission_id: int) -> Response | str:
         task=scope.task,
         splits=boards.visible_splits(board),
         report=report,
-        confusion=Confusion.of(report, query.label),
+        task_type=scope.task.task_type(),
         query=query,
-        classes_shown=CLASSES_SHOWN,
     )
 
 

@@ -91,6 +91,8 @@ def _request() -> UploadRequest:
         team=field("team") or None,
         submitted_at=field("submitted_at") or None,
         baseline=bool(field("baseline")),
+        prediction_column=list(filter(None, request.form.getlist("prediction_column"))),
+        wording=lambda key: '"Prediction column", below',
     )
 
 

@@ -1,21 +1,15 @@
 """Matching what a file says to a task's labels."""
 
-import csv
 import difflib
-import json
-import re
 import unicodedata
 from collections.abc import Sequence
 
+from leaderboard.formats.cells import printed, to_cell
 from leaderboard.formats.normalise import fold, number, trim, unambiguous
 from leaderboard.formats.refusal import listing, quote
 
 _TRUTH = {"false": "0", "true": "1"}
 _BRACKETS = ("[]", "()", "{}")
-# numpy prints ['joy' 'fear'] and [1 3], and within a list np.str_('joy').
-_ELEMENT = r"""'[^']*+'|"[^"]*+"|-?\d++\.?"""
-_NUMPY_ARRAY = re.compile(rf"\[\s*+(?:{_ELEMENT})(?:\s++(?:{_ELEMENT}))++\s*+\]")
-_NUMPY_SCALAR = re.compile(rf"np\.\w{{1,12}}\(({_ELEMENT})\)")
 
 
 class LabelSet:
@@ -53,16 +47,16 @@ class LabelSet:
             return None
         return self._numbers.get(parsed)
 
-    def split(self, value: str) -> list[str]:
-        """The parts of a multi-label value. Other separators than commas count if every part is then a label."""
-        parts = split_labels(value)
+    def split(self, value: str, separator: str) -> list[str]:
+        """The parts of a multi-label value. Other separators than the task's count if every part is then a label."""
+        parts = split_labels(value, separator)
         if all(map(self.find, parts)):
             return parts
         if self.find(value):
             return [value]
         inner = value.strip().strip("[]")
-        for separator in (";", "|", None):
-            others = [part for part in inner.split(separator) if part.strip()]
+        for other in (",", ";", "|", None):
+            others = [part for part in inner.split(other) if part.strip()]
             if others and all(map(self.find, others)):
                 return others
         return parts
@@ -77,42 +71,16 @@ class LabelSet:
         return f"use one of {listing(self.labels)}"
 
 
-def split_labels(value: str) -> list[str]:
-    """A JSON list, a list as Python or numpy prints it, or labels between commas."""
+def split_labels(value: str, separator: str = ",") -> list[str]:
+    """A list as JSON, Python or numpy prints it, or labels between separators."""
     value = trim(value)
-    parts = value.split(",")
-    if value == "set()":
-        return []
-    if value[:1] + value[-1:] in _BRACKETS:
-        parts = _listed(value)
-    return [part for part in map(trim, parts) if part]
-
-
-def _listed(value: str) -> list[str]:
-    if "np." in value:
-        value = _NUMPY_SCALAR.sub(r"\1", value)
-    if _NUMPY_ARRAY.fullmatch(value):
-        return list(map(_unquoted, re.findall(_ELEMENT, value)))
-    try:
-        parsed = json.loads(value, parse_int=str, parse_float=str)
-        if isinstance(parsed, list) and all(isinstance(part, str) and part.isprintable() for part in parsed):
-            return parsed
-    except (ValueError, RecursionError):
-        pass
-    try:
-        return list(map(_unquoted, next(csv.reader([value[1:-1]], quotechar="'", skipinitialspace=True))))
-    except csv.Error:
-        return [value]
+    if value[:1] + value[-1:] in _BRACKETS or value == "set()":
+        value = value.removeprefix("set")[1:-1]
+        listed = printed(f"[{value}]")
+        if listed is not None and isinstance(cell := to_cell(listed), tuple):
+            return [part for part in map(trim, cell) if part]
+    return [part for part in map(trim, value.split(separator)) if part]
 
 
 def _unquoted(value: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
-
-
-def are_indicator_vectors(lists: Sequence[Sequence[str]]) -> bool:
-    """Whether these are rows like [0, 1, 0], which would otherwise pass for the labels 0 and 1."""
-    return (
-        len(set(map(len, lists))) == 1
-        and any(len(set(parts)) < len(parts) for parts in lists)
-        and all(number(part) in (0, 1) for parts in lists for part in parts)
-    )

@@ -1,0 +1,19 @@
+"""Every type of task, by name. Forms, pages, the check of benchmark.toml and `score` all go by this list."""
+
+from typing import Any
+
+from leaderboard.errors import Invalid, suggestion
+from leaderboard.tasks.base import TaskType
+from leaderboard.tasks.classification import Classification
+from leaderboard.tasks.generation import Generation
+from leaderboard.tasks.multilabel import Multilabel
+from leaderboard.tasks.regression import Regression
+
+TYPES: dict[str, type[TaskType]] = {each.name: each for each in (Classification, Multilabel, Generation, Regression)}
+
+
+def get(name: str, **options: Any) -> TaskType:
+    """`options` are the fields of `TaskType`. Only reading a file needs them."""
+    if name not in TYPES:
+        raise Invalid(f'there is no task type "{name}"; {suggestion(name, TYPES)}')
+    return TYPES[name](**options)

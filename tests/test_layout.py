@@ -1,0 +1,49 @@
+"""Rules on where code lives that import-linter cannot state."""
+
+import ast
+import re
+
+import pytest
+
+from leaderboard import tasks
+from tests.prerequisites import ROOT
+
+APP = ROOT / "leaderboard"
+
+
+def types_named(path):
+    """The task types that a file has as a text of its own, or whose class or module it imports."""
+    text = path.read_text(encoding="utf-8")
+    if path.suffix == ".html":
+        words = re.findall(r"""["'](?:tasks/)?(\w+)(?:\.html)?["']""", " ".join(re.findall(r"{[{%].*?[%}]}", text)))
+    else:
+        nodes = list(ast.walk(ast.parse(text)))
+        words = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        for node in nodes:
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("leaderboard.tasks"):
+                words += [node.module.rpartition(".")[2], *(each.name.lower() for each in node.names)]
+    return {word for word in words if word in tasks.TYPES}
+
+
+def test_only_tasks_and_the_demo_name_a_task_type():
+    paths = [path for suffix in ("py", "html") for path in APP.rglob(f"*.{suffix}")]
+    outside = [path for path in paths if path.relative_to(APP).parts[0] not in ("tasks", "demo")]
+    assert {str(path): named for path in outside if (named := types_named(path))} == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", 'wordy = task.type == "generation"'),
+        ("a.py", "from leaderboard.tasks.generation import spans"),
+        ("a.html", "{% if task.type != 'generation' %}{% endif %}"),
+    ],
+)
+def test_that_check_finds_a_named_type(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert types_named(tmp_path / name) == {"generation"}
+
+
+def test_tests_do_not_import_the_speed_benchmarks():
+    importing = re.compile(r"^\s*(?:from|import) bench\b", re.MULTILINE)
+    assert [path for path in (ROOT / "tests").rglob("*.py") if importing.search(path.read_text(encoding="utf-8"))] == []
