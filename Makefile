@@ -8,6 +8,7 @@ demo: .venv/installed
 	$(BIN)/leaderboard demo $(ARGS)
 
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q leaderboard scoring
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: .venv/installed-dev
@@ -17,8 +18,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/alembic check
 
-BENCHMARKS ?= metrics bootstrap files service rush
+BENCHMARKS ?= metrics bootstrap files service fairness rush
 bench: .venv/installed-dev
+	$(BIN)/python -m compileall -q leaderboard scoring
 	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name || failed=1; done; test -z "$$failed"
 
 # Installs a built wheel, and then the last commit by its git URL, outside the checkout, and runs the demo from each.

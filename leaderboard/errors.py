@@ -37,6 +37,14 @@ class OverQuota(LeaderboardError):
         self.resets_at = resets_at
 
 
+class Throttled(LeaderboardError):
+    status = 429
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Unavailable(LeaderboardError):
     status = 503
 

@@ -25,6 +25,7 @@ class Settings:
     proxy_count: int = 1
     sign_in_attempts: int = 10
     sign_ups_per_hour: int = 100
+    uploads_per_team: int = 32
     log_level: Literal["info", "warning", "error"] = "info"
 
     # Scoring.
@@ -51,6 +52,7 @@ class Settings:
     max_cells: int = 15_000_000
     max_output_chars: int = 1_000_000
     max_nesting: int = 32
+    max_task_factor: int = 1
 
 
 def variable(name: str) -> str:

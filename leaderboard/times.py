@@ -25,6 +25,13 @@ def moment(value: str, timezone: str, *, end_of_day: bool = True) -> datetime:
         raise Invalid(f'"{value}" is not a time; write 2024-05-31 or 2024-05-31T18:00:00+02:00') from None
 
 
+def deadline(value: str, timezone: str) -> datetime:
+    """The last moment of what was typed: a date lasts to the end of its day, and 23:59 to the end of its minute."""
+    parsed = moment(value, timezone)
+    to_the_minute = re.search(r"^[\d-]+[T ]\d\d:?\d\d(?![:\d])", value.strip(), re.IGNORECASE)
+    return parsed.replace(second=59, microsecond=999_999) if to_the_minute else parsed
+
+
 def iso(value: datetime) -> str:
     return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
@@ -35,3 +42,9 @@ def local(time: datetime, timezone: str) -> datetime:
         return time.astimezone(ZoneInfo(timezone))
     except OverflowError:
         return time.astimezone(UTC)
+
+
+def shown(time: datetime, timezone: str, *, seconds: bool = False) -> str:
+    there = local(time, timezone)
+    clock = there.strftime(" %H:%M:%S %Z" if seconds else " %H:%M %Z")
+    return there.date().isoformat() + re.sub(r" (?=[+-])", " UTC", clock)

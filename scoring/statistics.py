@@ -32,8 +32,9 @@ class Statistics(ABC):
     kind: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
-        if "kind" in vars(cls):
-            _KINDS.setdefault(cls.kind, cls)
+        # A kind stays with the first class that has it, unless that class's module is loaded again.
+        if "kind" in vars(cls) and _KINDS.get(cls.kind, cls).__module__ == cls.__module__:
+            _KINDS[cls.kind] = cls
 
     @abstractmethod
     def __len__(self) -> int: ...

@@ -2,15 +2,17 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Connection, false, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, false, insert, or_, select, update
 
 from leaderboard import validation
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.db.models import Member, Organiser, Team, Token, User
+from leaderboard.db.models import Member, Organiser, Registration, Team, Token, User
 from leaderboard.errors import NotFound, Unauthenticated
 
 
@@ -62,15 +64,31 @@ def create(connection: Connection, viewer: Viewer, name: str, now: datetime) -> 
     return secret
 
 
-def _viewer(connection: Connection, who: ColumnElement[bool]) -> Viewer | None:
+def _entered(rows: Sequence[Any]) -> dict[int, int]:
+    return {row.entered: row.team_id for row in rows if row.entered}
+
+
+_PERSON = (
+    select(User.id, User.name, User.admin, Member.team_id, Organiser.benchmark_id)
+    .add_columns(Registration.benchmark_id.label("entered"))
+    .select_from(User)
+    .outerjoin(Member, Member.user_id == User.id)
+    .outerjoin(Registration, Registration.team_id == Member.team_id)
+    .outerjoin(Organiser, Organiser.user_id == User.id)
+)
+_TOKEN = (
+    select(Token.name, Token.user_id, Token.team_id, Token.benchmark_id, Team.name.label("team"))
+    .add_columns(Registration.benchmark_id.label("entered"))
+    .select_from(Token)
+    .outerjoin(Team, Team.id == Token.team_id)
+    .outerjoin(Registration, Registration.team_id == Token.team_id)
+    .where(Token.digest == bindparam("digest"), Token.revoked_at.is_(None))
+)
+
+
+def viewer_where(connection: Connection, who: ColumnElement[bool]) -> Viewer | None:
     """In one query, since every request of a signed-in person runs it."""
-    rows = connection.execute(
-        select(User.id, User.name, User.admin, Member.team_id, Organiser.benchmark_id)
-        .outerjoin(Member, Member.user_id == User.id)
-        .outerjoin(Organiser, Organiser.user_id == User.id)
-        .where(who)
-    ).all()
-    if not rows:
+    if not (rows := connection.execute(_PERSON.where(who)).all()):
         return None
     return Viewer(
         name=rows[0].name,
@@ -78,31 +96,27 @@ def _viewer(connection: Connection, who: ColumnElement[bool]) -> Viewer | None:
         user_id=rows[0].id,
         teams=frozenset(row.team_id for row in rows if row.team_id),
         benchmarks=frozenset(row.benchmark_id for row in rows if row.benchmark_id),
+        entered=_entered(rows),
     )
 
 
 def viewer_of_user(connection: Connection, user_id: int) -> Viewer:
-    found = _viewer(connection, User.id == user_id)
+    found = viewer_where(connection, User.id == user_id)
     assert found, "accounts are never deleted"
     return found
 
 
-def viewer_of_session(connection: Connection, session_key: str) -> Viewer | None:
-    return _viewer(connection, User.session_key == session_key)
-
-
 def authenticate(connection: Connection, secret: str) -> Viewer:
-    token = connection.execute(
-        select(Token.name, Token.user_id, Token.team_id, Token.benchmark_id, Team.name.label("team"))
-        .outerjoin(Team, Team.id == Token.team_id)
-        .where(Token.digest == digest(secret), Token.revoked_at.is_(None))
-    ).first()
-    if token is None:
+    if not (rows := connection.execute(_TOKEN, {"digest": digest(secret)}).all()):
         raise Unauthenticated("this token is unknown or was revoked")
+    token = rows[0]
     if token.user_id is not None:
         return viewer_of_user(connection, token.user_id)
     if token.team_id is not None:
-        return Viewer(name=f"team {token.team}", teams=frozenset([token.team_id]), only_in=token.benchmark_id)
+        entered = _entered([row for row in rows if token.benchmark_id in (None, row.entered)])
+        return Viewer(
+            f"team {token.team}", teams=frozenset([token.team_id]), only_in=token.benchmark_id, entered=entered
+        )
     return Viewer(name=f"admin token {token.name}", admin=True)
 
 
@@ -116,13 +130,13 @@ def _managed_by(viewer: Viewer) -> ColumnElement[bool]:
     return Token.revoked_at.is_(None) & (mine | Token.benchmark_id.in_(viewer.benchmarks))
 
 
-def listing(connection: Connection, viewer: Viewer) -> list[TokenInfo]:
+def listing(connection: Connection, viewer: Viewer, team_id: int | None = None) -> list[TokenInfo]:
     """The live tokens that the viewer may revoke: their own, their teams', and those made for their benchmarks."""
     rows = connection.execute(
         select(Token.id, Token.name, User.name.label("user"), Team.name.label("team"), Token.created_at)
         .outerjoin(User, User.id == Token.user_id)
         .outerjoin(Team, Team.id == Token.team_id)
-        .where(_managed_by(viewer))
+        .where(_managed_by(viewer), *[Token.team_id == team_id] * bool(team_id))
         .order_by(Token.id)
     )
     return [TokenInfo(**row._asdict()) for row in rows]

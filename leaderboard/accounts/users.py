@@ -1,16 +1,15 @@
 """People's accounts: signing up, passwords, and who is an admin."""
 
-import secrets
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from leaderboard import validation
 from leaderboard.accounts import links
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import ADMIN, Viewer
-from leaderboard.db.models import User
+from leaderboard.db.models import Session, User
 from leaderboard.errors import Conflict, Invalid, NotFound
 
 
@@ -18,7 +17,6 @@ class Account(NamedTuple):
     id: int
     name: str
     admin: bool
-    session_key: str
     password_hash: str
 
 
@@ -57,7 +55,7 @@ def create(connection: Connection, name: str, password_hash: str, now: datetime,
         raise Invalid(f'the user name "{name}" could be mistaken for an admin or a team; choose another')
     if find(connection, name):
         raise Conflict(f'the user name "{name}" is taken')
-    fields = {"password_hash": password_hash, "session_key": secrets.token_urlsafe(32), "admin": admin}
+    fields = {"password_hash": password_hash, "admin": admin}
     connection.execute(insert(User).values(name=name, name_key=key, created_at=now, **fields))
     return named(connection, name)
 
@@ -81,8 +79,8 @@ def create_first_admin(connection: Connection, secret: str, name: str, password_
 
 def set_password(connection: Connection, user_id: int, password_hash: str, now: datetime) -> Account:
     """Signs the user out everywhere, and ends their reset links."""
-    fresh = {"password_hash": password_hash, "session_key": secrets.token_urlsafe(32)}
-    connection.execute(update(User).where(User.id == user_id).values(fresh))
+    connection.execute(update(User).where(User.id == user_id).values(password_hash=password_hash))
+    connection.execute(delete(Session).where(Session.user_id == user_id))
     links.cancel(connection, "reset", user_id)
     account = get(connection, user_id)
     audit(connection, None, now, Viewer(account.name), "new password", account.name)

@@ -1,6 +1,7 @@
 """Who is asking."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from leaderboard.errors import Forbidden, Unauthenticated
 
@@ -16,6 +17,8 @@ class Viewer:
     """The benchmarks that the viewer organises."""
     only_in: int | None = None
     """For a team token that was made for one benchmark, that benchmark."""
+    entered: Mapping[int, int] = field(default_factory=dict, hash=False)
+    """Each benchmark that the viewer takes part in, to the team."""
 
     @property
     def signed_in(self) -> bool:

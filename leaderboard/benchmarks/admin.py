@@ -14,7 +14,7 @@ def set_deadline(site: Site, viewer: Viewer, slug: str, task: str | None, closes
         viewer.require_organiser(change.before.id)
         rules = change.before.rules
         moved = [rules.task(task)] if task else rules.tasks
-        time = times.moment(closes, rules.timezone) if closes else None
+        time = times.deadline(closes, rules.timezone) if closes else None
         if time and (early := [each for each in moved if each.opens and time <= each.opens]):
             raise Invalid(f"{early[0].slug} would close before it opens")
         tasks = tuple(each.model_copy(update={"closes": time}) if each in moved else each for each in rules.tasks)
@@ -45,8 +45,11 @@ def after_reveal(site: Site, slug: str) -> list[str]:
         for task in revealed
         if (task.blind or today.gold(task.slug).private_items) and not task.is_late(now)
     ]
-    if today.rules.anonymous and len(revealed) < len(today.rules.tasks):
-        warnings.append("upload times can tie the revealed names to the anonymous teams of the other tasks")
+    if waiting := [task.slug for task in revealed if not today.shows_names(task.slug)]:
+        warnings.append(
+            f"names stay hidden in {', '.join(waiting)} until the other tasks with submissions are revealed, because "
+            "upload times would tie them to those tasks' anonymous rows"
+        )
     return warnings
 
 

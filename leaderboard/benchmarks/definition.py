@@ -210,10 +210,14 @@ class Definition(Inherited, _Named):
     def _time(self, key: str, written: str | None) -> datetime | None:
         if written is None:
             return None
-        moment = times.moment(written, self.timezone, end_of_day=key == "closes")
+        moment = read_time(key, written, self.timezone)
         if ":" in written and datetime.fromisoformat(written).tzinfo is None:
             raise Invalid(f"{key} needs an offset from UTC, as in {written}+00:00 (or -12:00 for anywhere on Earth)")
         return moment
+
+
+def read_time(key: str, written: str, timezone: str) -> datetime:
+    return times.deadline(written, timezone) if key == "closes" else times.moment(written, timezone, end_of_day=False)
 
 
 def _column(spec: str, task: TaskDefinition, earlier: Column | None) -> Column:

@@ -6,6 +6,7 @@ from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.files import Layout, Target, inputs_of
+from leaderboard.files.model import rough_chars
 
 
 def items_of(site: Site, task: Task, gold: GoldFact) -> Items:
@@ -34,6 +35,7 @@ def target_of(site: Site, task: Task, gold: GoldFact) -> Target:
             items.tags,
             layout,
             hide_labels=items.labels_give_items_away,
+            gold_chars=rough_chars(task.type, items.references),
         )
 
     return site.caches.gold.get((gold.id, task.labels, task.unknown_labels, task.layout), build)

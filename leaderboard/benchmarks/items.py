@@ -13,6 +13,7 @@ from sqlalchemy import Connection, insert, select
 
 from leaderboard import tasks
 from leaderboard.benchmarks.facts import GoldFact
+from leaderboard.benchmarks.slices import safe_to_show
 from leaderboard.db import Database
 from leaderboard.db.models import Gold, GoldItem, GoldReference
 from leaderboard.files import Layout, TaskType
@@ -62,6 +63,19 @@ class Items:
                     members.setdefault(self.tags[column][at], []).append(within)
             self._slices[split, column] = {value: np.array(members[value]) for value in sorted(members) if value}
         return self._slices[split, column]
+
+    def named_slices(self, split: str, columns: Sequence[str]) -> dict[str, NDArray[np.intp]]:
+        return {f"{name}={value}": found for name in columns for value, found in self.slices(split, name).items()}
+
+    @cached_property
+    def _safe_slices(self) -> dict[tuple[str, tuple[str, ...]], frozenset[str]]:
+        return {}
+
+    def safe_slices(self, split: str, columns: tuple[str, ...]) -> frozenset[str]:
+        if (split, columns) not in self._safe_slices:
+            found = safe_to_show(self.named_slices(split, columns), len(self.positions[split]))
+            self._safe_slices[split, columns] = found
+        return self._safe_slices[split, columns]
 
     def align(self, predictions: Sequence[Any], made_for: "Items") -> Sequence[Any] | None:
         """Predictions for another version's items, in this one's order. None if they lack any of its items."""

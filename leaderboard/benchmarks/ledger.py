@@ -21,6 +21,7 @@ from leaderboard.benchmarks.facts import (
     RevisionFact,
     SubmissionFact,
 )
+from leaderboard.benchmarks.rules import Rules
 from leaderboard.db.models import Event, Gold, Result, Revision, Submission, Team
 
 # These run for every revision, and building a query costs as much as running it.
@@ -101,6 +102,8 @@ class Ledger:
             if result.source is None:
                 self.signatures[result.gold_id, result.metric].setdefault(result.signature, []).append(result.revision)
         for event in events:
+            if event.kind == "rules":
+                event = event._replace(value=Rules.model_validate(event.value))
             if event.submission_id is None:
                 self.task_events[event.kind, event.task].append(event)
             else:

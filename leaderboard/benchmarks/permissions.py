@@ -8,8 +8,6 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Forbidden
 
-SMALLEST_PUBLIC_SLICE = 20
-
 
 class Resource(Enum):
     """A part of a task that can be hidden. Each value is the error message shown when access is denied."""
@@ -55,7 +53,7 @@ def permissions_of(viewer: Viewer, today: Snapshot, task_slug: str, now: datetim
         Resource.MATERIALS: opened,
         Resource.PUBLIC_SCORES: revealed or not task.blind,
         Resource.PRIVATE_SCORES: revealed,
-        Resource.NAMES: revealed or not today.rules.anonymous,
+        Resource.NAMES: today.shows_names(task.slug),
         Resource.CLASS_SCORES: opened and task.publish_gold,
         Resource.GOLD: opened and task.publish_gold,
     }

@@ -33,6 +33,8 @@ class Entry:
     disqualified: str | None = None
     picked: bool = False
     failure: str | None = None
+    failed_in: int = 0
+    """The revision of the failure."""
     unscored: dict[tuple[int, str], Unscored] = field(default_factory=dict)
     """By gold version and metric: why there will be no result."""
 
@@ -79,14 +81,30 @@ class Snapshot:
 
     @cached_property
     def rules(self) -> Rules:
-        return Rules.model_validate(self.events("rules")[-1].value)
+        return self.past_rules()[-1]
 
     def past_rules(self) -> list[Rules]:
         """Every edition of the rules, oldest first."""
-        return [Rules.model_validate(event.value) for event in self.events("rules")]
+        return [event.value for event in self.events("rules")]
 
     def revealed(self, task: str) -> bool:
         return any(self._by_then(event.happened_at) for event in self.events("reveal", task))
+
+    @cached_property
+    def _first_unrevealed(self) -> int | None:
+        """The revision of the first submission to a task that is not revealed."""
+        unrevealed = (self.ledger.by_task.get(task.slug) for task in self.rules.tasks if not self.revealed(task.slug))
+        return min((facts[0].revision for facts in unrevealed if facts), default=None)
+
+    def shows_names(self, task: str) -> bool:
+        """In an anonymous benchmark, a revealed task's names wait for every task that had submissions by then.
+
+        Times, ids and revisions would otherwise tie its named rows to the same teams' anonymous ones.
+        """
+        if not self.rules.anonymous:
+            return True
+        reveals = self.events("reveal", task)
+        return bool(reveals) and (self._first_unrevealed is None or self._first_unrevealed > reveals[0].revision)
 
     def columns(self, task: Task) -> list[Column]:
         """The task's metrics, then the columns that were imported."""
@@ -239,7 +257,7 @@ def _apply(entry: Entry, event: EventFact) -> None:
         case "rename":
             entry.system = value
         case "fail":
-            entry.failure = value
+            entry.failure, entry.failed_in = value, event.revision
             if value is None:
                 entry.unscored.clear()
         case "unscored":

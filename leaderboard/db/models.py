@@ -63,9 +63,16 @@ class User(Base):
     name: Mapped[str]
     name_key: Mapped[str] = mapped_column(unique=True)
     password_hash: Mapped[str]
-    session_key: Mapped[str]
-    """Sign-in cookies name this, not the id, so replacing it signs the user out everywhere."""
     admin: Mapped[bool]
+    created_at: Mapped[datetime]
+
+
+class Session(Base):
+    """A browser that is signed in. Its cookie holds the secret, and stops working when this row is deleted."""
+
+    __tablename__ = "sessions"
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = _to("users")
     created_at: Mapped[datetime]
 
 
@@ -229,7 +236,7 @@ class Prediction(Base):
 
 
 class Receipt(Base):
-    """What an upload with an Idempotency-Key stored, so that a repeat gets the same answer."""
+    """What an upload with an Idempotency-Key stored, so that a repeat gets the same answer; or a form that was used."""
 
     __tablename__ = "receipts"
     key: Mapped[str] = mapped_column(primary_key=True)

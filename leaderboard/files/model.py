@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from leaderboard import tasks
 from leaderboard.files.ids import IdIndex
 from leaderboard.formats.headers import Role, plain, role
+from leaderboard.formats.limits import TaskSize
 from leaderboard.tasks import Layout
 from leaderboard.tasks.label_set import LabelSet
 
@@ -44,6 +45,11 @@ def inputs_of(sources: Sequence[str] | None, columns: Mapping[str, Sequence[str]
     return sources or next(named, None)
 
 
+def rough_chars(task_type: TaskType, references: Sequence[Any]) -> int:
+    """The length of the gold's text, rounded up so far that a limit which is made from it tells nothing."""
+    return -(-tasks.get(task_type).chars(references) // 100_000) * 100_000
+
+
 @dataclass(frozen=True)
 class Target:
     """What a submission is checked against. It holds no item's gold, so no message can give that away.
@@ -63,13 +69,16 @@ class Target:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     layout: Layout = field(default_factory=Layout)
     hide_labels: bool = False
+    gold_chars: int | None = None
+    """Of `rough_chars`. Without it, only the general limits apply to a file."""
 
     @classmethod
     def of(
         cls, gold: Gold, labels: Sequence[str] | None = None, unknown_labels: Literal["refuse", "wrong"] = "refuse"
     ) -> Self:
+        chars = rough_chars(gold.type, gold.references)
         known = labels or gold.labels, unknown_labels, gold.unscored, inputs_of(gold.sources, gold.columns)
-        return cls(gold.type, gold.ids, gold.has_ids, *known, gold.columns, gold.layout)
+        return cls(gold.type, gold.ids, gold.has_ids, *known, gold.columns, gold.layout, gold_chars=chars)
 
     @cached_property
     def index(self) -> IdIndex:
@@ -78,6 +87,10 @@ class Target:
     @property
     def label_set(self) -> LabelSet | None:
         return None if self.labels is None else LabelSet(self.labels)
+
+    def size(self, other_items: int = 0) -> TaskSize:
+        rows, labels = self.task_type().rows_per_item, len(self.labels or ())
+        return TaskSize(len(self.ids) + len(self.dropped), rows, labels, self.gold_chars or 0, other_items)
 
     def task_type(self, **options: Any) -> tasks.TaskType:
         own = {key: getattr(self, key) for key in ("labels", "hide_labels", "unknown_labels", "layout")}

@@ -21,14 +21,14 @@ from leaderboard.files.model import Entry, Target
 from leaderboard.files.names import stem
 from leaderboard.formats import one_sheet, read_sheets
 from leaderboard.formats.archives import Unpacked, unpack
-from leaderboard.formats.cells import Unusable, texts
+from leaderboard.formats.cells import Cell, Unusable, texts
 from leaderboard.formats.headers import Hints, are_numbers, header_strength, mostly
-from leaderboard.formats.limits import Limits
+from leaderboard.formats.limits import Limits, TaskSize, too_large_for
 from leaderboard.formats.normalise import fold, unambiguous
 from leaderboard.formats.refusal import Problem, Problems, Refused, about, listing, printable, quote, refusal
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.upload import Upload
-from leaderboard.tasks import Rows
+from leaderboard.tasks import Rows, TaskType
 
 
 def read_submission(
@@ -40,17 +40,20 @@ def read_submission(
     prediction_column: Sequence[str] = (),
     file_names: Mapping[str, str] | None = None,
     wording: Wording = as_flag,
+    all_items: int | None = None,
 ) -> list[Entry]:
     """Every system and task in the upload, or `Refused` if any of them has a problem.
 
     `prediction_column` must be in the file. `file_names` has a pattern for some tasks' files in an archive.
+    `all_items` is how many items the targets have together, for a mapping that loads them only on need.
     """
-    reader = _Reader(targets, limits, prediction_column, file_names or {}, wording)
+    all_items = all_items or sum(len(target.ids) for target in targets.values())
+    reader = _Reader(targets, limits, prediction_column, file_names or {}, wording, all_items)
     with about(upload.name):
         slugs = list(targets)
         if task is not None and task not in slugs:
             raise refusal(f"there is no task {quote(task)}; choose one of {listing(slugs, 50)}")
-        unpacked = unpack(upload, limits)
+        unpacked = unpack(upload, reader.limits_for(slugs[0]) if len(slugs) == 1 else limits)
         if task is None and len(slugs) != 1:
             return sorted(reader.several_tasks(unpacked), key=lambda entry: slugs.index(entry.task))
         return reader.one_task(unpacked, task or slugs[0])
@@ -63,6 +66,12 @@ class _Reader:
     prediction_column: Sequence[str]
     file_names: Mapping[str, str]
     wording: Wording
+    all_items: int
+
+    def limits_for(self, task: str) -> Limits:
+        if (target := self.targets[task]).gold_chars is None:
+            return self.limits
+        return self.limits.for_task(target.size(max(0, self.all_items - len(target.ids))))
 
     def _task_named(self, name: str) -> str | None:
         return name if name in self.targets else unambiguous(self.targets, fold).get(fold(name))
@@ -126,7 +135,9 @@ class _Reader:
         return [replace(entry, notes=[missing] * bool(absent) + entry.notes) for entry in entries]
 
     def _task_column(self, file: Upload, notes: list[str]) -> dict[str, Sheet]:
-        sheets, _ = read_sheets(file, "hyp", Hints(names=["task"]), self.limits, notes)
+        limits = self.limits.for_task(TaskSize(self.all_items))
+        limits.check("unpacked_bytes", len(file.data))
+        sheets, _ = read_sheets(file, "hyp", Hints(names=["task"]), limits, notes)
         if len(sheets) > 1 or not (parts := self._by_task(sheets[0])):
             raise refusal(
                 f"this benchmark has several tasks, {listing(list(self.targets), 50)}; say which one the file is for, "
@@ -159,7 +170,9 @@ class _Reader:
         return replace(target.task_type().hints(), are_ids=target.index.has, names=names)
 
     def _file(self, file: Upload, task: str, notes: list[str]) -> list[Entry]:
-        sheets, are_systems = read_sheets(file, "hyp", self._hints(self.targets[task]), self.limits, notes)
+        limits = self.limits_for(task)
+        limits.check("unpacked_bytes", len(file.data))
+        sheets, are_systems = read_sheets(file, "hyp", self._hints(self.targets[task]), limits, notes)
         return self._sheets([self._by_task(sheet).get(task, sheet) for sheet in sheets], are_systems, task)
 
     def _sheets(self, sheets: list[Sheet], are_systems: bool, task: str) -> list[Entry]:
@@ -187,6 +200,11 @@ class _Reader:
         rivals = [other for other, each in read[1:] if each.predictions != entry.predictions] + [s for s, _ in refusals]
         chosen = one_sheet(sheets, [replace(sheet, notes=entry.notes), *rivals])
         return [replace(entry, notes=chosen.notes) if len(sheets) > 1 else entry]
+
+    def _check_text(self, task_type: TaskType, target: Target, columns: Sequence[Sequence[Cell]]) -> None:
+        most = self.limits.task_factor * target.size().predicted_chars
+        if target.gold_chars and sum(task_type.chars(texts(cells)) for cells in columns) > most:
+            raise too_large_for(target.size(), most, "characters of predictions")
 
     def _entry(self, sheet: Sheet, task: str, target: Target) -> Entry:
         if not len(sheet):
@@ -225,6 +243,7 @@ class _Reader:
                 and not are_numbers(list(map(str, first.nested.values())))
             ):
                 raise task_type.ambiguous(sheet, columns, "prediction")
+            self._check_text(task_type, target, [sheet.columns[at] for at in columns])
             before = problems.total
             values: Sequence[Any] = task_type.predictions(rows, columns)
             misfit = not names and problems.total - before > len(sheet) / 2

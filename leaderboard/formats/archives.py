@@ -101,12 +101,12 @@ class Unpacker:
                 yield Upload(_member_name(member.filename), stream.read(member.file_size + 1))
 
     def _gunzip(self, data: bytes) -> bytes:
-        chunks = []
+        unpacked = io.BytesIO()
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             while chunk := stream.read(2**20):
                 self._spend(len(chunk), 0)
-                chunks.append(chunk)
-        return b"".join(chunks)
+                unpacked.write(chunk)
+        return unpacked.getvalue()
 
     def _untar(self, data: bytes) -> Iterator[Upload]:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:

@@ -63,7 +63,7 @@ def split_table(
 ) -> Sheet:
     """The rows of `body`, which starts at line `first` of the file."""
     limits.check("columns", width)
-    limits.check("cells", max(width * body.count("\n"), 0 if separator == " " else body.count(separator)))
+    limits.check("cells", max(width * limits.rows_in(body), 0 if separator == " " else body.count(separator)))
     if (columns := _regular_columns(body, separator, width)) is not None:
         return Sheet(header, columns, from_line(first), notes).tidied()
     rows = _rows(body, separator, width, first, notes)

@@ -1,9 +1,9 @@
 """How much one upload may hold."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import NamedTuple, Self
 
-from leaderboard.formats.refusal import Refused, refusal
+from leaderboard.formats.refusal import Refused, count, refusal
 from leaderboard.settings import Settings, settings, variable
 
 _UNITS = {
@@ -30,6 +30,8 @@ class Limits:
     cells: int = Settings.max_cells
     output_chars: int = Settings.max_output_chars
     nesting: int = Settings.max_nesting
+    task_factor: int = Settings.max_task_factor
+    """Multiplies the limits that follow from a task's size."""
 
     @classmethod
     def from_env(cls) -> Self:
@@ -41,9 +43,69 @@ class Limits:
         if amount > getattr(self, field):
             raise self.exceeded(field, line)
 
+    def rows_in(self, text: str) -> int:
+        """How many rows a table has at most. A line break between quotes is part of a cell."""
+        if (lines := text.count("\n")) <= self.items or text.count('"') > 2 * self.cells or lines > self.cells:
+            return lines
+        return sum(part.count("\n") for part in text.split('"')[::2])
+
+    def for_task(self, size: "TaskSize") -> "Limits":
+        """These limits, lowered to what a submission to a task of this size could need."""
+        rows = size.items * size.rows_per_item + 2 * size.other_items
+        needed = {
+            "items": 50_000 + rows,
+            "cells": 250_000 + 15 * rows + size.items * (200 + 2 * size.labels),
+            "unpacked_bytes": 16 * 2**20 + size.items * (30_000 + 20 * size.labels) + 200 * rows + 20 * size.gold_chars,
+        }
+        lowered = {name: min(getattr(self, name), self.task_factor * most) for name, most in needed.items()}
+        return _TaskLimits(**vars(self) | lowered, site=self, size=size)
+
+    @property
+    def xml_limit(self) -> str:
+        """The limit that XML elements count towards."""
+        return "items"
+
     def exceeded(self, field: str, line: int | None = None) -> Refused:
         return refusal(
             f"the file is over the limit of {getattr(self, field):,} {_UNITS[field]}; "
             f"check that it is the right file, or ask an organiser to raise {variable(f'max_{field}')}",
             line,
         )
+
+
+class TaskSize(NamedTuple):
+    items: int
+    rows_per_item: int = 20
+    labels: int = 0
+    gold_chars: int = 0
+    other_items: int = 0
+    """Those of the benchmark's other tasks, whose rows may be in the same file."""
+
+    @property
+    def predicted_chars(self) -> int:
+        """How much text all the predictions together may hold."""
+        return 1_000_000 + 2000 * self.items + 10 * self.gold_chars
+
+
+@dataclass(frozen=True, kw_only=True)
+class _TaskLimits(Limits):
+    site: Limits
+    size: TaskSize
+
+    @property
+    def xml_limit(self) -> str:
+        """One file may hold the outputs of a hundred systems."""
+        return "cells" if self.items < self.site.items else "items"
+
+    def exceeded(self, field: str, line: int | None = None) -> Refused:
+        if getattr(self, field) == getattr(self.site, field):
+            return super().exceeded(field, line)
+        return too_large_for(self.size, getattr(self, field), _UNITS[field], line)
+
+
+def too_large_for(size: TaskSize, limit: int, unit: str, line: int | None = None) -> Refused:
+    return refusal(
+        f"the file is over the limit of {limit:,} {unit}, which is far more than a task of {count(size.items, 'item')} "
+        f"needs; check that it is the right file, or ask an organiser to raise {variable('max_task_factor')}",
+        line,
+    )

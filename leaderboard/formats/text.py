@@ -46,7 +46,7 @@ class _Layout:
 
 def read_text(text: str, suffix: str, first: int, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
     """`first` is the number of the text's first line in the file."""
-    limits.check("items", text.count("\n") - PREAMBLE)
+    limits.check("items", limits.rows_in(text) - PREAMBLE)
     separators = list(SEPARATORS)
     if declared := re.match(r'"?sep=([^\w\n"\'\r])"?[,;\t]* *\n', text):
         text, first, separators, suffix = text[declared.end() :], first + 1, [declared[1]], ".csv"

@@ -47,6 +47,7 @@ class _Collector:
         # The attributes of each segment's document, in the order of the file.
         self.documents: dict[str, dict[str, str]] = {}
         self._limits = limits
+        self._most_elements = getattr(limits, limits.xml_limit)
         self._depth = self._elements = 0
         self._collection: dict[str, str] = {}
         self._document: dict[str, str] | None = None
@@ -57,8 +58,10 @@ class _Collector:
         tag = tag.rpartition("}")[2]
         self._depth += 1
         self._elements += 1
-        if self._depth > self._limits.nesting or self._elements > self._limits.items:
-            raise self._limits.exceeded("nesting" if self._depth > self._limits.nesting else "items", self.line())
+        if self._depth > self._limits.nesting or self._elements > self._most_elements:
+            raise self._limits.exceeded(
+                "nesting" if self._depth > self._limits.nesting else self._limits.xml_limit, self.line()
+            )
         if self._depth == 1 and tag != "dataset":
             raise refusal(
                 f"this is XML or HTML that starts with <{tag[:40]}>, not WMT's <dataset> or mteval's <tstset>; "

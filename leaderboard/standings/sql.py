@@ -5,7 +5,6 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,11 +12,13 @@ from pydantic import BaseModel
 from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.site import Site
-from leaderboard.errors import Invalid, Unavailable
+from leaderboard.errors import Invalid
 from leaderboard.settings import settings
+from leaderboard.turns import Turns
 
 _SANDBOX = os.path.join(os.path.dirname(__file__), "sql_sandbox.py")
-_RUNNING = threading.BoundedSemaphore(2)
+_TURNS = Turns(2, "queries")
+_SHARE = 8
 
 EXAMPLES = {
     "The best score on each task and metric": """\
@@ -50,14 +51,16 @@ class Answer(BaseModel):
 
 def run(site: Site, viewer: Viewer, query: str) -> Answer:
     """DuckDB cannot guard itself: `DROP` runs with all else locked, and `range()` heeds no limit or interrupt."""
+    viewer.require_signed_in()
+    with _TURNS.take(viewer.name, _SHARE):
+        return _run(site, viewer, validation.text(query, "the query", 20_000))
+
+
+def _run(site: Site, viewer: Viewer, query: str) -> Answer:
     from leaderboard.standings import sql_tables  # Arrow is slow to import, and most commands never need it
 
-    viewer.require_signed_in()
-    query = validation.text(query, "the query", 20_000)
     limits = settings()
     seconds, megabytes, rows = limits.sql_seconds, limits.sql_memory_mb, limits.sql_rows
-    if not _RUNNING.acquire(timeout=seconds):
-        raise Unavailable("other queries are running; try again shortly")
     try:
         finished = subprocess.run(
             [sys.executable, "-P", _SANDBOX],
@@ -73,8 +76,6 @@ def run(site: Site, viewer: Viewer, query: str) -> Answer:
         )
     except subprocess.TimeoutExpired:
         raise Invalid(f"the query was stopped at the time limit of {seconds} seconds") from None
-    finally:
-        _RUNNING.release()
     reply = json.loads(finished.stdout) if finished.returncode == 0 else {"memory": True}
     if "memory" in reply:
         raise Invalid(f"the query was stopped at the memory limit of {megabytes} MB")

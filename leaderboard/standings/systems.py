@@ -13,7 +13,7 @@ from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry
 from leaderboard.standings import boards, evidence, selection
-from leaderboard.standings.view import Scope, View, slices
+from leaderboard.standings.view import Scope, View
 from leaderboard.submissions import storage
 from scoring import bootstrap
 
@@ -81,7 +81,7 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
     )
     if scope.hidden or entry.failure is not None:
         return found
-    visible = dict(list(slices(site, scope.permissions, scope.task, scope.gold, scope.split).items())[:MOST_SLICES])
+    visible = dict(list(scope.slices().items())[:MOST_SLICES])
     by_slice = {name: SliceScores(slice=name, items=len(members), scores={}) for name, members in visible.items()}
     for column in scope.columns:
         result = scope.result(entry, column)

@@ -12,7 +12,7 @@ from leaderboard import times
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact, ResultFact
 from leaderboard.benchmarks.gold import items_of
-from leaderboard.benchmarks.permissions import SMALLEST_PUBLIC_SLICE, Permissions, Resource, permissions_of, scores_of
+from leaderboard.benchmarks.permissions import Permissions, Resource, permissions_of, scores_of
 from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
@@ -77,6 +77,9 @@ class Scope:
     def seed(self) -> int:
         return self.gold.seed_for(self.split) + zlib.crc32((self.slice or "").encode(errors="replace"))
 
+    def slices(self) -> dict[str, NDArray[np.intp]]:
+        return slices(self.site, self.today, self.permissions, self.task, self.gold, self.split)
+
     def result(self, entry: Entry, column: Column, split: str | None = None) -> ResultFact | None:
         """The one way in which a board reads a score, so that a hidden one cannot even decide an order."""
         split = split or self.split
@@ -137,7 +140,7 @@ def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: T
     members = None
     if view.slice:
         permissions.require(scores_of(split))
-        visible = slices(site, permissions, task, gold, split)
+        visible = slices(site, today, permissions, task, gold, split)
         if (members := visible.get(view.slice)) is None:
             raise NotFound(f'{task.slug} has no slice "{view.slice}" to show; {suggestion(view.slice, visible)}')
     columns = facts.columns(task)
@@ -146,17 +149,20 @@ def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: T
     return Scope(site, today, facts, task, gold, split, columns, column, view.slice, members, permissions, names)
 
 
-def slices(site: Site, permissions: Permissions, task: Task, gold: GoldFact, split: str) -> dict[str, NDArray[np.intp]]:
-    """The slices that this viewer may see, as COLUMN=VALUE. A small one's score would tell of single items."""
+def slices(
+    site: Site, today: Snapshot, permissions: Permissions, task: Task, gold: GoldFact, split: str
+) -> dict[str, NDArray[np.intp]]:
+    """The slices that this viewer may see, as COLUMN=VALUE."""
     if not (task.slices and permissions.sees(scores_of(split)) and permissions.sees(Resource.MATERIALS)):
         return {}
     items = items_of(site, task, gold)
-    return {
-        f"{column}={value}": members
-        for column in task.slices
-        for value, members in items.slices(split, column).items()
-        if len(members) >= SMALLEST_PUBLIC_SLICE or permissions.sees(Resource.GOLD)
-    }
+    found = items.named_slices(split, task.slices)
+    if permissions.sees(Resource.GOLD):
+        return found
+    # Past boards still show the slices of earlier rules, and those can be subtracted too.
+    editions = (each for rules in today.past_rules() for each in rules.tasks if each.slug == task.slug)
+    safe = items.safe_slices(split, tuple(dict.fromkeys(column for each in editions for column in each.slices)))
+    return {name: members for name, members in found.items() if name in safe}
 
 
 def _gold(facts: Snapshot, task: Task, wanted: str | None) -> GoldFact:

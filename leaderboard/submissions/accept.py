@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import threading
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -20,9 +19,6 @@ from leaderboard.submissions import intake, quotas, storage
 from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.storage import NewSubmission
 
-# Threads share one interpreter, so more uploads at once would end no sooner; they would only crowd out readers.
-_AT_ONCE = threading.BoundedSemaphore(2)
-
 
 @dataclass(frozen=True)
 class Accepted:
@@ -35,21 +31,11 @@ def check(site: Site, viewer: Viewer, slug: str, request: UploadRequest) -> list
     """Read a file exactly as `accept` would, and store nothing."""
     today = site.today(slug)
     _require_sender(viewer, today, request)
-    with _AT_ONCE:
-        return intake.read_upload(site, viewer, today, request, site.clock())
+    return intake.read_upload(site, viewer, today, request, request.arrived or site.clock())
 
 
 def accept(site: Site, viewer: Viewer, slug: str, request: UploadRequest, idempotency_key: str = "") -> list[Accepted]:
-    # Taken first: reading the file and waiting for a turn must not make an upload late.
-    arrived = site.clock()
-    with _AT_ONCE:
-        return _accept(site, viewer, slug, request, idempotency_key, arrived)
-
-
-def _accept(
-    site: Site, viewer: Viewer, slug: str, request: UploadRequest, idempotency_key: str, arrived: datetime
-) -> list[Accepted]:
-    today = site.today(slug)
+    today, arrived = site.today(slug), request.arrived or site.clock()
     _require_sender(viewer, today, request)
     submissions = intake.read_upload(site, viewer, today, request, arrived)
     receipt = _receipt(viewer, today, request, idempotency_key) if idempotency_key else None
@@ -57,9 +43,9 @@ def _accept(
         if receipt and (earlier := _replay(change.connection, receipt)):
             return earlier
         if viewer.organises(today.id):
-            accepted = [_for_organiser(change, viewer, sent, request) for sent in submissions]
+            accepted = [_for_organiser(site, change, viewer, sent, request) for sent in submissions]
         else:
-            accepted = _for_team(change, _sending_team(change, viewer, request.team), submissions, arrived)
+            accepted = _for_team(site, change, _sending_team(change, viewer, request.team), submissions, arrived)
         if receipt:
             ids = json.dumps([each.id for each in accepted])
             change.connection.execute(insert(Receipt).values(submissions=ids, **receipt))
@@ -104,7 +90,7 @@ def _sending_team(change: Change, viewer: Viewer, named: str | None) -> int:
     own = viewer.teams_in(change.before.id)
     if named:
         own &= {teams.find(change.connection, named)}
-        viewer.require(bool(own), "only organisers may submit for another team")
+        viewer.require(bool(own), f'you are not in the team "{named}", and only organisers may submit for another team')
     if (team_id := teams.registered(change.connection, change.before.id, own)) is not None:
         return team_id
     if change.before.rules.registration == "invite":
@@ -115,30 +101,33 @@ def _sending_team(change: Change, viewer: Viewer, named: str | None) -> int:
     return min(own)
 
 
-def _versions(change: Change, team_id: int, sent: NewSubmission) -> list[Entry]:
-    """The system's submissions so far to this task and track, but for those that failed."""
+def _versions(site: Site, change: Change, team_id: int, sent: NewSubmission) -> tuple[list[Entry], list[Entry]]:
+    """The system's submissions to this task and track that did not fail, and those of them that `sent` repeats."""
     entries = change.before.team_entries(change.before.rules.task(sent.task), team_id)
-    return [each for each in entries if (each.system, each.track, each.failure) == (sent.system, sent.track, None)]
+    versions = [each for each in entries if (each.system, each.track, each.failure) == (sent.system, sent.track, None)]
+    return versions, [each for each in versions if storage.repeats(site, change.before, sent, each.fact)]
 
 
-def _unchanged(versions: list[Entry], sent: NewSubmission) -> Entry | None:
+def _unchanged(versions: list[Entry], repeated: list[Entry], sent: NewSubmission) -> Entry | None:
     """The system's current submission, if storing this one would add nothing to it."""
     current = next((entry for entry in reversed(versions) if entry.withdrawn_at is None), None)
-    if current is None or not sent.has_output_of(current.fact) or current.fact.baseline != sent.baseline:
+    if current is None or current not in repeated or current.fact.baseline != sent.baseline:
         return None
     described = all(value in ("", getattr(current.fact, key)) for key, value in vars(sent.about).items())
     return current if described else None
 
 
-def _for_team(change: Change, team_id: int, submissions: list[NewSubmission], arrived: datetime) -> list[Accepted]:
+def _for_team(
+    site: Site, change: Change, team_id: int, submissions: list[NewSubmission], arrived: datetime
+) -> list[Accepted]:
     accepted = []
     charged: Counter[str] = Counter()
     for sent in submissions:
-        versions = _versions(change, team_id, sent)
-        if current := _unchanged(versions, sent):
+        versions, repeated = _versions(site, change, team_id, sent)
+        if current := _unchanged(versions, repeated, sent):
             accepted.append(Accepted(current.id, new=False))
             continue
-        if any(sent.has_output_of(entry.fact) for entry in versions):
+        if repeated:
             charge = "free"
             sent = replace(sent, notes=[*sent.notes, "you sent these predictions before, so they cost no quota"])
         else:
@@ -157,18 +146,18 @@ def team_for(change: Change, name: str) -> int:
     return team_id
 
 
-def _already_stored(change: Change, team_id: int, sent: NewSubmission) -> Entry | None:
+def _already_stored(site: Site, change: Change, team_id: int, sent: NewSubmission) -> Entry | None:
     """The submission that an organiser's upload would repeat."""
-    versions = _versions(change, team_id, sent)
+    versions, repeated = _versions(site, change, team_id, sent)
     if not sent.dated:
-        return _unchanged(versions, sent)
-    return next((each for each in versions if sent.has_output_of(each.fact) and sent.is_dated_as(each.order[0])), None)
+        return _unchanged(versions, repeated, sent)
+    return next((each for each in repeated if sent.is_dated_as(each.order[0])), None)
 
 
-def _for_organiser(change: Change, viewer: Viewer, sent: NewSubmission, request: UploadRequest) -> Accepted:
+def _for_organiser(site: Site, change: Change, viewer: Viewer, sent: NewSubmission, request: UploadRequest) -> Accepted:
     team = request.team or sent.system
     team_id = team_for(change, team)
-    if earlier := _already_stored(change, team_id, sent):
+    if earlier := _already_stored(site, change, team_id, sent):
         return Accepted(earlier.id, new=False)
     submission_id = storage.store(change, sent, team_id, "organiser")
     dated = f", dated {request.submitted_at}" if request.submitted_at else ""

@@ -114,7 +114,7 @@ def _store(
             if number:
                 added = reports.add(team_id, new, number)
                 outcome.reported += added
-            elif added := _is_new(change, team_id, new, stored):
+            elif added := _is_new(site, change, team_id, new, stored):
                 outcome.submissions.append(storage.store(change, new, team_id, "organiser"))
                 reports.meet(outcome.submissions[-1], team_id, new)
                 outcome.files += 1
@@ -127,14 +127,14 @@ def _store(
     return outcome
 
 
-def _is_new(change: Change, team_id: int, new: NewSubmission, stored: set[tuple[object, ...]]) -> bool:
+def _is_new(site: Site, change: Change, team_id: int, new: NewSubmission, stored: set[tuple[object, ...]]) -> bool:
     key = (team_id, new.task, new.track, new.system, new.submitted_at, new.predictions)
     earlier = (each.fact for each in change.before.team_entries(change.before.rules.task(new.task), team_id))
     # By the name and track that it was stored under: a later correction must not make a row look new.
     repeated = key in stored or any(
         (fact.system, fact.track) == (new.system, new.track)
-        and new.has_output_of(fact)
         and new.is_dated_as(fact.submitted_at)
+        and storage.repeats(site, change.before, new, fact)
         for fact in earlier
     )
     stored.add(key)

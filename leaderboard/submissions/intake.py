@@ -32,6 +32,8 @@ class UploadRequest:
     baseline: bool = False
     prediction_column: Sequence[str] = ()
     wording: Wording = as_key
+    arrived: datetime | None = None
+    """When its last byte came, however long it then waited. By default now."""
 
 
 class _Targets(Mapping[str, Target]):
@@ -90,6 +92,7 @@ def read_upload(
         prediction_column=[validation.name(name, "the prediction column") for name in request.prediction_column],
         file_names={each.slug: each.file_name for each in rules.tasks if each.file_name},
         wording=request.wording,
+        all_items=sum(today.gold(each.slug).items() for each in rules.tasks),
     )
     targets = _Targets(site, viewer, today, time if request.submitted_at else None)
     try:
@@ -104,6 +107,11 @@ def read_upload(
         names = ", ".join(dict.fromkeys(str(entry.system) for entry in entries))
         if not (entries := [entry for entry in entries if entry.system == request.system]):
             raise Invalid(f"{upload.name} holds several systems ({names}); name one of them, or none to send them all")
+    if len({today.shows_names(entry.task) for entry in entries}) > 1:
+        raise Invalid(
+            "some of these tasks show names and others are anonymous, and one upload would link your rows in them; "
+            "send the files separately, and at different times"
+        )
     file = StoredFile.of(upload)
     fallback = request.default_system or files.system_names([Path(upload.name)])[0]
     made = []

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from leaderboard import times
 from leaderboard.benchmarks.rules import Task
-from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.errors import OverQuota
 
 
@@ -27,22 +27,50 @@ class Quota:
         return min(limits) + self.extra if limits else None
 
 
+def _was_seen(today: Snapshot, entry: Entry) -> bool:
+    """A slow metric can fail after the others' scores were shown."""
+    return entry.failure is None or any(result.revision < entry.failed_in for result in today.results_of(entry.id))
+
+
+def _paid_for(today: Snapshot, task: Task, team_id: int) -> tuple[list[Entry], int]:
+    """The team's submissions that count against its quota, and how many of its grants are used."""
+    counted, granted = [], 0
+    known: set[str] = set()
+    for entry in sorted(today.team_entries(task, team_id), key=lambda entry: entry.id):
+        if _was_seen(today, entry):
+            digests = set(entry.fact.digest.split())
+            # A repeat is no longer free if what it repeated has since failed, and so was refunded.
+            if entry.fact.charge == "quota" or (entry.fact.charge == "free" and known.isdisjoint(digests)):
+                counted.append(entry)
+            granted += entry.fact.charge == "grant"
+            known |= digests
+    return counted, granted
+
+
+def granted(today: Snapshot, task: Task, team_id: int) -> int:
+    return sum(event.value["uploads"] for event in today.events("grant", task.slug) if event.value["team"] == team_id)
+
+
 def quota(today: Snapshot, task: Task, team_id: int, track: str | None, now: datetime) -> Quota:
     """A failed submission costs nothing. A withdrawn one is not refunded, since its score was seen."""
     zone = ZoneInfo(today.rules.timezone)
     day = now.astimezone(zone).date()
-    entries = [entry for entry in today.team_entries(task, team_id) if entry.failure is None]
-    counted = [entry for entry in entries if entry.fact.charge == "quota" and entry.track == track]
-    used_today = sum(entry.fact.submitted_at.astimezone(zone).date() == day for entry in counted)
-    granted = sum(
-        event.value["uploads"] for event in today.events("grant", task.slug) if event.value["team"] == team_id
-    )
-    left_in_total = None if task.max_total is None else max(0, task.max_total - len(counted))
+    counted, grants_used = _paid_for(today, task, team_id)
+
+    def left(most: int | None, entries: list[Entry]) -> int | None:
+        if most is None:
+            return None
+        # Moving an entry into a track that is used up must not make room in the one that it left.
+        in_any_track = most * max(1, len(today.rules.tracks)) - len(entries)
+        return max(0, min(in_any_track, most - sum(entry.track == track for entry in entries)))
+
+    left_in_total = left(task.max_total, counted)
     midnight = datetime.combine(day + timedelta(days=1), time.min, zone).astimezone(UTC)
+    of_today = [entry for entry in counted if entry.fact.submitted_at.astimezone(zone).date() == day]
     return Quota(
-        left_today=None if task.max_per_day is None else max(0, task.max_per_day - used_today),
+        left_today=left(task.max_per_day, of_today),
         left_in_total=left_in_total,
-        extra=max(0, granted - sum(entry.fact.charge == "grant" for entry in entries)),
+        extra=max(0, granted(today, task, team_id) - grants_used),
         resets_at=None if task.max_per_day is None or left_in_total == 0 else midnight,
         track=track,
         timezone=today.rules.timezone,

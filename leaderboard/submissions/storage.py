@@ -25,18 +25,22 @@ from leaderboard.files import Upload
 from leaderboard.submissions import jobs
 
 
+def _as_json(predictions: Sequence[Any]) -> bytes:
+    return json.dumps(list(predictions), ensure_ascii=False).encode()
+
+
 @dataclass(frozen=True)
 class StoredPredictions:
     """Predictions, compressed before the write lock is taken."""
 
     gold_id: int
     digest: str
-    """Of the predictions, then of the file. After items are dropped, the same file gives other predictions."""
+    """Of the predictions, then of the file."""
     content: bytes
 
     @classmethod
     def of(cls, predictions: Sequence[Any], gold_id: int, upload: Upload) -> "StoredPredictions":
-        text = json.dumps(list(predictions), ensure_ascii=False).encode()
+        text = _as_json(predictions)
         digest = " ".join(hashlib.sha256(each).hexdigest() for each in (text, upload.data))
         return cls(gold_id, digest, zlib.compress(text, 1))
 
@@ -74,9 +78,6 @@ class NewSubmission:
     predictions: StoredPredictions | None = None
     dated: tuple[datetime, datetime] | None = None
     """The first and last moment of the date that it was given, if it was backdated."""
-
-    def has_output_of(self, fact: SubmissionFact) -> bool:
-        return bool(self.predictions and set(self.predictions.digest.split()) & set(fact.digest.split()))
 
     def is_dated_as(self, time: datetime) -> bool:
         """Whether this could be a repeat of something from that time."""
@@ -148,3 +149,16 @@ def predictions(site: Site, today: Snapshot, task: Task, submission_id: int, gol
     """A submission's predictions for a gold version's items, or None if it lacks some of them."""
     made_for, stored = stored_predictions(site, today, task, submission_id)
     return items_of(site, task, gold).align(stored, items_of(site, task, made_for))
+
+
+def repeats(site: Site, today: Snapshot, new: NewSubmission, fact: SubmissionFact) -> bool:
+    """Whether a new submission has an earlier one's predictions. One file can hold many, so its hash is no proof."""
+    if not new.predictions or set(new.predictions.digest.split()).isdisjoint(fact.digest.split()):
+        return False
+    golds, digest = today.golds(new.task), new.predictions.digest.split()[0]
+    if len(golds) == 1:
+        return digest == fact.digest.split()[0]
+    # After items are dropped, the same file gives fewer predictions.
+    gold = next(each for each in golds if each.id == new.predictions.gold_id)
+    earlier = predictions(site, today, today.rules.task(new.task), fact.id, gold)
+    return earlier is not None and hashlib.sha256(_as_json(earlier)).hexdigest() == digest

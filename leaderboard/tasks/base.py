@@ -180,12 +180,21 @@ class TaskType(ABC):
             columns=choices,
         )
 
+    @property
+    def rows_per_item(self) -> int:
+        """Well above how many rows of a submission one item may take."""
+        return 20
+
     def only_column(self, rows: Rows, columns: list[int], what: str) -> Sequence[Cell]:
         if len(columns) > 1:
             raise self.ambiguous(rows.sheet, columns, what, ", which takes one column for this task")
         return rows.sheet.columns[columns[0]]
 
     # Storing the gold, and what of it is public.
+
+    def chars(self, values: Sequence[Any]) -> int:
+        """How much free text some references or predictions hold. The work of scoring it grows with that."""
+        return 0
 
     def to_texts(self, reference: Any) -> Sequence[str]:
         """A reference as its rows in the database."""

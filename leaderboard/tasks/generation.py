@@ -166,6 +166,9 @@ class Generation(TaskType):
     def pool(self, rows: Rows, columns: list[int], values: Sequence[Any], *, gold: bool) -> bool:
         return gold
 
+    def chars(self, values: Sequence[Any]) -> int:
+        return sum(len(value) if isinstance(value, str) else max(map(len, value)) for value in values)
+
     def gold_records(self, reference: tuple[str, ...]) -> list[dict[str, Any]]:
         return [{"reference": text} for text in reference]
 

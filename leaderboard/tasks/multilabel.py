@@ -73,6 +73,10 @@ class Multilabel(LabelTask):
         # No item has two labels, although the task says that some do.
         return next((label for label in labels if set(label) & set(" ;|\t")), None)
 
+    @property
+    def rows_per_item(self) -> int:
+        return min(max(20, len(self.labels or ())), 200)
+
     def pool(self, rows: Rows, columns: list[int], values: Sequence[Any], *, gold: bool) -> bool:
         """One row for each label, unless a column of numbers may say whether or how far each label applies."""
         sheet = rows.sheet

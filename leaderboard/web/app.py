@@ -9,7 +9,7 @@ from flask import Response, request
 from leaderboard.accounts.cookie_key import stored_cookie_key
 from leaderboard.benchmarks.site import Site
 from leaderboard.settings import settings
-from leaderboard.web import api, board_cache, pages, problems, request_log, sessions, throttle
+from leaderboard.web import api, board_cache, pages, problems, request_log, sessions, throttle, upload_turns
 from leaderboard.web.context import viewer
 
 _FORM_ALLOWANCE = 2**20
@@ -41,6 +41,7 @@ def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
     provider.sort_keys = False  # the first of a submission's scores is the one that ranks
     request_log.install(app)
     problems.install(app)
+    upload_turns.install(app)
     sessions.install(app)
     throttle.install(app)
     board_cache.install(app)

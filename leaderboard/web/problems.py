@@ -11,7 +11,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 
 from leaderboard import logs, times
 from leaderboard.db import outages
-from leaderboard.errors import LeaderboardError, OverQuota
+from leaderboard.errors import LeaderboardError, OverQuota, Throttled
 from leaderboard.files import Refused
 from leaderboard.web.context import site
 from scoring import ScoringError
@@ -54,12 +54,17 @@ def problem(status: int, detail: str, **extra: Any) -> Response:
     return response
 
 
+def seconds_to_wait(error: Exception) -> int | None:
+    if isinstance(error, OverQuota) and error.resets_at:
+        return max(1, math.ceil((error.resets_at - site().clock()).total_seconds()))
+    return error.seconds if isinstance(error, Throttled) else None
+
+
 def _refusal(error: LeaderboardError) -> Response:
-    if not isinstance(error, OverQuota):
-        return problem(error.status, str(error))
-    response = problem(error.status, str(error), resets_at=error.resets_at and times.iso(error.resets_at))
-    if error.resets_at:
-        response.headers["Retry-After"] = str(max(1, math.ceil((error.resets_at - site().clock()).total_seconds())))
+    extra = {"resets_at": error.resets_at and times.iso(error.resets_at)} if isinstance(error, OverQuota) else {}
+    response = problem(error.status, str(error), **extra)
+    if seconds := seconds_to_wait(error):
+        response.headers["Retry-After"] = str(seconds)
     return response
 
 

@@ -1,75 +1,34 @@
-"""Run the app under waitress: a body that cannot be kept still gets an answer, and stopping drops no request."""
+"""Run the app under waitress, so that no request waits for a thread or a connection, and stopping drops none."""
 
-import io
 import logging
+import queue
+import select
 import signal
 import socket
 import sys
+import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
-from flask import Flask, request
+from flask import Flask
 from waitress import wasyncore
-from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
+from waitress.task import WSGITask
 
+from leaderboard import times
 from leaderboard.settings import settings
+from leaderboard.web.request_body import Body, refuse_lost_body
+from leaderboard.web.upload_turns import ARRIVED
 
 log = logging.getLogger(__name__)
-
-# Uploads that wait for their turn each hold a thread, and readers must still find one.
-_THREADS = 128
+MOST_CONNECTIONS = 2000
 _GRACE_SECONDS = 20
 _BOARD_TEMPLATES = ("base", "board", "_parts", "_menu")
-
-
-class _LostBody(io.BytesIO):
-    error: OSError | None = None
-
-
-class _Body(OverflowableBuffer):
-    """Keeps a request's body, or else only counts it, so that the app can say why it was not kept.
-
-    Left to itself, waitress closes the connection while the client is still sending, and the client sees a reset.
-    """
-
-    def __init__(self, in_memory: int, largest: int, declared: int) -> None:
-        super().__init__(in_memory)
-        self._largest, self._size = largest, 0
-        self._lost = _LostBody() if declared > largest else None
-
-    def append(self, s: bytes) -> None:
-        self._size += len(s)
-        if self._lost:
-            return
-        if self._size > self._largest:
-            self._lost = _LostBody()
-            return
-        try:
-            super().append(s)
-        except OSError as error:
-            self._lost = _LostBody()
-            self._lost.error = error
-
-    def __len__(self) -> int:
-        return self._size
-
-    def getfile(self) -> Any:
-        return self._lost or super().getfile()
-
-    def close(self) -> None:
-        with suppress(OSError):  # closing flushes, which fails again on a full disk
-            super().close()
-
-
-def _refuse_lost_body() -> None:
-    """One that was too large needs nothing here: Flask refuses it by its length."""
-    if isinstance(body := request.environ["wsgi.input"], _LostBody) and body.error:
-        raise body.error
 
 
 def _channel(largest: int) -> type[HTTPChannel]:
@@ -77,12 +36,69 @@ def _channel(largest: int) -> type[HTTPChannel]:
         def parse_header(self, header_plus: bytes) -> None:
             super().parse_header(header_plus)
             if self.body_rcv is not None:
-                self.body_rcv.buf = _Body(self.adj.inbuf_overflow, largest, self.content_length)
+                self.body_rcv.buf = Body(self.adj.inbuf_overflow, largest, self.content_length)
+
+        def received(self, data: bytes) -> int:
+            self.arrived = times.now()
+            return super().received(data)
+
+    class Task(WSGITask):
+        def get_environment(self) -> Any:
+            environment = super().get_environment()
+            environment[ARRIVED] = cast(Parser, self.request).arrived
+            return environment
 
     class Channel(HTTPChannel):
-        parser_class = Parser
+        parser_class, task_class = Parser, Task
 
     return Channel
+
+
+class _ThreadForEach:
+    """Replaces waitress's pool. An upload holds its thread while it waits, so in a pool readers would wait too."""
+
+    def __init__(self) -> None:
+        self._waiting: queue.SimpleQueue[HTTPChannel] = queue.SimpleQueue()
+        self.add_task = self._waiting.put
+        threading.Thread(target=self._start_each, daemon=True).start()
+
+    def _start_each(self) -> None:
+        """Starting a thread means waiting for it, which the loop that receives must never do."""
+        while True:
+            threading.Thread(target=self._waiting.get().service, daemon=True).start()
+
+
+def _connection_limit() -> int:
+    """A connection needs a file descriptor, and a second one for a large body."""
+    if sys.platform == "win32":
+        return 500  # all that select() takes there
+    import resource
+
+    allowed, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * MOST_CONNECTIONS + 256
+    if 0 < allowed < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard > 0 else wanted, hard))
+    allowed = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return MOST_CONNECTIONS if allowed < 0 else min(MOST_CONNECTIONS, max(64, (allowed - 256) // 2))
+
+
+def _make_room(server: Any, limit: int) -> None:
+    """Near the limit, close the longest silent connections of the addresses that have the most."""
+    if (excess := len(server.active_channels) - limit * 9 // 10) > 0:
+        idle = [each for each in server.active_channels.values() if not each.requests]
+        held = Counter(each.addr[0] for each in idle)
+        for channel in sorted(idle, key=lambda each: (-held[each.addr[0]], each.last_activity))[: excess + limit // 50]:
+            channel.handle_close()
+
+
+def _accept_all(server: Any, limit: int) -> None:
+    """Waitress takes one new connection in each round over all the open ones."""
+    while len(server.active_channels) < limit:
+        before = len(server.active_channels)
+        server.handle_accept()
+        if len(server.active_channels) == before:
+            return
 
 
 def _proxy_settings() -> dict[str, Any]:
@@ -98,17 +114,19 @@ def _proxy_settings() -> dict[str, Any]:
 def run(app: Flask, listener: socket.socket, ready: Callable[[], None]) -> None:
     """Serve until SIGTERM or Ctrl-C, then answer the requests that have begun. A second signal ends that wait."""
     sockets: dict[int, Any] = {}
-    app.before_request_funcs[None].insert(1, _refuse_lost_body)  # once the request has its id, before its body is read
+    limit, threads = _connection_limit(), _ThreadForEach()
+    poll = wasyncore.poll2 if hasattr(select, "poll") else wasyncore.poll
+    app.before_request_funcs[None].insert(1, refuse_lost_body)  # once the request has its id, before its body is read
     server: Any = create_server(
         app,
         map=sockets,
         sockets=[listener],
-        threads=_THREADS,
-        connection_limit=800,
+        _dispatcher=threads,  # type: ignore[arg-type]
+        connection_limit=limit,
         recv_bytes=2**18,
         max_request_body_size=2**40,
         # Replies wait in memory, so that a backup can still be taken from a full disk.
-        outbuf_high_watermark=4 * 2**20,
+        outbuf_high_watermark=2**20,
         outbuf_overflow=2**40,
         **_proxy_settings(),
     )
@@ -131,15 +149,16 @@ def run(app: Flask, listener: socket.socket, ready: Callable[[], None]) -> None:
     try:
         ready()
         while not signals:
-            wasyncore.poll2(1, sockets)
+            poll(1, sockets)
+            _accept_all(server, limit)
+            _make_room(server, limit)
         wasyncore.dispatcher.close(server)
         log.info("stopping")
         deadline = time.monotonic() + _GRACE_SECONDS
-        wasyncore.poll2(0, sockets)
+        poll(0, sockets)
         while busy() and len(signals) == 1 and time.monotonic() < deadline:
-            wasyncore.poll2(0.1, sockets)
+            poll(0.1, sockets)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-        server.task_dispatcher.shutdown()
         wasyncore.close_all(sockets)

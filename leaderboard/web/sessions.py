@@ -5,11 +5,11 @@ import re
 from apiflask import APIBlueprint
 from flask import Flask, current_app, g, redirect, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
-from flask_login import LoginManager, UserMixin, login_user
+from flask_login import LoginManager, UserMixin, current_user, login_user
 from flask_wtf.csrf import CSRFError, CSRFProtect
 from werkzeug import Response
 
-from leaderboard.accounts import links, tokens, users
+from leaderboard.accounts import links, sessions, users
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.errors import Unauthenticated
 from leaderboard.web.context import as_participant, bearer, in_api, site
@@ -20,8 +20,8 @@ _ON_SITE = re.compile(r"/(?![/\\])[^\x00-\x20\x7f\\]*")
 
 
 class _Person(UserMixin):  # type: ignore[misc]
-    def __init__(self, session_key: str, viewer: Viewer) -> None:
-        self.id = session_key
+    def __init__(self, secret: str, viewer: Viewer) -> None:
+        self.id = secret
         self.viewer = viewer
 
 
@@ -30,21 +30,27 @@ class _Cookies(SecureCookieSessionInterface):
         return request.is_secure
 
 
-def _load(session_key: str) -> _Person | None:
+def _load(secret: str) -> _Person | None:
     with site().database.read() as connection:
-        viewer = tokens.viewer_of_session(connection, session_key)
-    return _Person(session_key, viewer) if viewer else None
+        viewer = sessions.viewer_of(connection, secret, site().clock())
+    return _Person(secret, viewer) if viewer else None
 
 
 def sign_in(account: users.Account) -> None:
     """Nothing of the session before is kept, its CSRF token least of all."""
     sign_out()
-    if (person := _load(account.session_key)) is None:
+    with site().database.write() as connection:
+        secret = sessions.begin(connection, account, site().clock())
+    if (person := _load(secret)) is None:
         raise Unauthenticated("the password was changed just now; sign in again")
     login_user(person)
 
 
 def sign_out() -> None:
+    """Copies of the cookie stop working too."""
+    if current_user.is_authenticated:
+        with site().database.write() as connection:
+            sessions.end(connection, current_user.id)
     session.clear()
     g.pop("csrf_token", None)
 
@@ -70,8 +76,11 @@ def _to_sign_in(error: Unauthenticated) -> Response:
 
 
 def _stale_form(error: CSRFError) -> Response:
-    cause = "this form is from another site or an earlier sign-in, or cookies are blocked, so nothing was changed"
-    return problem(400, f"{cause}; go back, copy what you typed, and reload the page ({error.description})")
+    return problem(
+        400,
+        "nothing was changed, because this page was opened before you last signed in or out, or cookies are blocked; "
+        "go back, copy what you typed, and reload the page",
+    )
 
 
 def install(app: Flask) -> None:

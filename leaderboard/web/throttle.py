@@ -9,23 +9,16 @@ from dataclasses import dataclass
 from flask import Flask, current_app, g
 from flask_limiter import Limiter, RateLimitExceeded
 from flask_limiter.util import get_remote_address
+from limits import parse
 from limits.errors import StorageError
 
 from leaderboard import validation
 from leaderboard.accounts.tokens import digest
-from leaderboard.errors import LeaderboardError
+from leaderboard.errors import Throttled
+from leaderboard.formats.refusal import count
 from leaderboard.settings import settings
 
-_ACCOUNT = "password-account"
-
-
-class Throttled(LeaderboardError):
-    status = 429
-
-    def __init__(self, what: str, seconds: int) -> None:
-        minutes = max(1, round(seconds / 60))
-        super().__init__(f"there were too many {what}; try again in {minutes} minute{'s' * (minutes > 1)}")
-        self.seconds = seconds
+_PREFIX, _ACCOUNT = "leaderboard", "password-account"
 
 
 @dataclass(frozen=True)
@@ -39,7 +32,9 @@ class _Throttle:
             counter()
         except RateLimitExceeded:
             reset_at = max(limit.reset_at for limit in self.limiter.current_limits if limit.breached)
-            raise Throttled(what, max(1, math.ceil(reset_at - time.time()))) from None
+            seconds = max(1, math.ceil(reset_at - time.time()))
+            minutes = count(max(1, round(seconds / 60)), "minute")
+            raise Throttled(f"there were too many {what}; try again in {minutes}", seconds) from None
 
 
 def _throttle() -> _Throttle:
@@ -51,13 +46,23 @@ def _throttle() -> _Throttle:
 def password_attempt(name: str) -> Iterator[None]:
     """The account is charged first, so that parallel guesses all count, and is cleared if the block succeeds."""
     throttle = _throttle()
-    g.attempted_account = digest(validation.name_key(name))
+    g.attempted_account = _account_key(name)
     throttle.count(throttle.count_password, "wrong passwords")
     yield
-    for limit in throttle.limiter.current_limits:
-        if _ACCOUNT in limit.request_args:
-            with suppress(StorageError):
-                throttle.limiter.limiter.clear(limit.limit, *limit.request_args)
+    forget_wrong_passwords(name)
+
+
+def forget_wrong_passwords(name: str) -> None:
+    with suppress(StorageError):
+        _throttle().limiter.limiter.clear(parse(_per_account()), _PREFIX, _account_key(name), _ACCOUNT)
+
+
+def _account_key(name: str) -> str:
+    return digest(validation.name_key(name))
+
+
+def _per_account() -> str:
+    return f"{settings().sign_in_attempts} per 5 minutes"
 
 
 def sign_up_attempt() -> None:
@@ -75,13 +80,14 @@ def install(app: Flask) -> None:
         storage_options={"socket_connect_timeout": 1, "socket_timeout": 1, "wrap_exceptions": True} if shared else {},
         in_memory_fallback_enabled=shared,
         swallow_errors=shared,
-        key_prefix="leaderboard",
+        key_prefix=_PREFIX,
     )
-    per_account = settings().sign_in_attempts
 
-    @limiter.shared_limit(f"{per_account} per 5 minutes", _ACCOUNT, key_func=lambda: g.attempted_account)
+    @limiter.shared_limit(_per_account(), _ACCOUNT, key_func=lambda: g.attempted_account)
     @limiter.shared_limit(
-        f"{5 * per_account} per 5 minutes", "password-address", deduct_when=lambda reply: reply.status_code >= 400
+        f"{5 * settings().sign_in_attempts} per 5 minutes",
+        "password-address",
+        deduct_when=lambda reply: reply.status_code >= 400,
     )
     def count_password() -> None:
         """Only failures count against an address, since a whole class may share one."""

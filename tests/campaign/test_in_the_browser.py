@@ -149,7 +149,7 @@ def test_a_campaign_from_set_up_to_reveal(site, visit):
     told(ann, "Submission 4 is picked as a final")
     expect(ann.locator("#own tbody tr").first).to_contain_text("hidden until the reveal")
 
-    site.clock.advance(days=1, hours=5, seconds=1)
+    site.clock.advance(days=1, hours=5, minutes=1)
     upload(bob, "Test", "latecomer", run(0, 0), "It came after the deadline")
     site.drain()
     assert board(olga, "test") == ["overfit", "steady"]

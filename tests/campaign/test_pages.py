@@ -84,7 +84,7 @@ def test_an_organiser_runs_the_benchmark(site):
     assert site.ranks() == [(None, "majority", 0.5)]
     assert "is not a time" in words(olga.post(f"{ORGANISE}/deadline", 422, task="test", closes="soon"))
     olga.post(f"{ORGANISE}/deadline", task="test", closes="2025-03-01T22:00")
-    assert site.get("benchmarks/topics")["tasks"][0]["closes"] == "2025-03-01T13:00:00Z"
+    assert site.get("benchmarks/topics")["tasks"][0]["closes"] == "2025-03-01T13:00:59.999999Z"
     olga.post(f"/submissions/{entry}/track", track="open")
     assert site.ranks(track="open") == [(1, "entry", 0.9)]
     olga.post(f"/submissions/{entry}/disqualify", 422, reason=" ")
@@ -136,7 +136,7 @@ def test_the_rules_form_changes_only_what_was_edited(site):
     after = site.site.today("topics").rules
     assert after.tasks[0] == before.tasks[0].model_copy(update={"max_total": 7})
     assert after.tasks[1].columns == before.tasks[1].columns[::-1]
-    assert after.tasks[2].closes.isoformat() == "2025-05-01T12:00:00+00:00"
+    assert after.tasks[2].closes.isoformat() == "2025-05-01T12:00:59.999999+00:00"
     assert (after.tracks, after.description) == (before.tracks, before.description)
 
     stale = olga.post(path, 409, **untouched)
@@ -225,7 +225,7 @@ def test_a_new_time_zone_tells_how_the_deadline_now_reads(site):
     site.create(closes="2030-12-30T23:59:00Z")
     notes = site.update(closes="2030-12-30T23:59:00Z", timezone="Etc/GMT+12")["notes"]
     assert "test closes at 2030-12-30 11:59 in Etc/GMT+12" in notes
-    assert "2030-12-30 11:59 UTC-12" in site.request("GET", "/benchmarks/topics/about").text
+    assert "2030-12-30 11:59:00 UTC-12" in site.request("GET", "/benchmarks/topics/about").text
 
 
 def test_views_keep_their_form_and_their_exports(site):

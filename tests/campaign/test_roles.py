@@ -20,6 +20,7 @@ MAY = {
     **dict.fromkeys(("accounts_api.create_token", "standings_api.run_sql"), SIGNED_IN),
     **dict.fromkeys(("account.revoke_token", "accounts_api.revoke_token"), frozenset({"owner"})),
     **dict.fromkeys(("teams.invite", "teams.cancel_invitations", "teams.remove_member"), frozenset({"owner"})),
+    "teams.revoke_token": {"owner"},
     **dict.fromkeys((f"submission_actions.{name}" for name in ("withdraw", "pick", "unpick", "rename")), TEAM),
     **dict.fromkeys((f"submissions_api.{name}" for name in ("withdraw", "pick", "unpick", "correct")), TEAM),
     # The request below submits for the owner's team.

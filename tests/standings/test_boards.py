@@ -120,7 +120,7 @@ def test_ranges_and_clusters_part_only_real_differences_and_survive_a_restart(si
 
 def test_a_slice_equals_the_oracle_on_its_items_and_a_small_one_is_hidden(site):
     draw = random.Random(1)
-    domains = ["news"] * 40 + ["chat"] * 55 + ["tiny"] * 5
+    domains = ["news"] * 40 + ["chat"] * 55 + ["tiny"] * 5 + ["few"] * 15
     gold = [draw.choice("ab" if domain == "news" else "abc") for domain in domains]
     guesses = [label if draw.random() < 0.6 else draw.choice("abc") for label in gold]
     files = {

@@ -12,6 +12,7 @@ from leaderboard.submissions.summaries import Submission
 from leaderboard.web.api.forms import File, Form, many, one_upload
 from leaderboard.web.context import site, viewer
 from leaderboard.web.replies import Formatted, download, formatted
+from leaderboard.web.upload_turns import arrived
 
 routes = APIBlueprint("submissions_api", __name__, tag="Submissions")
 
@@ -39,6 +40,7 @@ class Sent(Form):
         return UploadRequest(
             one_upload(),
             about=about,
+            arrived=arrived(),
             prediction_column=list(filter(None, request.form.getlist("prediction_column"))),
             wording=lambda key: f"{as_flag(key)}, or the upload's field {as_key(key)}",
             **{name: getattr(self, name) for name in same},

@@ -6,7 +6,7 @@ from werkzeug import Response
 from leaderboard.accounts import membership, tokens, users
 from leaderboard.web import sessions
 from leaderboard.web.context import site, viewer
-from leaderboard.web.pages.forms import done, field, form_on, show_secret, whole_number, writing
+from leaderboard.web.pages.forms import done, field, form_on, only_once, show_secret, whole_number, writing
 from leaderboard.web.pages.sign_in import new_password, verified
 
 routes = Blueprint("account", __name__, url_prefix="/account")
@@ -44,6 +44,7 @@ def create_team() -> Response:
 @form_on(page)
 def create_token() -> str:
     viewer().require_user()
+    only_once()
     with writing() as (connection, now):
         secret = tokens.create(connection, viewer(), field("name"), now)
     advice = "It acts as you. Send it as Authorization: Bearer TOKEN, or give it to the command with --token."

@@ -7,7 +7,7 @@ from werkzeug import Response
 from leaderboard.accounts import membership, users
 from leaderboard.accounts.audit import read_log
 from leaderboard.web.context import site, viewer
-from leaderboard.web.pages.forms import done, field, form_on, show_link, writing
+from leaderboard.web.pages.forms import done, field, form_on, only_once, show_link, writing
 from leaderboard.web.pages.parameters import parsed
 
 routes = Blueprint("admin", __name__, url_prefix="/admin")
@@ -36,6 +36,8 @@ def audit_log() -> str:
 @routes.post("/reset-link")
 @form_on(page)
 def reset_link() -> str:
+    viewer().require_admin()
+    only_once()
     with writing() as (connection, now):
         link = users.reset_link(connection, viewer(), field("name"), now)
     advice = "It works once, and whoever has it can take over the account, so send it to its owner alone."

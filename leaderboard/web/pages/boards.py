@@ -11,7 +11,7 @@ from markupsafe import Markup
 from leaderboard.benchmarks.schemas import describe
 from leaderboard.errors import Forbidden, Invalid, NotFound
 from leaderboard.standings import boards, comparison, reply_tables, schemas
-from leaderboard.standings.view import View, slices
+from leaderboard.standings.view import View
 from leaderboard.web import board_cache, queries
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages import charts
@@ -40,7 +40,7 @@ def _of_board(suffix: str) -> Callable[[Page], Page]:
 def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
     """With what the frame round every view needs: tabs, the view's form, and its options for links."""
     benchmark, first = board.first.facts.rules.slug, board.first
-    offered = [set(slices(site(), each.permissions, each.task, each.gold, each.split)) for each in board.scopes]
+    offered = [set(each.slices()) for each in board.scopes]
     options = board.view.model_dump(exclude={"task"}, exclude_defaults=True)
     task = None if board.aggregate else first.task.slug
 

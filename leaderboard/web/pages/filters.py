@@ -1,10 +1,10 @@
 """What templates use to show values and to link to other views."""
 
-import re
 import shlex
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
+from uuid import uuid4
 
 import nh3
 from flask import Flask, request, url_for
@@ -31,10 +31,14 @@ def markdown(text: str) -> Markup:
     return Markup(html)
 
 
-def when(time: datetime, timezone: str = "UTC", *, day_only: bool = False) -> Markup:
-    local = times.local(time, timezone)
-    shown = local.date().isoformat() + ("" if day_only else re.sub(r" (?=[+-])", " UTC", local.strftime(" %H:%M %Z")))
+def when(time: datetime, timezone: str = "UTC", *, day_only: bool = False, seconds: bool = False) -> Markup:
+    shown = times.local(time, timezone).date().isoformat() if day_only else times.shown(time, timezone, seconds=seconds)
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(times.iso(time), shown)
+
+
+def deadline(time: datetime, timezone: str) -> Markup:
+    """With its seconds, unless it lasts to the end of its minute."""
+    return when(time, timezone, seconds=time.second != 59)
 
 
 def detail(value: Any) -> str:
@@ -64,9 +68,9 @@ def install(app: Flask) -> None:
     app.jinja_env.loader = ChoiceLoader([app.create_global_jinja_loader(), PackageLoader("leaderboard.tasks")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(
-        markdown=markdown, when=when, score=reply_tables.shown, span=reply_tables.span, iso=times.iso
+        markdown=markdown, when=when, deadline=deadline, score=reply_tables.shown, span=reply_tables.span, iso=times.iso
     )
     app.jinja_env.filters.update(
         thousands="{:,}".format, detail=detail, shell=shlex.quote, twice=lambda value: (value, value)
     )
-    app.jinja_env.globals.update(asset=asset, here=here, with_query=with_query, viewer=viewer)
+    app.jinja_env.globals.update(asset=asset, here=here, with_query=with_query, viewer=viewer, new_uuid=uuid4)

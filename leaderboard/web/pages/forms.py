@@ -1,6 +1,5 @@
 """What every form's route does: read its fields, and either move on or show its page again with the cause."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -8,14 +7,16 @@ from functools import wraps
 from typing import Any
 
 from flask import flash, g, make_response, redirect, render_template, request
-from sqlalchemy import Connection
+from sqlalchemy import Connection, insert, select
 from werkzeug import Response
 
 from leaderboard.accounts.links import Issued
-from leaderboard.errors import Invalid, LeaderboardError, OverQuota, Unauthenticated
+from leaderboard.accounts.tokens import digest
+from leaderboard.db.models import Receipt
+from leaderboard.errors import Conflict, Invalid, LeaderboardError, Unauthenticated
 from leaderboard.files import Refused
 from leaderboard.web.context import site
-from leaderboard.web.throttle import Throttled
+from leaderboard.web.problems import seconds_to_wait
 from scoring import ScoringError
 
 Action = Callable[..., Response | str]
@@ -47,6 +48,16 @@ def done(address: str, message: str) -> Response:
     return redirect(address, 303)
 
 
+def only_once() -> None:
+    """Refuse a form that was sent before. Reloading a page that shows a new secret must not make another."""
+    if once := field("once"):
+        with site().database.write() as connection:
+            key = digest(f"form {once}")
+            if connection.scalar(select(Receipt.key).where(Receipt.key == key)):
+                raise Conflict("this form was already sent, and its secret is shown only once; nothing more was made")
+            connection.execute(insert(Receipt).values(key=key, fingerprint="", submissions="[]"))
+
+
 def show_link(title: str, link: Issued, advice: str, back: str) -> str:
     address = request.url_root.rstrip("/") + link.path
     return show_secret(title, address, advice, back, link.expires_at)
@@ -56,12 +67,6 @@ def show_secret(title: str, secret: str, advice: str, back: str, expires_at: dat
     """In the reply itself, so that it is in no cookie and no address."""
     shown = {"title": title, "secret": secret, "advice": advice, "back": back, "expires_at": expires_at}
     return render_template("accounts/secret.html", **shown)
-
-
-def _seconds_to_wait(error: Exception) -> int | None:
-    if isinstance(error, OverQuota) and error.resets_at:
-        return max(1, math.ceil((error.resets_at - site().clock()).total_seconds()))
-    return error.seconds if isinstance(error, Throttled) else None
 
 
 def form_on(page: Callable[..., str]) -> Callable[[Action], Action]:
@@ -77,7 +82,7 @@ def form_on(page: Callable[..., str]) -> Callable[[Action], Action]:
             except (LeaderboardError, Refused, ScoringError) as error:
                 g.refusal = error
                 response = make_response(page(**path), error.status if isinstance(error, LeaderboardError) else 422)
-                if seconds := _seconds_to_wait(error):
+                if seconds := seconds_to_wait(error):
                     response.headers["Retry-After"] = str(seconds)
                 return response
 

@@ -4,7 +4,7 @@ from flask import Blueprint, render_template, session, url_for
 from werkzeug import Response
 
 from leaderboard.accounts import links, membership, participation, teams, users
-from leaderboard.web import sessions
+from leaderboard.web import sessions, throttle
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, writing
 from leaderboard.web.pages.sign_in import PENDING_LINK, new_password
@@ -51,6 +51,7 @@ def _reset_password(secret: str) -> Response:
     password_hash = new_password()
     with writing() as (connection, now):
         account = users.reset_password(connection, secret, password_hash, now)
+    throttle.forget_wrong_passwords(account.name)
     sessions.sign_in(account)
     return done(url_for("account.page"), "Your password is changed, and your other browsers are signed out.")
 

@@ -14,7 +14,7 @@ from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.admin import Paging
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.forms import done, field, form_on, show_link, show_secret, whole_number, writing
+from leaderboard.web.pages.forms import done, field, form_on, only_once, show_link, show_secret, whole_number, writing
 from leaderboard.web.pages.parameters import parsed
 from leaderboard.web.pages.rules_form import as_field
 
@@ -101,8 +101,10 @@ def grant(benchmark: str) -> Response:
 
 
 @routes.post("/invitations")
+@form_on(people)
 def invite(benchmark: str) -> str:
     benchmark_id = organised(benchmark).id
+    only_once()
     with writing() as (connection, now):
         link = participation.invite(connection, viewer(), benchmark_id, now)
     advice = "Anyone who has it can register a team for this benchmark."
@@ -120,6 +122,8 @@ def cancel_invitations(benchmark: str) -> Response:
 @routes.post("/team-tokens")
 @form_on(people)
 def team_token(benchmark: str) -> str:
+    organised(benchmark)
+    only_once()
     secret = admin.team_token(site(), viewer(), field("team"), benchmark, create=bool(field("create")))
     advice = "It lets the team submit to this benchmark from a terminal, with no account."
     return show_secret(f"Token for {field('team')}", secret, advice, url_for(".people", benchmark=benchmark))

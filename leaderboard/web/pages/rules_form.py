@@ -9,7 +9,6 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 from werkzeug.utils import secure_filename
 
-from leaderboard import times
 from leaderboard.benchmarks import definition
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.rules import Rules, Task
@@ -95,7 +94,7 @@ def _parsed(of: Field, typed: str, timezone: str) -> Any:
         return [part.strip() for part in parts if part.strip()]
     if of.kind == "integer":
         return whole_number(typed, label(of.key))
-    return times.moment(typed, timezone, end_of_day=of.key == "closes") if of.kind == "time" else typed
+    return definition.read_time(of.key, typed, timezone) if of.kind == "time" else typed
 
 
 class _Reader:

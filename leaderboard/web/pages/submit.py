@@ -8,7 +8,7 @@ from werkzeug import Response
 from leaderboard.accounts import membership, participation, teams
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.errors import Invalid
+from leaderboard.errors import Forbidden, Invalid
 from leaderboard.submissions import accept, quotas, summaries
 from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.storage import About
@@ -16,6 +16,7 @@ from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.forms import done, field, form_on, writing
+from leaderboard.web.upload_turns import arrived
 
 routes = Blueprint("submit", __name__, url_prefix="/benchmarks/<benchmark>")
 
@@ -84,6 +85,7 @@ def _request() -> UploadRequest:
         raise Invalid("choose one file")
     return UploadRequest(
         sent[0],
+        arrived=arrived(),
         about=About(field("description"), field("paper_url"), field("code_url")),
         task=field("task") or None,
         system=field("system") or None,
@@ -110,7 +112,9 @@ def _receipt(today: Snapshot, accepted: accept.Accepted) -> str:
 @routes.post("/submit")
 @form_on(page)
 def upload(benchmark: str) -> Response | str:
-    viewer().require_signed_in()
+    today = site().today(benchmark)
+    if not (viewer().organises(today.id) or today.id in viewer().entered):
+        raise Forbidden("you are not in a team of this benchmark, or no longer, so nothing was stored; register below")
     if field("check"):
         submissions = accept.check(site(), viewer(), benchmark, _request())
         return page(benchmark, summaries.checked(site().today(benchmark), submissions))

@@ -1,0 +1,24 @@
+"""The schema of release 0.2.0."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def _refer(table: str, column: str, target: str) -> None:
+    if op.get_context().dialect.name == "postgresql":
+        op.create_foreign_key(f"{table}_{column}_fkey", table, target, [column], ["id"])
+
+
+def upgrade() -> None:
+    op.add_column("gold_versions", sa.Column("layout", sa.String, nullable=True))
+    op.drop_column("users", "session_key")
+    op.create_table(
+        "sessions",
+        sa.Column("digest", sa.String, primary_key=True),
+        sa.Column("user_id", sa.Integer, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+    )
+    _refer("sessions", "user_id", "users")
