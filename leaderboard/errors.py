@@ -1,12 +1,14 @@
 """Refusals. Each carries the HTTP status that says its kind, and a message that names the cause."""
 
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
 
 class LeaderboardError(ValueError):
     status = 400
+    problem_type = "about:blank"
+    """For a refusal that a program may want to tell from others of its status."""
 
 
 class Unauthenticated(LeaderboardError):
@@ -21,8 +23,20 @@ class NotFound(LeaderboardError):
     status = 404
 
 
+class NoEarlierUpload(NotFound):
+    problem_type = "urn:leaderboard:no-earlier-upload"
+
+
 class Conflict(LeaderboardError):
     status = 409
+
+
+class Unconfirmed(Conflict):
+    """Nothing was done yet. The same request with `agreement` goes ahead."""
+
+    def __init__(self, consequences: Sequence[str], agreement: str) -> None:
+        super().__init__("\n".join(["nothing was changed yet, because this has consequences:", *consequences]))
+        self.consequences, self.agreement = consequences, agreement
 
 
 class Invalid(LeaderboardError):
@@ -39,6 +53,7 @@ class OverQuota(LeaderboardError):
 
 class Throttled(LeaderboardError):
     status = 429
+    problem_type = "urn:leaderboard:throttled"
 
     def __init__(self, message: str, seconds: int) -> None:
         super().__init__(message)

@@ -9,6 +9,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from leaderboard.errors import Invalid
 
+_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -21,6 +23,7 @@ class Settings:
 
     # The web server.
     secret_key: str = ""
+    require_sign_in: bool = False
     trusted_proxy: str = ""
     proxy_count: int = 1
     sign_in_attempts: int = 10
@@ -60,6 +63,10 @@ def variable(name: str) -> str:
 
 
 def _parse(name: str, kind: Any, written: str) -> Any:
+    if kind is bool:
+        if (flag := _FLAGS.get(written.strip().lower())) is None:
+            raise Invalid(f'{variable(name)} must be true or false, not "{written}"')
+        return flag
     if kind is int:
         if not (written.strip().isdecimal() and int(written)):
             raise Invalid(f'{variable(name)} must be a whole number above 0, not "{written}"')

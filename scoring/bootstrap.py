@@ -3,6 +3,7 @@
 Every system is scored on the same resamples, so two systems' samples can be compared position by position.
 """
 
+import hashlib
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -36,20 +37,26 @@ __all__ = [
 SIGNIFICANCE = 0.05
 
 _CACHE_BYTES = 192 * 2**20
-_cache: dict[tuple[int, int], Resamples] = {}  # least recently used first
+_cache: dict[tuple[int, int, bytes], Resamples] = {}  # least recently used first
 _cache_lock = threading.Lock()
 _SYSTEMS_AT_ONCE, _ITEMS_AT_ONCE = 16, 2**17
 # Bit sets are handled this many 64-bit words at a time, which keeps them in the processor's cache.
 _WORDS_AT_ONCE = 2**15
 
 
-def resamples(n_items: int, seed: int) -> Resamples:
-    """The 1,000 resamples of that many items; the same on every machine."""
+def resamples(n_items: int, seed: int, groups: ArrayLike | None = None) -> Resamples:
+    """The 1,000 resamples of that many items; the same on every machine.
+
+    With `groups`, such as each item's document, the items of a group are drawn together.
+    """
     if n_items < 1:
         raise ScoringError("there are no items to resample")
-    key = (int(n_items), int(seed) % 2**64)
+    numbered = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+    if numbered is not None and numbered.shape != (n_items,):
+        raise ScoringError(f"groups must name one for each of the {n_items} items")
+    key = (int(n_items), int(seed) % 2**64, b"" if numbered is None else hashlib.sha256(numbered.tobytes()).digest())
     with _cache_lock:
-        _cache[key] = found = _cache.pop(key, None) or Resamples(*key)
+        _cache[key] = found = _cache.pop(key, None) or Resamples(*key[:2], numbered)
         while len(_cache) > 1 and sum(kept.nbytes for kept in _cache.values()) > _CACHE_BYTES:
             del _cache[next(iter(_cache))]
     return found

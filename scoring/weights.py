@@ -67,18 +67,19 @@ class Whole:
 class Resamples:
     """How often each item is drawn in each of 1,000 resamples.
 
-    Past 20,000 items the things drawn are 4,096 fixed random blocks of items, which bounds time and memory. Only the
-    generator's raw bits are used: numpy keeps those the same from version to version, but not its distributions.
+    The units that are drawn are items or, given each item's group numbered from 0, whole groups. Past 20,000 units they
+    are 4,096 fixed random blocks of them, which bounds time and memory. Only the generator's raw bits are used: numpy
+    keeps those the same from version to version, but not its distributions.
     """
 
-    def __init__(self, n_items: int, seed: int) -> None:
+    def __init__(self, n_items: int, seed: int, groups: Ints | None = None) -> None:
         bits = np.random.PCG64(seed)
         self.n_items = n_items
-        self._units = n_items if n_items <= MOST_ITEMS else BLOCKS
-        self._block: Ints | None = None  # (items,)
-        if self._units < n_items:
-            _, shuffled = stable_sort((bits.random_raw(n_items) >> np.uint64(32)).astype(np.int64))
-            self._block = shuffled % BLOCKS
+        self._units = n_items if groups is None else int(groups.max()) + 1
+        self._block = groups  # (items,): each one's unit
+        if self._units > MOST_ITEMS:
+            _, shuffled = stable_sort((bits.random_raw(self._units) >> np.uint64(32)).astype(np.int64))
+            self._block, self._units = (shuffled if groups is None else shuffled[groups]) % BLOCKS, BLOCKS
         self._draws = np.empty((RESAMPLES, self._units), np.float32)
         for slab in self._slabs():
             drawn = ((bits.random_raw(slab.shape) >> np.uint64(32)).astype(np.int64) * self._units) >> 32

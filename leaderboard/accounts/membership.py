@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, select, true
+from sqlalchemy import ColumnElement, Connection, delete, select
 
 from leaderboard.accounts import links, teams, users
 from leaderboard.accounts.audit import audit
@@ -39,14 +39,14 @@ def own(connection: Connection, viewer: Viewer) -> list[Roster]:
 
 def every(connection: Connection, viewer: Viewer) -> list[Roster]:
     viewer.require_admin()
-    return rosters(connection, true())
+    return rosters(connection, Team.name_key != "")
 
 
 def roster(connection: Connection, viewer: Viewer, team_id: int) -> Roster:
     """A team's token is no member: one made for a single benchmark must not let anyone into the team itself."""
     member = viewer.user_id is not None and team_id in viewer.teams
     viewer.require(member or viewer.admin, "only this team's members may see or change it")
-    if not (found := rosters(connection, Team.id == team_id)):
+    if not (found := rosters(connection, (Team.id == team_id) & (Team.name_key != ""))):
         raise NotFound(f"there is no team {team_id}")
     return found[0]
 
@@ -86,13 +86,10 @@ def _audit(connection: Connection, viewer: Viewer, team_id: int, now: datetime, 
         audit(connection, benchmark_id, now, viewer, action, detail)
 
 
-def accept_invitation(connection: Connection, viewer: Viewer, secret: str, now: datetime) -> int:
-    user_id = viewer.require_user()
-    team_id = links.find(connection, secret, now, "team").subject
+def add(connection: Connection, viewer: Viewer, team_id: int, now: datetime) -> None:
     if team_id not in viewer.teams:
-        teams.join(connection, team_id, user_id)
+        teams.join(connection, team_id, viewer.require_user())
         _audit(connection, viewer, team_id, now, "join team", teams.name_of(connection, team_id))
-    return team_id
 
 
 def remove(connection: Connection, viewer: Viewer, team_id: int, name: str, now: datetime) -> None:

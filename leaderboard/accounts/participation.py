@@ -11,7 +11,16 @@ from leaderboard.db.models import Organiser, Registration, Team, User
 from leaderboard.errors import Conflict
 
 
-def enter(connection: Connection, viewer: Viewer, benchmark_id: int, team: str, now: datetime, *, may: bool) -> None:
+def enter(
+    connection: Connection,
+    viewer: Viewer,
+    benchmark_id: int,
+    team: str,
+    now: datetime,
+    *,
+    may: bool,
+    most_members: int | None,
+) -> None:
     """Register the viewer's team of this name, or a new one. `may`: registration is open, or they were invited."""
     viewer.require_user()
     viewer.require(may, "this benchmark is invite-only; ask its organisers for an invitation link")
@@ -22,7 +31,7 @@ def enter(connection: Connection, viewer: Viewer, benchmark_id: int, team: str, 
         team_id = membership.found(connection, viewer, team, now)
     elif team_id not in viewer.teams:
         raise Conflict("that team name is taken; choose another or, to join that team, ask a member for a link")
-    teams.register(connection, benchmark_id, team_id)
+    teams.register(connection, benchmark_id, team_id, most_members)
     audit(connection, benchmark_id, now, viewer, "register", teams.name_of(connection, team_id))
 
 

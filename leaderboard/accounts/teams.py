@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from leaderboard import validation
 from leaderboard.db.models import Benchmark, Member, Registration, Team
-from leaderboard.errors import Conflict
+from leaderboard.errors import Conflict, NotFound
 
 
 def find(connection: Connection, name: str) -> int | None:
@@ -30,6 +30,24 @@ def find_or_create(connection: Connection, name: str, now: datetime) -> int:
     return find(connection, name) or create(connection, name, now)
 
 
+def nobody(connection: Connection, now: datetime) -> int:
+    """The team that baselines are filed under. Its name is empty, so it takes none that a real team could want."""
+    found = connection.scalar(select(Team.id).where(Team.name_key == ""))
+    created = insert(Team).values(name="", name_key="", created_at=now).returning(Team.id)
+    return found or connection.execute(created).scalar_one()
+
+
+def named(connection: Connection, name: str) -> int:
+    if (team_id := find(connection, name)) is None:
+        raise NotFound(f'there is no team "{name}"')
+    return team_id
+
+
+def require_size(connection: Connection, team_id: int, most: int | None) -> None:
+    if most and connection.execute(select(func.count()).where(Member.team_id == team_id)).scalar_one() > most:
+        raise Conflict(f"the team would have too many members; its benchmark allows {most} in a team")
+
+
 def registered(connection: Connection, benchmark_id: int, team_ids: frozenset[int]) -> int | None:
     """The one of these teams that takes part in the benchmark."""
     return connection.scalar(
@@ -39,10 +57,15 @@ def registered(connection: Connection, benchmark_id: int, team_ids: frozenset[in
     )
 
 
-def register(connection: Connection, benchmark_id: int, team_id: int) -> None:
+def register(connection: Connection, benchmark_id: int, team_id: int, most_members: int | None = None) -> None:
     if registered(connection, benchmark_id, frozenset([team_id])) is None:
+        require_size(connection, team_id, most_members)
         connection.execute(insert(Registration).values(benchmark_id=benchmark_id, team_id=team_id))
         _require_one_team_each(connection, team_id)
+
+
+def unregister(connection: Connection, benchmark_id: int, team_id: int) -> None:
+    connection.execute(delete(Registration).filter_by(benchmark_id=benchmark_id, team_id=team_id))
 
 
 def join(connection: Connection, team_id: int, user_id: int) -> None:

@@ -1,8 +1,10 @@
 """People's accounts: signing up, passwords, and who is an admin."""
 
+import re
 from datetime import datetime
 from typing import NamedTuple
 
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from leaderboard import validation
@@ -58,6 +60,32 @@ def create(connection: Connection, name: str, password_hash: str, now: datetime,
     fields = {"password_hash": password_hash, "admin": admin}
     connection.execute(insert(User).values(name=name, name_key=key, created_at=now, **fields))
     return named(connection, name)
+
+
+class Profile(BaseModel):
+    """Optional, and seen only by admins and by the organisers of the benchmarks that the person takes part in."""
+
+    full_name: str = ""
+    affiliation: str = ""
+    email: str = ""
+
+
+def profile(connection: Connection, user_id: int) -> Profile:
+    row = connection.execute(select(User.full_name, User.affiliation, User.email).where(User.id == user_id)).one()
+    return Profile(**{key: value or "" for key, value in row._asdict().items()})
+
+
+def set_profile(connection: Connection, user_id: int, given: Profile) -> None:
+    """Only the fields that were given change."""
+    fields = given.model_dump(exclude_unset=True)
+    values = {
+        key: validation.name(text, f"the {key.replace('_', ' ')}") if text.strip() else None
+        for key, text in fields.items()
+    }
+    if (email := values.get("email")) and not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
+        raise Invalid(f'"{email}" is not an email address')
+    if values:
+        connection.execute(update(User).where(User.id == user_id).values(values))
 
 
 def _admins(connection: Connection) -> int:

@@ -19,6 +19,8 @@ class Viewer:
     """For a team token that was made for one benchmark, that benchmark."""
     entered: Mapping[int, int] = field(default_factory=dict, hash=False)
     """Each benchmark that the viewer takes part in, to the team."""
+    in_truth: "Viewer | None" = None
+    """Who this is, while an organiser looks at the site as a participant."""
 
     @property
     def signed_in(self) -> bool:

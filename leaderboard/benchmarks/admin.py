@@ -4,11 +4,15 @@ from leaderboard import times
 from leaderboard.accounts import teams, tokens
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import consequences, directory
+from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Conflict, Invalid, NotFound
 
 
-def set_deadline(site: Site, viewer: Viewer, slug: str, task: str | None, closes: str | None) -> None:
+def set_deadline(
+    site: Site, viewer: Viewer, slug: str, task: str | None, closes: str | None, confirmation: Confirmation
+) -> None:
     """Set or remove the deadline of one task, or of all. Lateness follows the rules, so an extension clears it."""
     with site.change(slug, "rules") as change:
         viewer.require_organiser(change.before.id)
@@ -17,10 +21,11 @@ def set_deadline(site: Site, viewer: Viewer, slug: str, task: str | None, closes
         time = times.deadline(closes, rules.timezone) if closes else None
         if time and (early := [each for each in moved if each.opens and time <= each.opens]):
             raise Invalid(f"{early[0].slug} would close before it opens")
-        tasks = tuple(each.model_copy(update={"closes": time}) if each in moved else each for each in rules.tasks)
-        if tasks != rules.tasks:
-            change.event("rules", rules.model_copy(update={"tasks": tasks}).model_dump(mode="json"))
-            change.audit(viewer, "deadline", f"{task or 'every task'} closes {times.iso(time) if time else 'never'}")
+        if (changed := rules.with_tasks(moved, closes=time)) != rules:
+            confirmation.require(consequences.of_rules(change.before, changed, change.now))
+            change.set_rules(changed)
+            when = times.shown(time, rules.timezone) if time else "never"
+            change.audit(viewer, "deadline", f"{task or 'every task'} closes {when}")
 
 
 def reveal(site: Site, viewer: Viewer, slug: str, task: str | None) -> list[str]:
@@ -55,7 +60,7 @@ def after_reveal(site: Site, slug: str) -> list[str]:
 
 def team_token(site: Site, viewer: Viewer, name: str, slug: str | None, *, create: bool) -> str:
     """Make a team, or find one, and return a new token for it. With a benchmark, the token counts only there."""
-    benchmark_id = site.today(slug).id if slug else None
+    benchmark_id = directory.find(site, viewer, slug).id if slug else None
     if benchmark_id is None:
         viewer.require_admin()
     else:
@@ -64,7 +69,7 @@ def team_token(site: Site, viewer: Viewer, name: str, slug: str | None, *, creat
         now, team_id = site.clock(), teams.find(connection, name)
         known = team_id and (not benchmark_id or teams.registered(connection, benchmark_id, frozenset([team_id])))
         if create and known:
-            raise Conflict(f'there is already a team "{name}"; `team token` gives it another token')
+            raise Conflict(f'there is already a team "{name}"; give it another token instead')
         if not (create or known):
             raise NotFound(f'there is no team "{name}"' + (f" in {slug}" if slug else ""))
         team_id = team_id or teams.create(connection, name, now)

@@ -2,18 +2,29 @@
 
 import io
 import posixpath
+import re
 import zipfile
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
 
+from markdown_it import MarkdownIt
+
+from leaderboard import validation
 from leaderboard.benchmarks.definition import Definition, parse
+from leaderboard.benchmarks.rules import Attachment, Rules
 from leaderboard.errors import Invalid, Wording, as_key, suggestion
 from leaderboard.files import Limits, Upload
 from leaderboard.formats.archives import Unpacker
+from leaderboard.formats.decode import to_text
 from leaderboard.formats.refusal import Refused, printable, reporting_damage
 
 DEFINITION = "benchmark.toml"
+IMAGE_TYPES = {f".{name}": f"image/{name}" for name in ("png", "jpeg", "gif", "webp")}
+IMAGE_TYPES |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 _MOST_MEMBERS = 100_000
 
 
@@ -25,19 +36,61 @@ class Bundle:
     """What messages call the keys. A form calls them by its fields' labels."""
 
     def holds(self, path: str) -> bool:
-        return _inside(path) in self.files
+        return inside(path) in self.files
 
     def file(self, path: str) -> Upload:
-        if (inside := _inside(path)) not in self.files:
-            raise Invalid(f'{DEFINITION} names "{path}", which is not in its folder; {suggestion(inside, self.files)}')
-        return Upload(path, self.files[inside])
+        if (found := inside(path)) not in self.files:
+            raise Invalid(f'{DEFINITION} names "{path}", which is not in its folder; {suggestion(found, self.files)}')
+        return Upload(path if self.wording is as_key else posixpath.basename(path), self.files[found])
+
+    def rules(self, earlier: Sequence[Rules] = ()) -> Rules:
+        """With the files that they offer. One that the bundle lacks stays as it was in the latest `earlier` rules."""
+        definition = self.definition
+        stored = {each.name: each for rules in earlier[-1:] for each in (*rules.images, *rules.files)}
+
+        def attachment(path: str, name: str) -> Attachment:
+            return (
+                stored[name] if name in stored and not self.holds(path) else attachment_of(name, self.file(path).data)
+            )
+
+        files = [attachment(path, posixpath.basename(inside(path))) for path in definition.files]
+        if twice := [name for name, count in Counter(each.name for each in files).items() if count > 1]:
+            raise Invalid(f'two of the files for teams are named "{twice[0]}"; rename one')
+        shown = [path for path in image_paths(definition.description) if self.holds(path) or path in stored]
+        found: dict[str, object] = {"files": tuple(files), "images": tuple(attachment(path, path) for path in shown)}
+        if definition.terms_file:
+            terms = to_text(self.file(definition.terms_file).data, [])[0]
+            found["terms"] = validation.text(terms, definition.terms_file, 200_000)
+        return definition.rules(earlier).model_copy(update=found)
+
+
+def attachment_of(name: str, content: bytes) -> Attachment:
+    return Attachment(
+        name=validation.name(name, "a file's name"), digest=sha256(content).hexdigest(), size=len(content)
+    )
+
+
+def image_path(address: str) -> str | None:
+    """Where an image of a description is in the benchmark's folder, if it could be there."""
+    path = posixpath.normpath(unquote(address))
+    is_inside = not re.search(r"^/|^\.\.|[:\\\0]", path)
+    return path if is_inside and posixpath.splitext(path)[1].lower() in IMAGE_TYPES else None
+
+
+def image_addresses(markdown: str) -> list[str]:
+    parts = (part for block in MarkdownIt().parse(markdown) for part in block.children or ())
+    return list(dict.fromkeys(str(part.attrs["src"]) for part in parts if part.type == "image"))
+
+
+def image_paths(markdown: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(image_path, image_addresses(markdown)))))
 
 
 def _outside(path: str) -> Invalid:
     return Invalid(f'{DEFINITION}: "{path}" is outside the benchmark\'s folder; copy the file into it')
 
 
-def _inside(path: str) -> str:
+def inside(path: str) -> str:
     normal = posixpath.normpath(path.replace("\\", "/"))
     if normal.split("/")[0] in ("", "..") or PureWindowsPath(path).drive or "\0" in path:
         raise _outside(path)
@@ -45,7 +98,9 @@ def _inside(path: str) -> str:
 
 
 def _named(definition: Definition) -> list[str]:
-    return list(dict.fromkeys(_inside(path) for task in definition.tasks for path in task.paths))
+    paths = [path for task in definition.tasks for path in task.paths]
+    paths += [*definition.files, *filter(None, [definition.terms_file]), *image_paths(definition.description)]
+    return list(dict.fromkeys(map(inside, paths)))
 
 
 def pack(location: Path) -> bytes:

@@ -11,6 +11,8 @@ class Caches:
         """Part of the keys of caches elsewhere, such as a scoring process's, since two sites can use the same ids."""
         self.views = Cache(128)
         """Boards and histories, by revision, options and permissions."""
+        self.leaders = Cache(10_000)
+        """Each benchmark's lines on the home page."""
         self.evidence = Cache(256 * 2**20, weight=len)
         """Bootstrap samples and slices' scores, as bytes."""
         self.gold = Cache(4_000_000, weight=lambda held: len(held.ids))

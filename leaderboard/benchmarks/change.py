@@ -1,20 +1,23 @@
 """One transaction that adds facts to a benchmark."""
 
 import json
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, insert, update
+from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Sequence as Counter
 
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import items as item_rows
-from leaderboard.benchmarks.facts import SINGLE_TABLE_KINDS, EventKind
+from leaderboard.benchmarks.facts import ERASURE, SINGLE_TABLE_KINDS, EventKind
 from leaderboard.benchmarks.items import Items
+from leaderboard.benchmarks.rules import Rules
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db import Database
-from leaderboard.db.models import Event, Revision
+from leaderboard.db.models import Base, Benchmark, Event, Revision, stored
 
 
 class Change:
@@ -48,8 +51,31 @@ class Change:
         fields = {"happened_at": self.now, "kind": kind, "task": task, "submission_id": of, "value": json.dumps(value)}
         self.connection.execute(insert(Event).values(**fields, **self.stamp))
 
-    def add_gold(self, task: str, items: Items, reason: str) -> int:
-        version = len(self.before.golds(task)) + 1
+    def events(self, kind: EventKind, value: Any, of: Iterable[int]) -> None:
+        """The same event for each of many submissions."""
+        if submissions := list(of):
+            if self.kind in SINGLE_TABLE_KINDS:
+                self.change_kind(kind)
+            same = {"happened_at": self.now, "kind": kind, "value": json.dumps(value), **self.stamp}
+            self.insert_all(Event, [{"submission_id": each, **same} for each in submissions])
+
+    def insert_all(self, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
+        """Many rows of a table whose ids come from its sequence."""
+        numbers = select(Counter(f"{table.__tablename__}_id_seq").next_value())
+        columns = {name: [stored(row[name]) for row in rows] for name in rows[0]}
+        columns["id"] = sorted(self.connection.scalars(numbers.select_from(func.generate_series(1, len(rows)))))
+        self.database.bulk_insert(self.connection, table, columns)
+
+    def set_rules(self, rules: Rules, *, afresh: bool = False) -> None:
+        """With `afresh`, or while nobody but its organisers has seen the benchmark, the earlier rules are not kept."""
+        if self.before.revision and (afresh or not self.before.was_ever_published):
+            self.change_kind(ERASURE)
+            self.connection.execute(delete(Event).where(Event.benchmark_id == self.before.id, Event.kind == "rules"))
+        if self.before.revision and rules.slug != self.before.rules.slug:
+            self.connection.execute(update(Benchmark).where(Benchmark.id == self.before.id).values(slug=rules.slug))
+        self.event("rules", rules.model_dump(mode="json"))
+
+    def add_gold(self, task: str, version: int, items: Items, reason: str) -> int:
         self.queues.add("fast")  # so that idle workers prepare the new references
         return item_rows.store(
             self.database, self.connection, items, task=task, version=version, reason=reason, **self.stamp

@@ -1,52 +1,110 @@
 """Create a benchmark from its bundle."""
 
-from sqlalchemy import insert, select
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import insert
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import task_files
-from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks import attachments, directory, task_files
+from leaderboard.benchmarks.bundle import Bundle, attachment_of, image_addresses, image_path
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.ledger import Ledger
-from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.rules import Attachment, Rules, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db.models import Benchmark, Organiser
-from leaderboard.errors import Conflict, Invalid
-from leaderboard.files import Refused
+from leaderboard.errors import Invalid
+from leaderboard.files import Limits, Refused
 from scoring import ScoringError
 
+TaskFiles = Mapping[str, list[Attachment]]
+"""A task's files by their key in benchmark.toml, each named by its path."""
 
-def read_task(site: Site, bundle: Bundle, task: Task) -> tuple[Items, list[str]]:
-    """A task's items, checked against its rules, with notes that name the task."""
+
+class Reading(NamedTuple):
+    items: Items
+    notes: list[str]
+    files: TaskFiles
+
+
+def files_in(bundle: Bundle, slug: str) -> TaskFiles:
+    task = next(each for each in bundle.definition.tasks if each.slug == slug)
+    return {
+        key: [attachment_of(path[-200:], bundle.file(path).data) for path in paths if bundle.holds(path)]
+        for key, paths in task.paths_by_key.items()
+    }
+
+
+def stored_files(today: Snapshot, task: str) -> TaskFiles:
+    """The files that a task was read from. Their content is kept only until the benchmark is first published."""
+    recorded = [event.value["files"] for event in today.events("reading", task)] or [{}]
+    return {key: [Attachment(**each) for each in files] for key, files in recorded[-1].items()}
+
+
+def read_task(bundle: Bundle, task: Task, limits: Limits) -> Reading:
+    """A task's items, checked against its rules."""
     try:
-        items, notes = task_files.assemble(task, bundle, site.limits)
-        notes += task_files.check(task, items)
+        items, notes = task_files.assemble(task, bundle, limits)
+        return Reading(items, notes + task_files.check(task, items, bundle.wording), files_in(bundle, task.slug))
     except (Invalid, ScoringError, Refused) as error:
         raise Invalid(f"task {task.slug}: {error}") from None
-    return items, [f"{task.slug}: {note}" for note in notes]
 
 
-def add_task(change: Change, task: str, items: Items) -> None:
-    change.event("gold", change.add_gold(task, items, "the first version"), task=task)
+def add_task(change: Change, task: str, reading: Reading) -> None:
+    change.event("gold", change.add_gold(task, 1, reading.items, "the first version"), task=task)
+    files = {key: [each.model_dump() for each in some] for key, some in reading.files.items()}
+    change.event("reading", {"notes": reading.notes, "files": files}, task=task)
 
 
-def create(site: Site, viewer: Viewer, bundle: Bundle) -> list[str]:
+def notes_on(readings: Mapping[str, Reading]) -> list[str]:
+    return [f"{slug}: {note}" for slug, reading in readings.items() for note in reading.notes]
+
+
+def check_attachments(rules: Rules, files: Mapping[str, TaskFiles]) -> list[str]:
+    """Refuse to hand out a hidden gold file. Returns notes on the images that will not show."""
+    for task in (task for task in rules.tasks if not task.publish_gold):
+        gold = {each.digest for each in files[task.slug].get("gold", ())}
+        if same := [each.name for each in rules.files if each.digest in gold]:
+            raise Invalid(
+                f'the file for teams "{same[0]}" is the gold of {task.slug}; leave it out, or publish that gold'
+            )
+    shown = {each.name for each in rules.images}
+    lacking = [address for address in image_addresses(rules.description) if image_path(address) not in shown]
+    return [f'the image "{address}" is not among the benchmark\'s own, so it is not shown' for address in lacking]
+
+
+def store_attachments(change: Change, rules: Rules, bundle: Bundle, of_draft: Iterable[TaskFiles]) -> None:
+    """A draft keeps its tasks' files, so that a type or a column can be changed without sending them again."""
+    kept = [each for files in of_draft for some in files.values() for each in some]
+    attachments.keep_only(change, [*rules.files, *rules.images, *kept], bundle.files.values())
+
+
+def read(bundle: Bundle, limits: Limits) -> tuple[Rules, dict[str, Reading], list[str]]:
+    """All that `create` would store, and its notes."""
+    rules = bundle.rules()
+    readings = {task.slug: read_task(bundle, task, limits) for task in rules.tasks}
+    return rules, readings, check_attachments(rules, {slug: each.files for slug, each in readings.items()})
+
+
+def create(site: Site, viewer: Viewer, bundle: Bundle, *, as_draft: bool = False) -> list[str]:
     """Returns notes on the files. Nothing is stored unless every task is in order."""
     viewer.require_admin()
-    rules = bundle.definition.rules()
-    tasks = {task.slug: read_task(site, bundle, task) for task in rules.tasks}
+    rules, readings, notes = read(bundle, site.limits)
+    as_draft = as_draft or bundle.definition.status == "draft"
     with site.database.write() as connection:
-        if connection.scalar(select(Benchmark.id).where(Benchmark.slug == rules.slug)) is not None:
-            raise Conflict(f'there is already a benchmark "{rules.slug}"; update it, or give this one another name')
-        benchmark_id = connection.execute(
-            insert(Benchmark).values(slug=rules.slug).returning(Benchmark.id)
-        ).scalar_one()
+        directory.require_free(site, rules.slug)
+        created = insert(Benchmark).values(slug=rules.slug).returning(Benchmark.id)
+        benchmark_id = connection.execute(created).scalar_one()
         change = Change(site.database, connection, Snapshot(Ledger(benchmark_id), 0), "creation", site.clock())
-        change.event("rules", rules.model_dump(mode="json"))
-        for slug, (items, _) in tasks.items():
-            add_task(change, slug, items)
+        change.set_rules(rules)
+        if as_draft:
+            change.event("status", "draft")
+        for slug, reading in readings.items():
+            add_task(change, slug, reading)
+        store_attachments(change, rules, bundle, [each.files for each in readings.values() if as_draft])
         if viewer.user_id is not None:
             connection.execute(insert(Organiser).values(benchmark_id=benchmark_id, user_id=viewer.user_id))
-        change.audit(viewer, "create", f"tasks: {', '.join(tasks)}")
-    return [note for _, notes in tasks.values() for note in notes]
+        change.audit(viewer, "create", f"tasks: {', '.join(readings)}")
+    return notes_on(readings) + notes

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
 
@@ -22,7 +23,7 @@ from pydantic import (
 
 import scoring
 from leaderboard import tasks, times, validation
-from leaderboard.benchmarks.rules import Column, Rules, Task
+from leaderboard.benchmarks.rules import ROW_RULES, Column, Rules, Task
 from leaderboard.errors import Invalid, Wording, suggestion
 from scoring.registry import origin_of
 
@@ -43,11 +44,14 @@ def _distinct(names: list[str]) -> list[str]:
 
 def zone(name: str) -> str:
     if name != "UTC" and name not in (zones := available_timezones()):
-        raise ValueError(f'"{name}" is not a time zone; {suggestion(name, sorted(zones))}')
+        cities = {each.rpartition("/")[2].lower(): each for each in sorted(zones, key=lambda each: "/" in each)}
+        city = get_close_matches(name.rpartition("/")[2].strip().lower().replace(" ", "_"), cities, n=1, cutoff=0.8)
+        advice = f'did you mean "{cities[city[0]]}"?' if city else "write a region and a large city, as in Europe/Paris"
+        raise ValueError(f'"{name}" is not a time zone; {advice}')
     return name
 
 
-def _slug(text: str) -> str:
+def slug(text: str) -> str:
     if not (text[:1].isalnum() and text.isascii() and all(each.isalnum() or each in "-_." for each in text)):
         raise ValueError(f'"{text}" must start with a letter or digit and hold only those and - _ .')
     return text
@@ -70,7 +74,7 @@ def _known_type(name: str) -> str:
     return tasks.get(name).name
 
 
-Slug = Annotated[str, Field(max_length=80), AfterValidator(_slug)]
+Slug = Annotated[str, Field(max_length=80), AfterValidator(slug)]
 Name = Annotated[str, AfterValidator(lambda text: validation.name(text, "it"))]
 Names = Annotated[list[Name], AfterValidator(_distinct)]
 _DIGITS = BeforeValidator(lambda value: str(value) if type(value) is int else value)
@@ -79,6 +83,7 @@ ColumnName = Annotated[Name, _DIGITS]
 ColumnNames = Annotated[list[ColumnName], AfterValidator(_distinct), BeforeValidator(_as_list)]
 Separator = Annotated[str, Field(min_length=1, max_length=20), AfterValidator(_separator)]
 Count = Annotated[StrictInt, Field(ge=1, le=10**9)]
+Markdown = Annotated[str, AfterValidator(lambda text: validation.text(text, "it", 200_000))]
 Time = Annotated[str, BeforeValidator(_written)]
 
 
@@ -137,25 +142,69 @@ class TaskDefinition(Inherited, _Named):
     source_column: ColumnName | None = _key(None, "Source column", "In the file of sources, or else in the gold.")
     label_separator: Separator | None = _key(None, "Label separator", 'Such as ; or "space" or "tab".', example=",")
     file_name: Name | None = _key(None, "File name in a zip", "A pattern for this task's file.", example="pred_eng.*")
+    resample_by: ColumnName | None = _key(
+        None, "Resample by", 'A column, such as the document, whose items go together; or "none".'
+    )
+    rank_by: Name | None = _key(
+        None, "Rank by", "An imported column, such as human scores. By default the first metric."
+    )
+    overall_metrics: Annotated[Names, BeforeValidator(_as_list)] = _key(
+        [], "Metrics for the overall board", "Their mean counts. By default the one that ranks."
+    )
+    group: Name | None = _key(None, "Group", "Tasks of one group are averaged first, and count once.")
+    weight: Annotated[float, Field(gt=0, le=10**9)] = _key(1, "Weight", "In the macro average.")
+    archived: StrictBool = _key(False, "Archived: off the lists and the overall board, and closed to uploads")
+
+    @property
+    def paths_by_key(self) -> dict[str, list[str]]:
+        return {"gold": self.gold} | {key: [path] for key in ("source", "items") if (path := getattr(self, key))}
 
     @property
     def paths(self) -> list[str]:
-        return [*self.gold, *filter(None, [self.source, self.items])]
+        return [path for paths in self.paths_by_key.values() for path in paths]
+
+
+def _field_name(text: str) -> str:
+    if not re.fullmatch(r"[^\W\d](?:[\w .-]{0,58}\w)?", text):
+        raise ValueError(f'"{text}" must start with a letter and hold only letters, digits, spaces and - _ .')
+    return text
+
+
+class FieldDefinition(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Annotated[str, AfterValidator(_field_name)]
+    type: Literal["text", "number", "flag"] = "text"
+    required: StrictBool = False
+
+
+def _distinct_fields(fields: list[FieldDefinition]) -> list[FieldDefinition]:
+    _distinct([each.name.lower() for each in fields])
+    return fields
 
 
 class Definition(Inherited, _Named):
-    description: Annotated[str, AfterValidator(lambda text: validation.text(text, "it", 200_000))] = _key(
-        "", "Description (Markdown)", kind="paragraphs"
+    status: Literal["published", "draft"] = "published"
+    description: Markdown = _key("", "Description (Markdown)", kind="paragraphs")
+    terms: Markdown = _key(
+        "", "Terms (Markdown)", "If there are any, teams accept them before they download or upload.", kind="paragraphs"
     )
     timezone: Annotated[str, AfterValidator(zone)] = _key(
         "UTC",
         "Time zone",
-        "Of quota days, and of the times that you enter. Etc/GMT+12 is anywhere on Earth. A change moves no deadline.",
+        "Of quota days, and of the times that you enter. Etc/GMT+12 is anywhere on Earth.",
         kind="zone",
     )
     tracks: Names = _key([], "Tracks", "With commas between, if there are any.", example="closed, open")
     registration: Literal["open", "invite"] = _key(
         "open", "Registration", choices={"open": "Open to any team", "invite": "By invitation"}
+    )
+    visibility: Literal["public", "participants"] = _key(
+        "public", "Seen by", choices={"public": "Anyone", "participants": "Invited teams only"}
+    )
+    max_team_size: Count | None = _key(None, "People in a team", example="no limit")
+    files: Annotated[list[str], BeforeValidator(_as_list)] = _key(
+        [], "Files for teams", "Such as the training data.", kind="files"
     )
     rows: Literal["system", "team"] = _key(
         "system", "A board's row is", choices={"system": "A system", "team": "A team"}
@@ -167,11 +216,28 @@ class Definition(Inherited, _Named):
     average: Literal["macro", "micro"] = _key(
         "macro", "Overall average", choices={"macro": "Each task the same", "micro": "Each item the same"}
     )
+    row_rules: Literal[1, 2] | None = _key(
+        None,
+        "Row rules",
+        "Under the second edition each track has its own rows, and a team's finals always get an overall rank.",
+        choices={"2": "Second edition", "1": "First edition, as in release 0.1.0"},
+    )
+    fields: Annotated[list[FieldDefinition], Field(max_length=30), AfterValidator(_distinct_fields)] = _key(
+        [],
+        "Facts that teams give",
+        'One a line: its name, then text, number or flag, then perhaps required, as in "params, number, required".',
+        kind="lines",
+    )
+    rescale: StrictBool = _key(True, "Put unlike scales on 0-100 before averaging them")
     anonymous: StrictBool = _key(False, "Anonymous: hide team and system names until the reveal")
     tasks: list[TaskDefinition] = Field(min_length=1)
 
+    @property
+    def terms_file(self) -> str | None:
+        return self.terms if re.fullmatch(r"\S+\.(?:md|txt)", self.terms) and "://" not in self.terms else None
+
     def rules(self, earlier: Sequence[Rules] = ()) -> Rules:
-        """The rules with every default filled in. Every metric's spec is checked, and means what it did `earlier`."""
+        """The rules with every default filled in, and no files. A metric's spec means what it did `earlier`."""
         try:
             _distinct([task.slug.lower() for task in self.tasks])
         except ValueError as error:
@@ -183,7 +249,11 @@ class Definition(Inherited, _Named):
                 resolved.append(self._task(task, {column.spec: column for each in past for column in each.columns}))
             except ValueError as error:
                 raise BadDefinition([f"task {task.slug}: {error}"]) from None
-        return Rules.model_validate(dict(self) | {"title": self.title or self.slug, "tasks": resolved})
+        if all(task.archived for task in resolved):
+            raise BadDefinition(["one task must stay out of the archive; archive the whole benchmark instead"])
+        row_rules = self.row_rules or (earlier[-1].row_rules if earlier else ROW_RULES)
+        filled = {"title": self.title or self.slug, "tasks": resolved, "files": (), "row_rules": row_rules}
+        return Rules.model_validate(dict(self) | filled | {"fields": list(map(dict, self.fields))})
 
     def _task(self, task: TaskDefinition, earlier: Mapping[str, Column]) -> Task:
         def setting(key: str) -> Any:
@@ -197,9 +267,14 @@ class Definition(Inherited, _Named):
         foreign = {name for each in tasks.TYPES.values() for name in each.keys} - {"language", "unknown_labels"}
         if given := [name for name in sorted(foreign - set(task_type.keys)) if getattr(task, name) is not None]:
             raise Invalid(f"a {task.type} task has no {given[0].replace('_', ' ')}; remove that setting")
+        specs = task.metrics or task_type.default_metrics
+        if unknown := [spec for spec in task.overall_metrics if spec not in (*specs, task.rank_by)]:
+            raise Invalid(
+                f'"{unknown[0]}" is to count overall, and is not among its metrics; {suggestion(unknown[0], specs)}'
+            )
         resolved = {
             "title": task.title or task.slug,
-            "columns": [_column(spec, task, earlier.get(spec)) for spec in task.metrics or task_type.default_metrics],
+            "columns": [_column(spec, task, earlier.get(spec)) for spec in specs],
             "opens": opens,
             "closes": closes,
             **{key: setting(key) for key in ("max_per_day", "max_total")},
@@ -265,6 +340,9 @@ def validate(document: dict[str, Any], wording: Wording = str) -> Definition:
 
 def _explain(problem: Mapping[str, Any], wording: Wording) -> str:
     path, kind = problem["loc"], problem["type"]
+    if path[0] == "fields" and len(path) > 2:
+        cause = "is no key; choose from name, type, required" if kind == "extra_forbidden" else problem["msg"]
+        return f"field {int(path[1]) + 1}: {path[2]}: {cause.removeprefix('Value error, ')}"
     in_task = path[0] == "tasks" and len(path) > 2
     where = f"task {int(path[1]) + 1}: " if in_task else ""
     key = str(path[2] if in_task else path[0])

@@ -1,16 +1,17 @@
-"""The files that a task offers: a sample submission, its sources and, where it may be seen, its gold."""
+"""The files on offer: the organisers' own, and each task's sample, sources and, where it may be seen, gold."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from leaderboard import files, tasks
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import attachments
 from leaderboard.benchmarks.gold import items_of, target_of
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.permissions import Resource, permissions_of
+from leaderboard.benchmarks.permissions import Resource, has_accepted, permissions_of, require_accepted
 from leaderboard.benchmarks.site import Site
-from leaderboard.errors import NotFound
+from leaderboard.errors import Conflict, NotFound, suggestion
 from leaderboard.files import Upload
 
 
@@ -20,6 +21,7 @@ def json_lines(records: Iterable[dict[str, Any]]) -> bytes:
 
 def _items(site: Site, viewer: Viewer, slug: str, task: str, resource: Resource) -> Items:
     today = site.today(slug)
+    require_accepted(viewer, today)
     permissions_of(viewer, today, task, site.clock()).require(resource)
     return items_of(site, today.rules.task(task), today.gold(today.rules.task(task).slug))
 
@@ -53,3 +55,29 @@ def gold(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
         for record in task_type.gold_records(gold)
     )
     return Upload(f"{task}-gold.jsonl", json_lines(records))
+
+
+def attachment(site: Site, viewer: Viewer, slug: str, name: str, *, image: bool = False) -> tuple[int, Iterator[bytes]]:
+    """The size and the content of one of the benchmark's files, or of an image of its description."""
+    today = site.today(slug)
+    offered = {each.name: each for each in (today.rules.images if image else today.rules.files)}
+    if name not in offered:
+        raise NotFound(f'{slug} has no file "{name}"; {suggestion(name, offered)}')
+    if not image:
+        require_accepted(viewer, today)
+    return offered[name].size, attachments.parts(site.database, today.id, offered[name])
+
+
+def accept_terms(site: Site, viewer: Viewer, slug: str, version: str | None = None) -> None:
+    """With `version`, only if those are still the terms."""
+    viewer.require_signed_in()
+    with site.change(slug, "terms") as change:
+        today = change.before
+        if version not in (None, today.terms_hash):
+            raise Conflict("the terms changed after you opened them; read them again")
+        if not has_accepted(viewer, today):
+            teams = viewer.teams_in(today.id)
+            viewer.require(viewer.user_id is not None or bool(teams), "this token was made for another benchmark")
+            who = {"user": viewer.user_id, "team": viewer.entered.get(today.id) if viewer.user_id else min(teams)}
+            change.event("terms", {"terms": today.terms_hash, **who})
+            change.audit(viewer, "accept terms", f"version {today.terms_hash}")

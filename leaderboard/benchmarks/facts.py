@@ -6,20 +6,26 @@ from typing import Any, Literal, NamedTuple
 from leaderboard.db.models import Result, Submission
 
 EventKind = Literal[
-    # Of the benchmark. The value is its `Rules`.
-    "rules",
+    # Of the benchmark.
+    "rules",  # its `Rules`
+    "status",  # "draft", "published" or "archived"
+    "terms",  # {"terms": hash, "user": id, "team": id}: someone accepted them
+    "bar",  # {"team": id, "reason": text}: a team is disqualified; a null reason reinstates it
     # Of a task.
     "gold",  # the id of the gold version that becomes active
+    "reading",  # {"notes": texts, "files": by key, the attachments of a draft}: how its first gold was read
     "reveal",
     "column",  # a reported `Column`
     "filling",  # the keys of metrics that older submissions are still being scored on
-    "grant",  # {"team": id, "uploads": count}
+    "grant",  # {"team": id, "uploads": count}; a negative count takes some back
     # Of a submission.
-    "withdraw",
+    "withdraw",  # null; false undoes it
+    "team",  # {"id": id, "name": text}: the team that it moves to
     "disqualify",  # the reason; null reinstates
     "pick",  # true or false
     "track",
     "rename",
+    "metadata",  # all its fields' values, corrected
     "fail",  # the cause; null when it is tried again
     "unscored",  # {"gold": id, "metrics": keys, "reason": text, "comparable": bool}: scoring that could not be done
 ]
@@ -41,6 +47,7 @@ class SubmissionFact(NamedTuple):
     paper_url: str
     code_url: str
     notes: str
+    facts: str | None
     team: str
 
 
@@ -96,5 +103,7 @@ class RevisionFact(NamedTuple):
     kind: str
 
 
+ERASURE = "erasure"
+"""The kind of a revision that removed earlier facts, after which a ledger must be read afresh."""
 SINGLE_TABLE_KINDS: dict[str, type] = {"submission": Submission, "result": Result}
 """A revision of one of these kinds adds facts to that one table, so a ledger need not query the others."""

@@ -1,11 +1,14 @@
 """A stored gold version's items, through the site's cache."""
 
+import json
+
 from leaderboard.benchmarks import items as item_rows
 from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.files import Layout, Target, inputs_of
+from leaderboard.files.groups import group_column
 from leaderboard.files.model import rough_chars
 
 
@@ -17,25 +20,33 @@ def items_of(site: Site, task: Task, gold: GoldFact) -> Items:
     return site.caches.gold.get(gold.id, load)
 
 
-def target_of(site: Site, task: Task, gold: GoldFact) -> Target:
+def resampling_column(site: Site, task: Task, gold: GoldFact) -> str | None:
+    """The column whose items are resampled together. Most tasks have none, and their gold is not loaded."""
+    if not (task.resample_by or json.loads(gold.layout or "{}").get("document_column")):
+        return None
+    items = items_of(site, task, gold)
+    return group_column(task.resample_by, items.layout, items.tags)
+
+
+def target_for(task: Task, items: Items) -> Target:
     """What a file is checked against. It holds no item's gold."""
+    # The stored references, and so the predictions, follow the gold columns that were read, not later rules.
+    layout = Layout(gold_column=items.layout.gold_column).over(task.layout).over(items.layout)
+    return Target(
+        task.type,
+        items.ids,
+        items.has_ids,
+        task.labels or items.labels,
+        task.unknown_labels,
+        items.dropped,
+        inputs_of(items.sources, items.tags),
+        items.tags,
+        layout,
+        hide_labels=items.labels_give_items_away,
+        gold_chars=rough_chars(task.type, items.references),
+    )
 
-    def build() -> Target:
-        items = items_of(site, task, gold)
-        # The stored references, and so the predictions, follow the gold columns that were read, not later rules.
-        layout = Layout(gold_column=items.layout.gold_column).over(task.layout).over(items.layout)
-        return Target(
-            task.type,
-            items.ids,
-            items.has_ids,
-            task.labels or items.labels,
-            task.unknown_labels,
-            items.dropped,
-            inputs_of(items.sources, items.tags),
-            items.tags,
-            layout,
-            hide_labels=items.labels_give_items_away,
-            gold_chars=rough_chars(task.type, items.references),
-        )
 
-    return site.caches.gold.get((gold.id, task.labels, task.unknown_labels, task.layout), build)
+def target_of(site: Site, task: Task, gold: GoldFact) -> Target:
+    items, key = items_of(site, task, gold), (task.labels, task.unknown_labels, task.layout)
+    return items.derived.get(key, lambda: target_for(task, items))

@@ -1,10 +1,11 @@
 """A gold version's items, and their rows in the database."""
 
 import json
+import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,21 @@ from sqlalchemy import Connection, insert, select
 from leaderboard import tasks
 from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.benchmarks.slices import safe_to_show
+from leaderboard.cache import Cache
 from leaderboard.db import Database
 from leaderboard.db.models import Gold, GoldItem, GoldReference
 from leaderboard.files import Layout, TaskType
+from leaderboard.files.groups import numbered_groups
+from leaderboard.formats.cells import printed
 
 SPLITS = ("public", "private")
+# A comma parts values only as it does in a list from JSON, and not as in "Paris, Texas" or "1,000".
+_BETWEEN_VALUES = re.compile(r"[;|]|(?<!\d),(?! )|,(?![\d ])")
+
+
+def _listed(cell: str) -> set[str]:
+    values = listed if isinstance(listed := printed(cell), list) else _BETWEEN_VALUES.split(cell)
+    return {str(value).strip() for value in values}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,31 +62,44 @@ class Items:
         return {split: places for split, places in found.items() if places}
 
     @cached_property
-    def _slices(self) -> dict[tuple[str, str], dict[str, NDArray[np.intp]]]:
-        return {}
+    def derived(self) -> Cache:
+        """What was worked out from these items. It leaves memory when they do."""
+        return Cache(64)
 
-    def slices(self, split: str, column: str) -> dict[str, NDArray[np.intp]]:
-        """Each value of a column, to its items' places within the split."""
-        if (split, column) not in self._slices:
+    def groups(
+        self, split: str, column: str | None, members: NDArray[np.intp] | None = None
+    ) -> NDArray[np.intp] | None:
+        """The group of each item of a split, or of a slice of it. None if they are resampled one by one."""
+        if column is None:
+            return None
+        names, places = self.tags[column], self.positions[split]
+        if members is not None:
+            return numbered_groups([names[places[at]] for at in members])
+        return self.derived.get(("groups", split, column), lambda: numbered_groups([names[at] for at in places]))
+
+    def slices(self, split: str, column: str, several: bool) -> dict[str, NDArray[np.intp]]:
+        """Each value of a column, to its items' places within the split. With `several`, a cell may list values."""
+
+        def group() -> dict[str, NDArray[np.intp]]:
             members: dict[str, list[int]] = {}
-            if column in self.tags:
-                for within, at in enumerate(self.positions.get(split, ())):
-                    members.setdefault(self.tags[column][at], []).append(within)
-            self._slices[split, column] = {value: np.array(members[value]) for value in sorted(members) if value}
-        return self._slices[split, column]
+            values_in = cache(lambda cell: _listed(cell) if several else [cell])
+            for within, at in enumerate(self.positions.get(split, ()) if column in self.tags else ()):
+                for value in values_in(self.tags[column][at]):
+                    members.setdefault(value, []).append(within)
+            return {value: np.array(members[value]) for value in sorted(members) if value}
 
-    def named_slices(self, split: str, columns: Sequence[str]) -> dict[str, NDArray[np.intp]]:
-        return {f"{name}={value}": found for name in columns for value, found in self.slices(split, name).items()}
+        return self.derived.get((split, column, several), group)
 
-    @cached_property
-    def _safe_slices(self) -> dict[tuple[str, tuple[str, ...]], frozenset[str]]:
-        return {}
+    def named_slices(self, split: str, columns: Iterable[tuple[str, bool]]) -> dict[str, NDArray[np.intp]]:
+        return {
+            f"{name}={value}": found
+            for name, several in columns
+            for value, found in self.slices(split, name, several).items()
+        }
 
-    def safe_slices(self, split: str, columns: tuple[str, ...]) -> frozenset[str]:
-        if (split, columns) not in self._safe_slices:
-            found = safe_to_show(self.named_slices(split, columns), len(self.positions[split]))
-            self._safe_slices[split, columns] = found
-        return self._safe_slices[split, columns]
+    def safe_slices(self, split: str, columns: tuple[tuple[str, bool], ...]) -> frozenset[str]:
+        size = len(self.positions[split])
+        return self.derived.get((split, columns), lambda: safe_to_show(self.named_slices(split, columns), size))
 
     def align(self, predictions: Sequence[Any], made_for: "Items") -> Sequence[Any] | None:
         """Predictions for another version's items, in this one's order. None if they lack any of its items."""

@@ -14,6 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, Executable, bindparam, select
 
 from leaderboard.benchmarks.facts import (
+    ERASURE,
     SINGLE_TABLE_KINDS,
     EventFact,
     GoldFact,
@@ -45,6 +46,10 @@ class Rewound(Exception):
     """The database no longer holds what was read from it, as after a failover to a replica that lagged."""
 
 
+class Erased(Exception):
+    """Facts that were read have since been removed on purpose."""
+
+
 class Ledger:
     """Every list is in order of revision and only grows, so readers need no lock: they stop at their own revision."""
 
@@ -58,6 +63,8 @@ class Ledger:
         self.task_events: dict[tuple[str, str | None], list[EventFact]] = defaultdict(list)
         """By kind and task."""
         self.submission_events: dict[int, list[EventFact]] = defaultdict(list)
+        self.moved_to: dict[int, set[int]] = defaultdict(set)
+        """By team, the submissions that were ever moved to it."""
         self.results: dict[tuple[int, int, str], list[ResultFact]] = defaultdict(list)
         """By submission, gold version and metric."""
         self.submission_results: dict[int, list[ResultFact]] = defaultdict(list)
@@ -71,6 +78,8 @@ class Ledger:
         newer = connection.execute(_NEWER, {"benchmark": self.benchmark_id, "known": known}).all()
         if known and [tuple(row) for row in newer[:1]] != [self.revisions[known - 1]]:
             raise Rewound
+        if known and any(row.kind == ERASURE for row in newer[1:]):
+            raise Erased
         with self._lock:
             if newer and newer[-1].revision > self.revision:
                 self._load(connection, [RevisionFact(*row) for row in newer if row.revision > self.revision])
@@ -108,5 +117,7 @@ class Ledger:
                 self.task_events[event.kind, event.task].append(event)
             else:
                 self.submission_events[event.submission_id].append(event)
+                if event.kind == "team":
+                    self.moved_to[event.value["id"]].add(event.submission_id)
         self.revisions += revisions
         self.revision = revisions[-1].revision

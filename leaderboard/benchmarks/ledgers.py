@@ -1,72 +1,99 @@
 """The ledgers of all a site's benchmarks, kept up to date with the database."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
-from leaderboard.benchmarks.ledger import Ledger, Rewound
+from leaderboard.benchmarks.ledger import Erased, Ledger, Rewound
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db import Database
-from leaderboard.db.models import LARGEST_ID, Benchmark, Submission
-from leaderboard.errors import NotFound, suggestion
+from leaderboard.db.models import LARGEST_ID, Benchmark, Revision, Submission
+from leaderboard.errors import NotFound
 
 log = logging.getLogger(__name__)
+_LATEST_REVISIONS = (
+    select(Revision.benchmark_id, func.max(Revision.revision))
+    .group_by(Revision.benchmark_id)
+    .order_by(Revision.benchmark_id)
+)
 
 
 class Ledgers:
-    def __init__(self, database: Database, on_rewind: Callable[[], None]) -> None:
-        """`on_rewind` is called when the database has lost facts that were read from it."""
+    def __init__(self, database: Database, on_loss: Callable[[], None]) -> None:
+        """`on_loss` is called when the database no longer has facts that were read from it."""
         self.database = database
-        self._on_rewind = on_rewind
+        self._on_loss = on_loss
         self._forget()
 
     def _forget(self) -> None:
         self._ids: dict[str, int] = {}
+        """Slugs as they were last seen. Another process may since have renamed or deleted a benchmark."""
         self._latest: dict[int, Snapshot] = {}
-        self._checked: dict[int | None, tuple[object, Snapshot | None]] = {}
+        self._marks: dict[int | None, object] = {}
+        """The database's mark when a benchmark was last found to be up to date; under None, when all were."""
 
-    def slugs(self) -> list[str]:
-        with self.database.read() as connection:
-            return list(self._read_ids(connection))
+    def _is_current(self, key: int | None) -> bool:
+        return self.database.mark is not None and self._marks.get(key) is self.database.mark
 
-    def _read_ids(self, connection: Connection) -> dict[str, int]:
-        self._ids = dict(connection.execute(select(Benchmark.slug, Benchmark.id).order_by(Benchmark.id)).all())
-        return self._ids
-
-    def _unchanged(self, benchmark: str | int) -> Snapshot | None:
-        """The latest snapshot, if the database can tell without a query that it still is."""
-        benchmark_id = self._ids.get(benchmark) if isinstance(benchmark, str) else benchmark
-        mark, latest = self._checked.get(benchmark_id, (None, None))
-        return latest if mark is not None and mark is self.database.mark else None
-
-    def latest_in(self, connection: Connection, benchmark: str | int) -> Snapshot:
+    def _by_id(self, connection: Connection, benchmark_id: int) -> Snapshot:
+        mark, latest = self.database.mark, self._latest.get(benchmark_id)
+        if latest and self._is_current(benchmark_id):
+            return latest
+        latest = latest or self._latest.setdefault(benchmark_id, Snapshot(Ledger(benchmark_id), 0))
         try:
-            return self._caught_up(connection, benchmark)
+            revision = latest.ledger.catch_up(connection)
+        except Erased:
+            self._latest.pop(benchmark_id, None)
+            fresh = self._by_id(connection, benchmark_id)
+            if not all(fresh.has_gold(task, golds[0].id) for task, golds in latest.ledger.golds.items()):
+                self._on_loss()
+            return fresh
         except Rewound:
             log.error("the database has gone back in time, and what was committed since is lost; reading it afresh")
             self._forget()
-            self._on_rewind()
-            return self._caught_up(connection, benchmark)
-
-    def _caught_up(self, connection: Connection, benchmark: str | int) -> Snapshot:
-        if unchanged := self._unchanged(benchmark):
-            return unchanged
-        mark = self.database.mark
-        if isinstance(benchmark, str):
-            ids = self._ids if benchmark in self._ids else self._read_ids(connection)
-            if benchmark not in ids:
-                raise NotFound(f'there is no benchmark "{benchmark}"; {suggestion(benchmark, ids)}')
-            benchmark = ids[benchmark]
-        latest = self._latest.get(benchmark) or self._latest.setdefault(benchmark, Snapshot(Ledger(benchmark), 0))
-        if (revision := latest.ledger.catch_up(connection)) != latest.revision:
-            latest = self._latest[benchmark] = Snapshot(latest.ledger, revision)
-        self._checked[benchmark] = mark, latest
+            self._on_loss()
+            return self._by_id(connection, benchmark_id)
+        if revision != latest.revision:
+            latest = self._latest[benchmark_id] = Snapshot(latest.ledger, revision)
+        self._marks[benchmark_id] = mark
         return latest
 
+    def every_in(self, connection: Connection) -> list[Snapshot]:
+        """In the order in which they were made. One query finds those that have changed."""
+        mark, found = self.database.mark, []
+        for benchmark_id, revision in connection.execute(_LATEST_REVISIONS).all():
+            known = self._latest.get(benchmark_id)
+            found.append(known if known and known.revision == revision else self._by_id(connection, benchmark_id))
+        self._marks[None] = mark
+        return [each for each in found if each.exists]
+
+    def every(self) -> list[Snapshot]:
+        if self._is_current(None):
+            return [each for _, each in sorted(self._latest.items()) if each.exists]
+        with self.database.read() as connection:
+            return self.every_in(connection)
+
+    def latest_in(self, connection: Connection, benchmark: str | int) -> Snapshot:
+        """By id, by slug, or by a slug that the benchmark had before."""
+        for benchmark_id in [benchmark] if isinstance(benchmark, int) else self._ids_to_try(connection, benchmark):
+            if (latest := self._by_id(connection, benchmark_id)).answers_to(benchmark):
+                if isinstance(benchmark, str):
+                    self._ids[benchmark] = benchmark_id
+                return latest
+        raise NotFound(f'there is no benchmark "{benchmark}"')
+
+    def _ids_to_try(self, connection: Connection, slug: str) -> Iterator[int]:
+        if slug in self._ids:
+            yield self._ids[slug]
+        if slug.isascii() and slug.isprintable():
+            yield from connection.scalars(select(Benchmark.id).where(Benchmark.slug == slug)).all()
+            yield from (each.id for each in self.every_in(connection) if slug in each.slugs)
+
     def latest(self, benchmark: str | int) -> Snapshot:
-        if unchanged := self._unchanged(benchmark):
-            return unchanged
+        known = self._latest.get(self._ids.get(benchmark, 0) if isinstance(benchmark, str) else benchmark)
+        if known and self._is_current(known.id) and known.answers_to(benchmark):
+            return known
         with self.database.read() as connection:
             return self.latest_in(connection, benchmark)
 

@@ -13,9 +13,10 @@ class Resource(Enum):
     """A part of a task that can be hidden. Each value is the error message shown when access is denied."""
 
     MATERIALS = "this task's sources and sample file are hidden until it opens"
+    DOWNLOADS = "accept this benchmark's terms first; they are on its page, under Rules and data"
     PUBLIC_SCORES = "this task is blind: its scores are hidden until the organisers reveal them"
     PRIVATE_SCORES = "private-split scores are hidden until the organisers reveal them"
-    NAMES = "names are hidden until the organisers reveal them"
+    NAMES = "names, and the facts that teams give, are hidden until the organisers reveal them"
     FILE = "only the team that sent a file, and the organisers, may see it"
     CLASS_SCORES = "per-class scores give away gold labels, so they are hidden"
     GOLD = "this gives away the gold, so only the organisers may see it"
@@ -42,6 +43,27 @@ class Permissions:
             raise Forbidden(resource.value)
 
 
+def may_know_of(viewer: Viewer, today: Snapshot) -> bool:
+    """Whether the benchmark exists for this viewer at all."""
+    if (viewer.in_truth or viewer).organises(today.id):
+        return True
+    return today.status != "draft" and (today.rules.visibility == "public" or today.id in viewer.entered)
+
+
+def has_accepted(viewer: Viewer, today: Snapshot) -> bool:
+    """A person accepts the terms for themselves. A team's token goes by the team, or by any of its members."""
+    if not today.rules.terms or viewer.organises(today.id):
+        return True
+    if viewer.user_id is not None:
+        return ("user", viewer.user_id) in today.acceptances
+    return any(("team", team_id) in today.acceptances for team_id in viewer.teams_in(today.id))
+
+
+def require_accepted(viewer: Viewer, today: Snapshot) -> None:
+    if not has_accepted(viewer, today):
+        viewer.require(False, Resource.DOWNLOADS.value)
+
+
 def permissions_of(viewer: Viewer, today: Snapshot, task_slug: str, now: datetime) -> Permissions:
     """`today` is always the latest revision: past boards are shown with today's visibility."""
     if viewer.organises(today.id):
@@ -49,13 +71,15 @@ def permissions_of(viewer: Viewer, today: Snapshot, task_slug: str, now: datetim
     task = today.rules.task(task_slug)
     revealed = today.revealed(task.slug)
     opened = task.opens is None or task.opens <= now
+    accepted = has_accepted(viewer, today)
     of_all = {
         Resource.MATERIALS: opened,
+        Resource.DOWNLOADS: accepted,
         Resource.PUBLIC_SCORES: revealed or not task.blind,
         Resource.PRIVATE_SCORES: revealed,
         Resource.NAMES: today.shows_names(task.slug),
         Resource.CLASS_SCORES: opened and task.publish_gold,
-        Resource.GOLD: opened and task.publish_gold,
+        Resource.GOLD: opened and task.publish_gold and accepted,
     }
     of_own = {Resource.NAMES: True, Resource.FILE: True, Resource.CLASS_SCORES: revealed}
     return Permissions(

@@ -1,8 +1,9 @@
 """A benchmark's rules at one revision, as they are stored."""
 
-from dataclasses import fields
+import dataclasses
+from collections.abc import Collection
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,9 +13,26 @@ from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.files import Layout, TaskType
 from scoring.registry import Origin
 
+ROW_RULES = 2
+"""The latest edition, which new benchmarks get."""
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+class Attachment(_Frozen):
+    name: str
+    digest: str
+    size: int
+
+
+class Field(_Frozen):
+    """A fact that teams give about a submission."""
+
+    name: str
+    type: Literal["text", "number", "flag"] = "text"
+    required: bool = False
 
 
 class Column(_Frozen):
@@ -73,10 +91,16 @@ class Task(_Frozen):
     source_column: str | None = None
     label_separator: str | None = None
     file_name: str | None = None
+    archived: bool = False
+    overall_metrics: tuple[str, ...] = ()
+    group: str | None = None
+    weight: float = 1
+    rank_by: str | None = None
+    resample_by: str | None = None
 
     @property
     def layout(self) -> Layout:
-        return Layout(**{key.name: getattr(self, key.name) for key in fields(Layout)})
+        return Layout(**self.model_dump(include={key.name for key in dataclasses.fields(Layout)}))
 
     def task_type(self) -> tasks.TaskType:
         return tasks.get(self.type)
@@ -98,15 +122,33 @@ class Rules(_Frozen):
     registration: Literal["open", "invite"]
     final_picks: int
     tasks: tuple[Task, ...]
+    visibility: Literal["public", "participants"] = "public"
+    files: tuple[Attachment, ...] = ()
+    images: tuple[Attachment, ...] = ()
+    terms: str = ""
+    max_team_size: int | None = None
+    fields: tuple[Field, ...] = ()
+    rescale: bool = True
+    row_rules: int = 1
+    """The edition of the rules that choose a board's rows. Release 0.1.0 stored none, and had the first."""
+
+    @property
+    def live_tasks(self) -> list[Task]:
+        return [task for task in self.tasks if not task.archived]
+
+    def with_tasks(self, changed: Collection[Task], **changes: Any) -> "Rules":
+        tasks = tuple(each.model_copy(update=changes) if each in changed else each for each in self.tasks)
+        return self.model_copy(update={"tasks": tasks})
 
     def task(self, slug: str | None) -> Task:
         """The named task, or the only one."""
-        slugs = [task.slug for task in self.tasks]
-        if slug is None and len(slugs) > 1:
-            raise Invalid(f"{self.slug} has several tasks; name one of {', '.join(slugs)}")
-        if slug is not None and slug not in slugs:
-            raise NotFound(f'{self.slug} has no task "{slug}"; {suggestion(slug, slugs)}')
-        return self.tasks[0 if slug is None else slugs.index(slug)]
+        found = [task for task in self.tasks if task.slug == slug] if slug is not None else self.live_tasks
+        if len(found) == 1:
+            return found[0]
+        live = [task.slug for task in self.live_tasks]
+        if slug is None:
+            raise Invalid(f"{self.slug} has several tasks; name one of {', '.join(live)}")
+        raise NotFound(f'{self.slug} has no task "{slug}"; {suggestion(slug, live)}')
 
     def track(self, name: str | None) -> str | None:
         """The named track, or else the first."""

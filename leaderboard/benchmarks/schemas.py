@@ -6,8 +6,9 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import rules
 from leaderboard.benchmarks.gold import target_of
-from leaderboard.benchmarks.permissions import Resource, permissions_of
+from leaderboard.benchmarks.permissions import Resource, has_accepted, permissions_of
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -43,9 +44,20 @@ class TaskInfo(BaseModel):
     blind: bool
     publish_gold: bool
     revealed: bool
+    shows_names: bool
     submissions: int
     gold_versions: list[GoldVersion]
     rescoring: Rescoring | None
+    archived: bool
+    overall_metrics: list[str]
+    group: str | None
+    weight: float
+    rank_by: str | None
+
+
+class FileInfo(BaseModel):
+    name: str
+    size: int = Field(description="In bytes.")
 
 
 class BenchmarkInfo(BaseModel):
@@ -62,7 +74,22 @@ class BenchmarkInfo(BaseModel):
     registration: str
     final_picks: int
     tasks: list[TaskInfo]
+    status: str = Field(description="`draft`, `published` or `archived`.")
+    visibility: str
+    fields: list[rules.Field]
+    row_rules: int
+    rescale: bool
+    max_team_size: int | None
+    files: list[FileInfo]
+    images: list[str] = Field(description="Those of the description.")
+    terms: str
+    terms_version: str
+    terms_accepted: bool = Field(description="By you. True if there are none.")
     notes: list[str] = Field(default=[], description="In the reply to a change: what was noticed or done.")
+
+    @property
+    def live_tasks(self) -> list[TaskInfo]:
+        return [task for task in self.tasks if not task.archived]
 
 
 def gold_versions(today: Snapshot, task: Task) -> list[GoldVersion]:
@@ -97,6 +124,7 @@ def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bo
         "private_items": gold.private_items,
         "labels": _labels(site, viewer, today, task) if labels else None,
         "revealed": today.revealed(task.slug),
+        "shows_names": today.shows_names(task.slug),
         "submissions": len(today.entries(task)),
         "gold_versions": gold_versions(today, task),
         "rescoring": _rescoring(today, task),
@@ -107,4 +135,13 @@ def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bo
 def describe(site: Site, viewer: Viewer, today: Snapshot, *, labels: bool = True) -> BenchmarkInfo:
     """`labels=False` leaves out the label lists, which take reading the gold."""
     tasks = [_task(site, viewer, today, task, labels=labels) for task in today.rules.tasks]
-    return BenchmarkInfo.model_validate(dict(today.rules) | {"tasks": tasks, "revision": today.revision})
+    state = {
+        "tasks": tasks,
+        "revision": today.revision,
+        "status": today.status,
+        "files": list(map(dict, today.rules.files)),
+        "images": [each.name for each in today.rules.images],
+        "terms_version": today.terms_hash,
+        "terms_accepted": has_accepted(viewer, today),
+    }
+    return BenchmarkInfo.model_validate(dict(today.rules) | state)

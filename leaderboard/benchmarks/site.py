@@ -1,8 +1,10 @@
 """The site: what every use case is given to read a benchmark or change it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+
+from sqlalchemy import Connection
 
 from leaderboard import times
 from leaderboard.benchmarks.caches import Caches
@@ -23,13 +25,17 @@ class Site:
         self.wake: Callable[[str], None] = lambda queue: None
         """Called after a commit with each queue that has new jobs. Whoever runs the jobs sets it."""
         self.caches = Caches()
-        self._ledgers = Ledgers(database, on_rewind=self._drop_caches)
+        self._ledgers = Ledgers(database, on_loss=self._drop_caches)
 
     def _drop_caches(self) -> None:
         self.caches = Caches()
 
+    def every(self) -> list[Snapshot]:
+        """Every benchmark, whoever may see it. Lists for people come from `directory`."""
+        return self._ledgers.every()
+
     def slugs(self) -> list[str]:
-        return self._ledgers.slugs()
+        return [each.rules.slug for each in self.every()]
 
     def today(self, benchmark: str | int) -> Snapshot:
         """The benchmark with this slug or id, at its latest revision."""
@@ -40,9 +46,15 @@ class Site:
 
     @contextmanager
     def change(self, benchmark: str | int, kind: str) -> Iterator[Change]:
-        with self.database.write() as connection:
-            before = self._ledgers.latest_in(connection, benchmark)
-            change = Change(self.database, connection, before, kind, self.clock())
+        with self.changes([benchmark], kind) as (_, [change]):
             yield change
-        for queue in change.queues:
+
+    @contextmanager
+    def changes(self, benchmarks: Sequence[str | int], kind: str) -> Iterator[tuple[Connection, list[Change]]]:
+        """One transaction over several benchmarks."""
+        with self.database.write() as connection:
+            before, now = [self._ledgers.latest_in(connection, each) for each in benchmarks], self.clock()
+            changes = [Change(self.database, connection, each, kind, now) for each in before]
+            yield connection, changes
+        for queue in (queue for change in changes for queue in change.queues):
             self.wake(queue)

@@ -1,5 +1,7 @@
 """A benchmark as its facts make it at one revision, and optionally as of one time."""
 
+import hashlib
+import json
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
@@ -43,6 +45,10 @@ class Entry:
         return self.fact.id
 
     @property
+    def metadata(self) -> dict[str, Any]:
+        return dict(json.loads(self.fact.facts)) if self.fact.facts else {}
+
+    @property
     def order(self) -> tuple[datetime, int]:
         return self.fact.submitted_at, self.fact.id
 
@@ -66,7 +72,7 @@ class Snapshot:
     def cut(self, revision: int | None, as_of: datetime | None) -> "Snapshot":
         if revision is None and as_of is None:
             return self
-        if revision is not None and not 1 <= revision <= self.revision:
+        if revision is not None and not self.first_revision <= revision <= self.revision:
             raise NotFound(f"{self.rules.slug} has no revision {revision}; its latest is {self.revision}")
         return Snapshot(self.ledger, revision or self.revision, as_of)
 
@@ -81,7 +87,55 @@ class Snapshot:
 
     @cached_property
     def rules(self) -> Rules:
-        return self.past_rules()[-1]
+        """A past revision's come under today's slug, so that its links lead somewhere."""
+        rules: Rules = self.events("rules")[-1].value
+        slug = self.ledger.task_events["rules", None][-1].value.slug
+        return rules if rules.slug == slug else rules.model_copy(update={"slug": slug})
+
+    @property
+    def exists(self) -> bool:
+        """False once it is deleted."""
+        return bool(self.revision and self.ledger.task_events.get(("rules", None)))
+
+    @cached_property
+    def slugs(self) -> frozenset[str]:
+        """Its slug, and those that it had before."""
+        return frozenset(rules.slug for rules in self.past_rules())
+
+    def answers_to(self, name: str | int) -> bool:
+        return self.exists and (name == self.id or name in self.slugs)
+
+    @property
+    def first_revision(self) -> int:
+        """Earlier ones were of a draft, and are not kept."""
+        return self.events("rules")[0].revision
+
+    def status_at(self, revision: int) -> str:
+        return next((each.value for each in self.events("status")[::-1] if each.revision <= revision), "published")
+
+    @cached_property
+    def status(self) -> str:
+        return self.status_at(self.revision)
+
+    @property
+    def was_ever_published(self) -> bool:
+        return self.status_at(1) != "draft" or len(self.events("status")) > 1
+
+    @cached_property
+    def barred(self) -> dict[int, str]:
+        """Each disqualified team, to the reason."""
+        latest = {event.value["team"]: event.value["reason"] for event in self.events("bar")}
+        return {team_id: reason for team_id, reason in latest.items() if reason}
+
+    @cached_property
+    def terms_hash(self) -> str:
+        return hashlib.sha256(self.rules.terms.encode()).hexdigest()[:16]
+
+    @cached_property
+    def acceptances(self) -> dict[tuple[str, int], datetime]:
+        """When each ("user", id) and ("team", id) first accepted today's terms."""
+        current = (event for event in self.events("terms")[::-1] if event.value["terms"] == self.terms_hash)
+        return {(who, event.value[who]): event.happened_at for event in current for who in ("user", "team")}
 
     def past_rules(self) -> list[Rules]:
         """Every edition of the rules, oldest first."""
@@ -120,6 +174,9 @@ class Snapshot:
     def golds(self, task: str) -> list[GoldFact]:
         """Every gold version, the one that is being switched to included."""
         return [gold for gold in self.ledger.golds.get(task, ()) if gold.revision <= self.revision]
+
+    def has_gold(self, task: str, gold_id: int) -> bool:
+        return any(gold.id == gold_id for gold in self.golds(task))
 
     def activations(self, task: str) -> list[tuple[GoldFact, datetime]]:
         times = (event.happened_at for event in self.events("gold", task))
@@ -160,8 +217,10 @@ class Snapshot:
         return self._entries[task.slug]
 
     def team_entries(self, task: Task, team_id: int) -> list[Entry]:
-        facts = (fact for fact in self.ledger.by_task.get(task.slug, ()) if fact.team_id == team_id)
-        return sorted((self._resolve(fact, task) for fact in facts if self._made(fact)), key=lambda entry: entry.order)
+        moved = self.ledger.moved_to.get(team_id, ())
+        facts = (fact for fact in self.ledger.by_task.get(task.slug, ()) if fact.team_id == team_id or fact.id in moved)
+        resolved = (self._resolve(fact, task) for fact in facts if self._made(fact))
+        return sorted((entry for entry in resolved if entry.fact.team_id == team_id), key=lambda entry: entry.order)
 
     def entry(self, submission_id: int) -> Entry:
         fact = self.ledger.submissions.get(submission_id)
@@ -188,7 +247,7 @@ class Snapshot:
         late = task.is_late(fact.submitted_at) and not fact.baseline
         entry = Entry(fact, fact.system, fact.track, late)
         for event in self.ledger.submission_events.get(fact.id, ()):
-            # Corrections (track, name, failure) hold for all times; decisions only from when they were made.
+            # Corrections (track, team, name, failure) hold for all times; decisions only from when they were made.
             decision = event.kind in ("withdraw", "disqualify", "pick")
             if event.revision <= self.revision and (not decision or self._by_then(event.happened_at)):
                 _apply(entry, event)
@@ -247,13 +306,17 @@ def _apply(entry: Entry, event: EventFact) -> None:
     value: Any = event.value
     match event.kind:
         case "withdraw":
-            entry.withdrawn_at = event.happened_at
+            entry.withdrawn_at = None if value is False else event.happened_at
+        case "team":
+            entry.fact = entry.fact._replace(team_id=value["id"], team=value["name"])
         case "disqualify":
             entry.disqualified = value
         case "pick":
             entry.picked = value
         case "track":
             entry.track = value
+        case "metadata":
+            entry.fact = entry.fact._replace(facts=json.dumps(value))
         case "rename":
             entry.system = value
         case "fail":

@@ -11,8 +11,9 @@ from leaderboard import files, validation
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.items import SPLITS, Items
 from leaderboard.benchmarks.rules import Task
-from leaderboard.errors import Invalid, suggestion
+from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits
+from leaderboard.files.groups import group_column
 from leaderboard.files.read_items import read_item_columns, read_sources
 
 
@@ -40,7 +41,7 @@ def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[st
     elif task.private:
         raise Invalid(f"it has both a split column and {wording('private')}; keep one")
     if task.private and "private" not in splits:
-        raise Invalid(f"private = {task.private} of {len(ids)} items is none")
+        raise Invalid(f"a private share of {task.private} of {len(ids)} items is none")
     return Items(
         task.type, gold.has_ids, ids, references, splits, tags, sources, gold.unscored, gold.layout
     ), gold.notes
@@ -76,14 +77,18 @@ def draw_splits(ids: Sequence[str], references: Sequence[Any], task: Task) -> li
     return splits
 
 
-def check(task: Task, items: Items) -> list[str]:
+def check(task: Task, items: Items, wording: Wording) -> list[str]:
     """Refuse rules that do not fit the gold, now and not at the first upload. Returns warnings."""
     if "public" not in items.positions:
-        raise Invalid("it has no public item; to hide all scores, set blind = true")
+        raise Invalid(f"it has no public item; to hide all scores, use {wording('blind')}")
     _check_slices(task.slices, items.tags)
     if task.labels is not None and (unlisted := sorted(set(items.labels or ()) - set(task.labels))):
-        raise Invalid(f'the gold has the label "{unlisted[0]}", which `labels` does not list')
+        raise Invalid(f'the gold has the label "{unlisted[0]}", which {wording("labels")} does not list')
     warnings = []
+    if (unit := group_column(task.resample_by, items.layout, items.tags)) and task.resample_by:
+        groups = [items.groups(split, unit) for split in items.positions]
+        if any(each is None or each.max() < 19 for each in groups):
+            warnings.append(f"the column {unit} has fewer than 20 values in a split, too few for trustworthy intervals")
     for name in task.slices:
         spellings = Counter(validation.name_key(value).rstrip(".") for value in set(items.tags[name]))
         if alike := sorted(key for key, count in spellings.items() if count > 1):
@@ -96,11 +101,11 @@ def check(task: Task, items: Items) -> list[str]:
                 .warnings
             )
     if task.publish_gold and (task.blind or "private" in items.positions):
-        warnings.append("publish_gold lets anyone download the gold, and so work out the hidden scores")
+        warnings.append("its gold is published, so anyone can download it and work out the hidden scores")
     return list(dict.fromkeys(warnings))
 
 
 def _check_slices(slices: Sequence[str], tags: Mapping[str, Sequence[str]]) -> None:
     for name in slices:
         if name not in tags:
-            raise Invalid(f'slices names the column "{name}", which its items lack; {suggestion(name, tags)}')
+            raise Invalid(f'its slices include the column "{name}", which its items lack; {suggestion(name, tags)}')

@@ -13,11 +13,11 @@ from leaderboard.settings import settings
 # In the order of --help. Each loads on use, so that `score` does not wait for Flask and SQLAlchemy to be imported.
 _COMMANDS = (
     *("demo", "serve", "worker", "backup", "restore", "score", "metrics", "benchmark", "gold", "import"),
-    *("team", "token", "user", "submit", "submissions", "withdraw", "pick", "unpick"),
+    *("team", "token", "user", "submit", "submissions", "withdraw", "pick", "unpick", "edit", "participants"),
     *("board", "compare", "history", "diff", "system", "sql", "export"),
 )
 # The commands that are not in a module of their own name.
-_MODULES = {"import": "import_table", **dict.fromkeys(("withdraw", "pick", "unpick"), "submissions")}
+_MODULES = {"import": "import_table", **dict.fromkeys(("withdraw", "pick", "unpick", "edit"), "submissions")}
 
 
 class _Commands(click.Group):
@@ -33,7 +33,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except (BrokenPipeError, click.Abort):
             raise
         except (ValueError, OSError) as error:
             note(f"error: {error}")

@@ -24,7 +24,7 @@ def connect(options: Options, *, scores: bool = False, creates: bool = False) ->
     """With no server, `scores` runs a worker meanwhile, and `creates` allows starting a new site."""
     with ExitStack() as stack:
         if options.url:
-            client = Client(options.url, options.token)
+            client = Client(options.url, options.token or "")
         elif settings().database_url:
             client = _in_process(stack, options, scores=scores)
         else:
@@ -53,4 +53,4 @@ def _in_process(stack: ExitStack, options: Options, *, scores: bool) -> Client:
     stack.enter_context(local.scoring(site, here=scores))
     token = new_secret()
     transport = httpx.WSGITransport(app=create_app(site, owner_token=token))
-    return Client("http://localhost", options.token or token, transport=transport, trust_env=False)
+    return Client("http://localhost", options.token or token, retries=0, transport=transport, trust_env=False)

@@ -1,11 +1,12 @@
 """The `gold` commands."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from leaderboard.cli import progress
+from leaderboard.cli import asking, progress
 from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
@@ -14,36 +15,71 @@ from leaderboard.client import given
 from leaderboard.standings import reply_tables
 from leaderboard.table_output import OutputTable
 
+_OPTIONS = [
+    click.option("--reason", help="Why; everyone sees it."),
+    click.option("--preview", is_flag=True, help="Show the items, ranks and finals that would change; change nothing."),
+    click.option("--previewed", metavar="FINGERPRINT", help="Apply only if this is exactly what that preview showed."),
+    asking.yes_option,
+    no_wait_option,
+    format_option,
+]
+
+
+def _options(command: Callable[..., None]) -> Callable[..., None]:
+    for decorator in reversed(_OPTIONS):
+        command = decorator(command)
+    return command
+
 
 @click.group()
 def gold() -> None:
-    """Correct a task's gold."""
+    """Correct a task's gold, or bring back an earlier version."""
 
 
 @gold.command()
 @click.argument("target", metavar="BENCH/TASK")
 @click.argument("paths", metavar="[FILE...]", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--drop", metavar="ID", multiple=True, help="Remove this item.")
-@click.option("--reason", help="Why; everyone sees it.")
-@click.option("--preview", is_flag=True, help="Show the items changed and the ranks that would move; change nothing.")
-@no_wait_option
-@format_option
+@_options
 @click.pass_obj
-def revise(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: bool, fmt: str, **fields: Any) -> None:
+def revise(options: Options, /, paths: tuple[Path, ...], drop: tuple[str, ...], **common: Any) -> None:
     """Make a new gold version, score every submission on it, then switch the board.
 
     \b
     leaderboard gold revise topics/test gold.fixed.csv --reason "22 wrong labels" --preview
     leaderboard gold revise topics/test --drop 117 --drop 540 --reason "duplicates"
     """
-    slug, task = split_target(target)
     sent = [("file", (path.name, path.read_bytes())) for path in paths]
-    data = given({**fields, "task": task, "drop": list(fields["drop"])})
+    _change(options, ["gold"], lambda fields: {"data": fields | {"drop": list(drop)}, "files": sent}, **common)
+
+
+@gold.command()
+@click.argument("target", metavar="BENCH/TASK")
+@click.argument("version", type=click.IntRange(min=1))
+@_options
+@click.pass_obj
+def restore(options: Options, /, version: int, **common: Any) -> None:
+    """Make a new gold version that equals an earlier one, removed items included."""
+    _change(options, ["gold", "restore"], lambda fields: {"json": fields | {"version": version}}, **common)
+
+
+def _change(
+    options: Options,
+    route: list[str],
+    body: Callable[[dict[str, Any]], dict[str, Any]],
+    *,
+    target: str,
+    yes: bool,
+    no_wait: bool,
+    fmt: str,
+    **fields: Any,
+) -> None:
+    slug, task = split_target(target)
     waits = not (no_wait or fields["preview"])
     with connect(options, scores=waits) as client:
         if waits:
             progress.for_rescoring(client, slug)  # an earlier revision may have been left unfinished
-        reply = client.call("POST", "benchmarks", slug, "gold", data=data, files=sent)
+        reply = asking.call(client, yes, "POST", "benchmarks", slug, *route, **body(given(fields | {"task": task})))
         for text in reply["notes"]:
             note(f"note: {text}")
         if waits:
@@ -55,9 +91,17 @@ def revise(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     counts = f"{reply['changed']} items changed, {reply['added']} added and {reply['removed']} removed"
     emit(fmt, reply, OutputTable(["item", "before", "after"], rows, f"Version {reply['version']} {state} {counts}."))
     if reply["preview"] and fmt != "json":
-        moves = [("moves" if move["rank_before"] != move["rank_after"] else "", move) for move in reply["ranks"]]
+        _show_preview(fmt, reply)
+
+
+def _show_preview(fmt: str, reply: dict[str, Any]) -> None:
+    for split, ranks in reply["splits"].items():
+        moves = [("moves" if move["rank_before"] != move["rank_after"] else "", move) for move in ranks]
         click.echo()
-        emit(fmt, None, reply_tables.moves(moves, reply["metric"], reply["scale"], "Nothing was changed."))
+        emit(fmt, None, reply_tables.moves(moves, reply["metric"], reply["scale"], f"On the {split} split."))
+    for each in reply["finals"]:
+        note(f"the final of {each['team']} would change from {', '.join(each['before'])} to {', '.join(each['after'])}")
+    note(f"Nothing was changed. To apply exactly this, give --previewed {reply['fingerprint']} in place of --preview.")
 
 
 def _cell(value: object) -> str:

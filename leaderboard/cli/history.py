@@ -14,9 +14,11 @@ from leaderboard.standings import reply_tables
 @view_options
 @as_of_option
 @click.option("--team", help="List this team's submissions instead.")
-@click.option("--system", help="List this system's submissions instead.")
+@click.option("--system", multiple=True, help="List this system's submissions instead. Repeat it for more.")
+@click.option("--every", is_flag=True, help="List every submission that counts instead.")
 @click.pass_obj
 def history(options: Options, /, target: str, fmt: str, **view: Any) -> None:
     """List the record holders over time, or one team's or system's progress."""
     reply = read_view(options, target, "history", view)
-    emit(fmt, reply, reply_tables.history(reply, "progress" if view["team"] or view["system"] else "records"))
+    points = "progress" if view["team"] or view["system"] else "submissions" if view["every"] else "records"
+    emit(fmt, reply, reply_tables.history(reply, points))

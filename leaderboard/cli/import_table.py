@@ -39,10 +39,10 @@ def import_table(options: Options, slug: str, table: Path, no_wait: bool, fmt: s
     sent += [("attached", ("attached", (table.parent / name).read_bytes())) for name in named]
     with connect(options, scores=not no_wait) as client:
         reply = client.call("POST", "benchmarks", slug, "imports", files=sent)
-        finished = progress.for_submissions(client, [] if no_wait else reply["submissions"])
+        finished = progress.for_submissions(client, [] if no_wait else [{"id": each} for each in reply["submissions"]])
     for text in reply["notes"]:
         note(f"note: {text}")
-    failed = [each for each in finished.values() if each["status"] == "failed"]
+    failed = [each for each in finished if each["status"] == "failed"]
     for each in failed:
         note(f"error: {each['system']}: {each['error']}")
     counts = [reply["files"], reply["reported"], reply["already_there"]]

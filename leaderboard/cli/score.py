@@ -15,6 +15,7 @@ from leaderboard import files, tasks
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.errors import as_flag
 from leaderboard.files import Entry, Gold, Layout, Limits, Target, TaskType, Upload
+from leaderboard.files.groups import group_column, numbered_groups
 from leaderboard.formats.refusal import Caution, listing
 from leaderboard.standings.reply_tables import number, shown, span
 from leaderboard.table_output import Cell, OutputTable, printable
@@ -54,6 +55,7 @@ _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 @click.option("--label-separator", metavar="S", help='Between the labels in a cell, such as ";", "space" or "tab".')
 @click.option("--file-name", metavar="PATTERN", help="Which file of a zip to score, such as 'pred_eng.*'.")
 @click.option("--compare", is_flag=True, help="Rank by the first metric, with 95% intervals and rank ranges.")
+@click.option("--resample-by", metavar="C", help="The gold's column, such as the document, whose items go together.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the resamples for --compare.")
 @format_option
 @click.argument("paths", metavar="FILE...", type=_FILE, nargs=-1, required=True)
@@ -65,6 +67,7 @@ def score(
     labels: Sequence[str],
     unknown_labels: Literal["refuse", "wrong"],
     compare: bool,
+    resample_by: str | None,
     seed: int,
     fmt: str,
     paths: Sequence[Path],
@@ -103,7 +106,11 @@ def score(
     systems = _read_systems(paths, gold, target, file_name, limits)
     scorers = {spec: metric.prepare(gold.references) for spec, metric in metrics.items()}
     _tell("", dict.fromkeys(Caution(warning) for scorer in scorers.values() for warning in scorer.warnings))
-    rows, samples = _measure(systems, scorers, gold, seed if compare else None)
+    unit = group_column(resample_by, gold.layout, gold.columns)
+    groups = numbered_groups(gold.columns[unit]) if unit else None
+    rows, samples = _measure(systems, scorers, bootstrap.resamples(len(gold.ids), seed, groups) if compare else None)
+    if compare and groups is not None:
+        note(f"note: items with the same {unit} are resampled together")
     if compare:
         rows = _ranked(rows, samples, metrics)
     emit(fmt, rows, _table(rows, metrics, len(gold.ids)))
@@ -173,9 +180,9 @@ def _read_systems(
 
 
 def _measure(
-    systems: Sequence[Entry], scorers: Mapping[str, Scorer], gold: Gold, seed: int | None
+    systems: Sequence[Entry], scorers: Mapping[str, Scorer], resamples: bootstrap.Resamples | None
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """Each system's JSON row and, given a seed, its scores on the resamples."""
+    """Each system's JSON row and, given resamples, its scores on them."""
     rows, samples = [], []
     signatures = {spec: scorer.signature for spec, scorer in scorers.items()}
     for entry in systems:
@@ -189,8 +196,8 @@ def _measure(
                 scores[spec] = None
                 _tell(str(entry.system), [Caution(undefined)])
                 continue
-            if seed is not None:
-                sampled[spec] = bootstrap.samples(scorer.metric, statistics, bootstrap.resamples(len(gold.ids), seed))
+            if resamples:
+                sampled[spec] = bootstrap.samples(scorer.metric, statistics, resamples)
         rows.append({"system": entry.system, "scores": scores, "signatures": signatures})
         samples.append(sampled)
     return rows, samples

@@ -19,5 +19,5 @@ def sql(options: Options, query: str, fmt: str) -> None:
     leaderboard sql "SELECT task, metric, max(value) FROM scores GROUP BY ALL"
     """
     with connect(options) as client:
-        reply = client.call("POST", "sql", json={"query": query})
-    emit(fmt, [dict(zip(reply["columns"], row, strict=True)) for row in reply["rows"]], reply_tables.answer(reply))
+        rows = client.sql(query)
+    emit(fmt, rows, reply_tables.answer({"columns": rows.columns, "rows": [row.values() for row in rows]}))

@@ -1,10 +1,14 @@
 """The `submissions` command, and those that act on one submission."""
 
+from typing import Any
+
 import click
 
+from leaderboard.cli import asking
 from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
+from leaderboard.cli.submit import meta_option, metadata_of
 from leaderboard.standings import reply_tables
 
 
@@ -24,23 +28,52 @@ def submissions(options: Options, target: str, mine: bool, fmt: str) -> None:
     emit(fmt, replies, reply_tables.submissions(replies))
 
 
-def _action(name: str, summary: str, method: str, *path: str) -> click.Command:
-    @click.command(name, help=summary)
-    @click.argument("submission", metavar="ID", type=click.IntRange(min=0))
-    @format_option
-    @click.pass_obj
-    def command(options: Options, submission: int, fmt: str) -> None:
-        with connect(options) as client:
-            reply = client.call(method, "submissions", submission, *path)
-        emit(fmt, reply, reply_tables.submissions([reply]))
-
-    return command
+_id = click.argument("submission", metavar="ID", type=click.IntRange(min=0))
 
 
-withdraw = _action("withdraw", "Take a submission off today's board. Past boards keep it.", "DELETE")
+def _act(options: Options, fmt: str, method: str, *path: str | int, yes: bool = False, **request: Any) -> None:
+    with connect(options) as client:
+        reply = asking.call(client, yes, method, "submissions", *path, **request)
+    emit(fmt, reply, reply_tables.submissions([reply]))
 
 
-pick = _action("pick", "Make a submission one of its team's finals.", "PUT", "pick")
+@click.command()
+@_id
+@click.option("--undo", is_flag=True, help="Put it back (organisers).")
+@asking.yes_option
+@format_option
+@click.pass_obj
+def withdraw(options: Options, submission: int, undo: bool, yes: bool, fmt: str) -> None:
+    """Take a submission off today's board. Past boards keep it."""
+    _act(options, fmt, "DELETE", submission, *["withdrawal"] * undo, yes=yes)
 
 
-unpick = _action("unpick", "Undo a pick.", "DELETE", "pick")
+@click.command()
+@_id
+@format_option
+@click.pass_obj
+def pick(options: Options, submission: int, fmt: str) -> None:
+    """Make a submission one of its team's finals."""
+    _act(options, fmt, "PUT", submission, "pick")
+
+
+@click.command()
+@_id
+@format_option
+@click.pass_obj
+def unpick(options: Options, submission: int, fmt: str) -> None:
+    """Undo a pick."""
+    _act(options, fmt, "DELETE", submission, "pick")
+
+
+@click.command()
+@_id
+@click.option("--system", help="Rename its system throughout the benchmark, or join it with another.")
+@meta_option
+@click.option("--track", help="Correct its track (organisers).")
+@click.option("--team", help="Move it to this team (organisers).")
+@format_option
+@click.pass_obj
+def edit(options: Options, /, submission: int, meta: tuple[str, ...], fmt: str, **change: Any) -> None:
+    """Correct one thing about a submission."""
+    _act(options, fmt, "PATCH", submission, json=change | {"metadata": metadata_of(meta) or None})

@@ -1,17 +1,26 @@
 """The `submit` command."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from leaderboard import files
-from leaderboard.cli import progress
+from leaderboard.cli import asking, progress
 from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
-from leaderboard.client import Refusal, given
+from leaderboard.client import Refusal
 from leaderboard.standings import reply_tables
+
+meta_option = click.option("--meta", metavar="NAME=VALUE", multiple=True, help="One of the benchmark's fields.")
+
+
+def metadata_of(pairs: Sequence[str]) -> dict[str, str]:
+    if malformed := [pair for pair in pairs if "=" not in pair]:
+        raise click.UsageError(f'--meta takes NAME=VALUE, not "{malformed[0]}"')
+    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
 @click.command()
@@ -22,14 +31,17 @@ from leaderboard.standings import reply_tables
 @click.option(
     "--prediction-column", metavar="C", multiple=True, help="The column of predictions: a name, number or dotted path."
 )
+@meta_option
 @click.option("--description", help="A few words on the system.")
 @click.option("--paper-url", help="A link to its paper.")
 @click.option("--code-url", help="A link to its code.")
 @click.option("--check", is_flag=True, help="Only check the files: store and score nothing.")
+@click.option("--try", "trial", is_flag=True, help="Score the files and store nothing (organisers).")
 @click.option("--no-wait", is_flag=True, help="Return once the files are stored.")
 @click.option("--team", help="Submit for this team (organisers). By default one named like the system.")
 @click.option("--submitted-at", metavar="TIME", help="Give it an earlier date (organisers).")
 @click.option("--baseline", is_flag=True, help="Show it on the board without a rank (organisers).")
+@asking.yes_option
 @format_option
 @click.pass_obj
 def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: bool, fmt: str, **fields: Any) -> None:
@@ -41,28 +53,27 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     leaderboard submit wmt22/de-en runs/*.txt
     leaderboard --url https://example.org --token TOKEN submit glue all-tasks.zip --system big-model
     """
-    benchmark, task = split_target(target)
-    fields["prediction_column"] = list(fields["prediction_column"])
+    split_target(target)
+    fields |= {"prediction_column": list(fields["prediction_column"]), "metadata": metadata_of(fields.pop("meta"))}
     replies: list[dict[str, Any]] = []
     refusals = []
-    waits = not (no_wait or fields["check"])
+    trial, yes = fields.pop("trial"), fields.pop("yes") or not fields["team"]
+    waits = not (trial or no_wait or fields["check"])
     with connect(options, scores=waits) as client:
         with progress.bar(len(paths), "checking" if fields["check"] else "uploading") as bar:
             for path, name in zip(paths, files.system_names(paths), strict=True):
-                data = given({"task": task, "default_system": name, **fields})
                 try:
-                    sent = {"file": (path.name, path.read_bytes())}
-                    replies += client.call("POST", "benchmarks", benchmark, "submissions", data=data, files=sent)
+                    route, request = client.upload_request(target, path, default_system=name, **fields)
+                    replies += asking.call(
+                        client, yes, route[0], *route[1:-1], "trials" if trial else route[-1], **request
+                    )
                 except (Refusal, OSError) as refusal:
                     refusals.append(str(refusal) if getattr(refusal, "file", None) else f"{path}: {refusal}")
                 bar.update()
         for message in refusals:
             note(f"error: {message}")
         if waits:
-            finished = progress.for_submissions(client, [reply["id"] for reply in replies])
-            for at, reply in enumerate(replies):
-                notes = list(dict.fromkeys(reply["notes"] + finished[reply["id"]]["notes"]))
-                replies[at] = finished[reply["id"]] | {"notes": notes}
+            replies = progress.for_submissions(client, replies)
     for reply in replies:
         for text in reply["notes"]:
             note(f"note: {reply['system']}: {text}")

@@ -5,12 +5,13 @@ import click
 from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option
+from leaderboard.client import given
 from leaderboard.table_output import OutputTable
 
 
 @click.group()
 def user() -> None:
-    """Help a person who is locked out."""
+    """Set your own details, or help a person who is locked out."""
 
 
 @user.command()
@@ -23,3 +24,16 @@ def reset(options: Options, name: str, fmt: str) -> None:
         reply = client.call("POST", "reset-links", json={"name": name})
     names = ["name", "path", "expires_at"]
     emit(fmt, reply, OutputTable(names, [[reply[name] for name in names]], "Open this path at the site's address."))
+
+
+@user.command()
+@click.option("--name", "full_name", help="Your real name.")
+@click.option("--affiliation", help="Your university, institute or company.")
+@click.option("--email", help="Where organisers can reach you.")
+@format_option
+@click.pass_obj
+def profile(options: Options, /, fmt: str, **fields: str | None) -> None:
+    """Show or set what the organisers of your benchmarks know of you. An empty text removes a detail."""
+    with connect(options) as client:
+        reply = client.call("PATCH", "me", json=given(fields))
+    emit(fmt, reply, OutputTable(list(reply), [list(reply.values())]))

@@ -16,6 +16,7 @@ _VIEW = [
     click.option("--split", type=click.Choice(["public", "private"]), help="By default private, once revealed."),
     click.option("--track", help="Only this track."),
     click.option("--slice", metavar="COLUMN=VALUE", help="Only these items."),
+    click.option("--where", metavar="NAME<=VALUE", multiple=True, help="Only submissions with such a field."),
     click.option("--revision", type=int, help="As recorded at this revision, which never changes."),
     click.option("--gold", metavar="VERSION|latest", help="Under this gold version."),
     click.option("--late", is_flag=True, help="Include late submissions."),
@@ -33,6 +34,6 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def read_view(options: Options, target: str, route: str, view: dict[str, Any]) -> Any:
-    benchmark, task = split_target(target)
+    split_target(target)
     with connect(options) as client:
-        return client.call("GET", "benchmarks", benchmark, route, params={"task": task, **view})
+        return client.view(target, route, **view)

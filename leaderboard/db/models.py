@@ -1,4 +1,5 @@
 """The schema. Rows that carry a `revision` are facts: they are appended and never changed.
+Only `benchmarks.erasure` removes them.
 
 There are no secondary indexes, because DuckDB's can lose rows after a crash. Foreign keys exist on PostgreSQL only,
 because on DuckDB they block updates and migrations.
@@ -25,6 +26,11 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 LARGEST_ID = 2**31 - 1
 
 
+def stored(value: Any) -> Any:
+    """A value as a bulk insert needs it: a time becomes UTC with no zone."""
+    return value.astimezone(UTC).replace(tzinfo=None) if isinstance(value, datetime) else value
+
+
 class Moment(TypeDecorator[datetime]):
     """Stored as UTC with no zone, so that no connection's time zone can shift it."""
 
@@ -32,7 +38,7 @@ class Moment(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
+        return value and stored(value)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
@@ -65,6 +71,9 @@ class User(Base):
     password_hash: Mapped[str]
     admin: Mapped[bool]
     created_at: Mapped[datetime]
+    full_name: Mapped[str | None]
+    affiliation: Mapped[str | None]
+    email: Mapped[str | None]
 
 
 class Session(Base):
@@ -106,6 +115,8 @@ class Token(Base):
 
 
 class Benchmark(Base):
+    """A deleted one keeps its revisions, for other processes to read, and this row under a slug nobody can type."""
+
     __tablename__ = "benchmarks"
     id: Mapped[int] = _serial("benchmarks")
     slug: Mapped[str] = mapped_column(unique=True)
@@ -196,6 +207,17 @@ class GoldReference(Base):
     value: Mapped[str]
 
 
+class FilePart(Base):
+    """A piece of an organiser's file: a download, an image, or what a draft's task was read from."""
+
+    __tablename__ = "file_parts"
+    id: Mapped[int] = _serial("file_parts")
+    benchmark_id: Mapped[int] = _to("benchmarks")
+    digest: Mapped[str]
+    """Of the whole file. Its parts follow in the order of their ids."""
+    content: Mapped[bytes]
+
+
 class Upload(Base):
     __tablename__ = "uploads"
     id: Mapped[int] = _serial("uploads")
@@ -225,6 +247,8 @@ class Submission(Base):
     code_url: Mapped[str]
     notes: Mapped[str]
     """JSON: a list of texts."""
+    facts: Mapped[str | None]
+    """JSON: the benchmark's fields, by name, to what the team gave. It is served as `metadata`."""
 
 
 class Prediction(Base):
@@ -287,6 +311,8 @@ class Evidence(Base):
     """The score on each bootstrap resample, as little-endian float32."""
     statistics: Mapped[bytes]
     """`scoring.Statistics.to_bytes()`."""
+    resampled_by: Mapped[str | None]
+    """The column whose items were drawn together for `samples`. Null if they were drawn one by one."""
 
 
 class Job(Base):

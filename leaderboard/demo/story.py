@@ -47,7 +47,9 @@ def _play(site: Site, sample: Sample) -> None:
     for step in sorted(sample.history, key=lambda step: -step.days_ago):
         turn_back(step.days_ago)
         if isinstance(step, GoldFix):
-            gold_revision.revise(site, ADMIN, slug, step.task, [Upload("gold.txt", step.gold)], reason=step.reason)
+            gold_revision.revise(
+                site, ADMIN, slug, step.task, [Upload("gold.txt", step.gold)], (), gold_revision.Intent(step.reason)
+            )
         else:
             for task, output in step.outputs.items():
                 request = UploadRequest(

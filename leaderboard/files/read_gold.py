@@ -270,7 +270,9 @@ def _items(
         {sheet.name(column): [value.strip() for value in texts(sheet.columns[column])] for column in others},
         sheet.notes,
         sheet.unscored,
-        Layout(name(at), tuple(gold_names), source_column=name(source)).over(task_type.layout),
+        Layout(name(at), tuple(gold_names), source_column=name(source), document_column=sheet.document_column).over(
+            task_type.layout
+        ),
     )
     return gold, sheet
 

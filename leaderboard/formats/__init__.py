@@ -49,6 +49,7 @@ def read_sheets(file: Upload, part: Part, hints: Hints, limits: Limits, notes: l
         raise refusal("the file is empty; check that it was written and saved in full")
     if are_systems := is_xml(text, suffix):
         sheets = read_wmt("\n" * (first - 1) + text, part, limits, notes)
+        sheets = [replace(sheet, document_column="doc") if "doc" in (sheet.header or ()) else sheet for sheet in sheets]
     else:
         sheets = [(read_json if is_json(text, suffix, hints) else read_text)(text, suffix, first, hints, limits, notes)]
         limits.check("items", len(sheets[0]))

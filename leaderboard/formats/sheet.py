@@ -35,6 +35,8 @@ class Sheet:
     may_have_header: bool = False
     # Ids that the file itself marks as not to be scored, with their place among all its items.
     unscored: dict[str, int] = field(default_factory=dict)
+    # The column that names each row's document, in a format that has documents.
+    document_column: str | None = None
     # Set if the file's encoding was guessed. Labels show a wrong guess, and free text does not.
     not_unicode: Problem | None = None
 

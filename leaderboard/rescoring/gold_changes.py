@@ -15,6 +15,11 @@ from leaderboard.files.ids import IdIndex, with_dropped
 from leaderboard.formats.headers import plain
 from leaderboard.formats.refusal import listing
 
+SPLIT_IS_FIXED = (
+    "its split column differs from the stored split, which cannot change: the scores before and after would tell of "
+    "the items that moved. Keep the column as it was, or add a new task"
+)
+
 
 @dataclass(frozen=True)
 class GoldChanges:
@@ -24,6 +29,30 @@ class GoldChanges:
     added: list[str]
     removed: list[str]
     notes: list[str]
+    retagged: int = 0
+    """How many items have another source, or another value in one of their columns."""
+    left_out: int = 0
+    """How many of the file's items were removed earlier."""
+
+
+def between(old: Items, new: Items, notes: list[str], left_out: int = 0) -> GoldChanges:
+    def described(items: Items) -> dict[str, tuple[str, ...]]:
+        return {
+            item: tuple(rest)
+            for item, *rest in zip(items.ids, *items.tags.values(), *filter(None, [items.sources]), strict=True)
+        }
+
+    before, after = (dict(zip(each.ids, each.references, strict=True)) for each in (old, new))
+    was, now = described(old), described(new)
+    return GoldChanges(
+        new,
+        [(item, before[item], after[item]) for item in after if item in before and before[item] != after[item]],
+        [item for item in after if item not in before],
+        [item for item in before if item not in after],
+        notes,
+        sum(was[item] != now[item] for item in now if item in was),
+        left_out,
+    )
 
 
 def _in_new_order(every: list[str], given: Mapping[str, object]) -> list[str]:
@@ -53,7 +82,7 @@ def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
             return list(in_order)
     raise Invalid(
         f"this gold has {len(gold.ids)} lines and no ids, and the task has {len(old.ids)} items; "
-        "keep every line, and name the items to drop (--drop ID)"
+        "keep every line, and name the items to drop by their numbers"
     )
 
 
@@ -72,7 +101,7 @@ def _read(task: Task, old: Items, uploads: Sequence[Upload], limits: Limits, wor
 def correct(
     task: Task, old: Items, uploads: Sequence[Upload], drop: Sequence[str], limits: Limits, wording: Wording
 ) -> GoldChanges:
-    """An item keeps its id, split, tags and source. One that was removed stays removed."""
+    """An item keeps its id and split. One that was removed stays removed."""
     every = with_dropped(old.ids, old.dropped)
     before = dict(zip(old.ids, old.references, strict=True))
     gold = _read(task, old, uploads, limits, wording) if uploads else None
@@ -80,34 +109,37 @@ def correct(
     if unknown := [item for item in drop if item not in before]:
         raise Invalid(f'there is no item "{unknown[0]}" to drop; {suggestion(unknown[0], old.ids[:10_000])}')
     gone = {*drop, *(item for item in old.ids if item not in given)}
-    new = {item: at for at, item in enumerate(given) if item not in before and item not in old.dropped}
-    added = list(new)
-    if added:
+    if added := [item for item in given if item not in before and item not in old.dropped]:
         every = _in_new_order(every, given)
     if not (ids := [item for item in every if item not in gone and item not in old.dropped]):
         raise Invalid("this would leave the task with no items")
 
-    def carried(kept: Sequence[str], of_added: Sequence[str] | None) -> list[str]:
-        by_id = dict(zip([*old.ids, *added], [*kept, *(of_added or [""] * len(added))], strict=True))
-        return [by_id[item] for item in ids]
+    def merged(kept: Sequence[str], in_file: Sequence[str] | None) -> list[str]:
+        by_id = dict(zip(old.ids, kept, strict=True)) | dict(zip(given, in_file or (), strict=False))
+        return [by_id.get(item, "") for item in ids]
 
-    columns = {name: [column[at] for at in new.values()] for name, column in gold.columns.items()} if gold else {}
-    splits = task_files.take_splits(columns) or task_files.draw_splits(added, [given[item] for item in added], task)
-    sources = [gold.sources[at] for at in new.values()] if gold and gold.sources else None
+    columns = {name: list(column) for name, column in gold.columns.items()} if gold else {}
+    splits = dict(zip(given, task_files.take_splits(columns) or (), strict=False))
+    if any(splits.get(item, split) != split for item, split in zip(old.ids, old.splits, strict=True)):
+        raise Invalid(f"nothing was revised: {SPLIT_IS_FIXED}")
+    splits = splits or dict(
+        zip(added, task_files.draw_splits(added, [given[item] for item in added], task), strict=True)
+    )
+    splits |= zip(old.ids, old.splits, strict=True)
     items = Items(
         type=task.type,
         has_ids=old.has_ids or bool(added),
         ids=ids,
         references=[given[item] for item in ids],
-        splits=carried(old.splits, splits),
-        tags={name: carried(tag, columns.get(name)) for name, tag in old.tags.items()},
-        sources=old.sources and carried(old.sources, sources),
+        splits=[splits[item] for item in ids],
+        tags={name: merged(tag, columns.get(name)) for name, tag in old.tags.items()},
+        sources=old.sources and merged(old.sources, gold.sources if gold else None),
         dropped={item: place for place, item in enumerate(every) if item in gone or item in old.dropped},
         layout=old.layout,
     )
     notes = list(gold.notes) if gold else []
-    if gold and (again := [item for item in given if item in old.dropped]):
-        notes.append(f"{len(again)} of the file's items were removed earlier, and stay removed")
+    if left_out := sum(item in old.dropped for item in given):
+        notes.append(f"{left_out} of the file's items were removed earlier, and stay removed")
     if added and len(ids) == len(old.ids):
         notes.append(
             "the items change and their number does not, so a file without ids that was made for the old ones cannot "
@@ -115,5 +147,4 @@ def correct(
         )
     if unseen := sorted(set(items.labels or ()) - set(old.labels or ())):
         notes.append(f"labels that the gold did not have before: {', '.join(unseen[:20])}")
-    changed = [(item, before[item], given[item]) for item in ids if item in before and before[item] != given[item]]
-    return GoldChanges(items, changed, added, [item for item in old.ids if item in gone], notes)
+    return between(old, items, notes, left_out)

@@ -1,6 +1,8 @@
-"""Revise a task's gold: preview what would move, or score everything again and then switch in one step."""
+"""Revise or restore a task's gold: preview what would move, or score everything again and then switch in one step."""
 
+import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -8,12 +10,17 @@ from pydantic import BaseModel, Field
 from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import task_files
+from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
-from leaderboard.errors import Conflict, Invalid, Wording, as_key
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.errors import Conflict, Invalid, NotFound, Wording, as_key
 from leaderboard.files import Upload
-from leaderboard.rescoring.gold_changes import correct
-from leaderboard.rescoring.preview import rank_moves
+from leaderboard.formats.refusal import count
+from leaderboard.rescoring import gold_changes, preview, rereading
+from leaderboard.rescoring.gold_changes import GoldChanges
+from leaderboard.rescoring.preview import ChangedFinals
 from leaderboard.standings.history import Move
 from leaderboard.submissions import jobs
 
@@ -30,6 +37,7 @@ class GoldRevision(BaseModel):
     task: str
     version: int
     preview: bool
+    fingerprint: str = Field(description="Send it as `previewed` to apply exactly this, or nothing.")
     changed: int
     added: int
     removed: int
@@ -38,37 +46,77 @@ class GoldRevision(BaseModel):
     removed_items: list[str]
     metric: str
     scale: tuple[float, float] | None
-    ranks: list[Move] = Field(default=[], description="In a preview: every ranked row, before and after.")
+    ranks: list[Move] = Field(default=[], description="In a preview: today's ranked rows, before and after.")
+    splits: dict[str, list[Move]] = Field(default={}, description="In a preview: the same for each split.")
+    finals: list[ChangedFinals] = Field(default=[], description="In a preview: those that would change.")
     submissions: int = Field(default=0, description="How many are being scored again.")
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Intent:
+    reason: str = ""
+    preview: bool = False
+    previewed: str | None = None
+    confirmation: Confirmation = field(default_factory=Confirmation)
+    wording: Wording = as_key
+
+
+def _open(site: Site, viewer: Viewer, slug: str, task_slug: str | None) -> tuple[Snapshot, Task]:
+    today = site.today(slug)
+    viewer.require_organiser(today.id)
+    task = today.rules.task(task_slug)
+    if coming := today.coming_gold(task.slug):
+        raise Conflict(f"version {coming.version} is not active yet; revise again once a server has scored it")
+    return today, task
 
 
 def revise(
     site: Site,
     viewer: Viewer,
     slug: str,
-    task_slug: str | None,
-    uploads: Sequence[Upload],
-    drop: Sequence[str] = (),
-    reason: str = "",
-    *,
-    preview: bool = False,
-    wording: Wording = as_key,
+    task: str | None,
+    files: Sequence[Upload],
+    drop: Sequence[str],
+    intent: Intent,
 ) -> GoldRevision:
-    today = site.today(slug)
-    viewer.require_organiser(today.id)
-    task = today.rules.task(task_slug)
-    reason = validation.text(reason, "the reason") or "no reason was given"
-    current = today.gold(task.slug)
-    if today.coming_gold(task.slug):
-        raise Conflict(f"version {current.version + 1} is not active yet; revise again once a server has scored it")
-    changes = correct(task, items_of(site, task, current), uploads, drop, site.limits, wording)
-    if not (changes.changed or changes.added or changes.removed):
-        raise Invalid("nothing would change: give corrected gold files, or items to drop")
-    outcome = GoldRevision(
+    today, revised = _open(site, viewer, slug, task)
+    current = items_of(site, revised, today.gold(revised.slug))
+    changes = gold_changes.correct(revised, current, files, drop, site.limits, intent.wording)
+    if changes.left_out and not _changes_anything(changes):
+        raise Invalid(
+            f"this file differs only by {count(changes.left_out, 'item')} that an earlier version removed; "
+            "to bring them back, restore a version that had them"
+        )
+    return _carry_out(site, viewer, today, revised, changes, intent, "no reason was given")
+
+
+def restore(site: Site, viewer: Viewer, slug: str, task: str | None, version: int, intent: Intent) -> GoldRevision:
+    """An earlier version comes back as a new one, so every past board stays as it was."""
+    today, restored = _open(site, viewer, slug, task)
+    golds = today.golds(restored.slug)
+    if not 1 <= version <= len(golds):
+        raise NotFound(f"{restored.slug} has no gold version {version}; its latest is {len(golds)}")
+    changes = gold_changes.between(
+        items_of(site, restored, golds[-1]), items_of(site, restored, golds[version - 1]), []
+    )
+    return _carry_out(site, viewer, today, restored, changes, intent, f"restored version {version}")
+
+
+def _changes_anything(changes: GoldChanges) -> bool:
+    return bool(changes.changed or changes.added or changes.removed or changes.retagged)
+
+
+def _outcome(today: Snapshot, task: Task, changes: GoldChanges, intent: Intent) -> GoldRevision:
+    items, current = changes.items, today.gold(task.slug)
+    content = (current.id, list(items.ids), list(items.references), items.splits, items.tags, items.sources)
+    notes = changes.notes + task_files.check(task, items, intent.wording)
+    notes += [f"{count(changes.retagged, 'item')} get another source or slice"] * bool(changes.retagged)
+    return GoldRevision(
         task=task.slug,
         version=current.version + 1,
-        preview=preview,
+        preview=intent.preview,
+        fingerprint=hashlib.sha256(ascii(content).encode()).hexdigest()[:20],
         changed=len(changes.changed),
         added=len(changes.added),
         removed=len(changes.removed),
@@ -77,18 +125,38 @@ def revise(
         removed_items=changes.removed[:MOST_LISTED],
         metric=task.columns[0].spec,
         scale=task.columns[0].scale,
-        notes=changes.notes + task_files.check(task, changes.items),
+        notes=notes,
     )
+
+
+def _carry_out(
+    site: Site, viewer: Viewer, today: Snapshot, task: Task, changes: GoldChanges, intent: Intent, usual_reason: str
+) -> GoldRevision:
+    if not _changes_anything(changes):
+        raise Invalid("nothing would change: give corrected gold files, or items to drop")
+    reason = validation.text(intent.reason, "the reason") or usual_reason
+    current, outcome = today.gold(task.slug), _outcome(today, task, changes, intent)
+    reread = rereading.with_added_items(site, today, task, changes.items) if changes.added else {}
     if changes.added:
         outcome.notes.append("submissions that lack the added items will be listed as not comparable")
-    if preview:
-        outcome.ranks = rank_moves(site, viewer, today, task, changes.items)
-        return outcome
-    with site.change(slug, "gold revision") as change:
+    removal = [
+        f"{len(changes.removed):,} of the {current.items():,} items are removed; restoring version {current.version} "
+        "brings them back"
+    ] * bool(changes.removed)
+    outcome.notes += removal
+    if intent.preview:
+        shown = preview.of_gold(site, viewer, today, task, changes.items, reread)
+        return outcome.model_copy(update=shown._asdict())
+    if intent.previewed is None:
+        intent.confirmation.require(removal)
+    elif intent.previewed != outcome.fingerprint:
+        raise Conflict("nothing was revised, because this is not what was previewed; preview it again")
+    with site.change(today.id, "gold revision") as change:
         if change.before.golds(task.slug)[-1] != current:
             raise Conflict("someone else revised this gold just now; look at it and try again")
         task = change.before.rules.task(task.slug)
-        gold_id = change.add_gold(task.slug, changes.items, reason)
+        gold_id = change.add_gold(task.slug, outcome.version, changes.items, reason)
+        rereading.store(change, gold_id, reread)
         # Withdrawn submissions too: a past board under the latest gold needs them.
         work = [
             jobs.PendingWork(entry.id, entry.fact.team_id, gold_id, task.columns)

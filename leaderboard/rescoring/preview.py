@@ -1,50 +1,129 @@
-"""The board that corrected gold would give, worked out on a copy of the facts. Nothing is stored."""
+"""Scores that are stored nowhere: the boards that corrected gold would give, and an organiser's trial upload."""
 
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import ResultFact
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.standings import boards, history, ranking, selection
-from leaderboard.standings.view import View
-from leaderboard.submissions import storage
+from leaderboard.standings.history import Move
+from leaderboard.standings.view import Scope, View
+from leaderboard.submissions import intake, storage, summaries
 from leaderboard.worker.job import references_of, work_for
 from leaderboard.worker.process import Crashed, ScoringProcess
 from leaderboard.worker.scorer import MetricFailed
 
 _TRIAL_GOLD = -1
 """Stands for the id of the gold version that is not stored."""
+Scores = dict[str, dict[str, float | None]]
+"""By split and spec."""
 
 
-def rank_moves(site: Site, viewer: Viewer, today: Snapshot, task: Task, items: Items) -> list[history.Move]:
-    board = boards.standings(site, viewer, today.rules.slug, View(task=task.slug, metric=task.columns[0].spec))
-    scope, column = board.first, board.first.column
-    # Where a row is a team's best, another of its submissions may become the best.
-    by_score = today.rules.rows == "team" or scope.split == "private"
-    candidates = selection.eligible(scope, board.view) if by_score else [row.entry for row in board.rows()]
-    results = []
-    process = ScoringProcess("slow" if column.slow else "fast")
+class ChangedFinals(BaseModel):
+    team: str
+    track: str | None
+    before: list[str] = Field(description="Each as SYSTEM (#SUBMISSION).")
+    after: list[str]
+
+
+class Preview(NamedTuple):
+    ranks: list[Move]
+    splits: dict[str, list[Move]]
+    finals: list[ChangedFinals]
+
+
+@contextmanager
+def _scoring(task: Task, items: Items, columns: Sequence[Column]) -> Iterator[Callable[[Sequence[Any]], Scores]]:
+    process = ScoringProcess("slow" if any(column.slow for column in columns) else "fast")
+
+    def score(predictions: Sequence[Any]) -> Scores:
+        work = work_for("trial", items, predictions, columns)
+        computed = list(zip(columns, process.compute(work, references_of(items), lambda progress: None), strict=True))
+        return {
+            split: {column.spec: each.splits[split].value for column, each in computed} for split in items.positions
+        }
+
     try:
-        for entry in (each for each in candidates if each.fact.upload_id):
-            made_for, stored = storage.stored_predictions(site, today, task, entry.id)
-            if (predictions := items.align(stored, items_of(site, task, made_for))) is None:
-                continue
-            work = work_for("trial", items, predictions, [column], scope.gold.seed_for)
-            scores = process.compute(work, references_of(items), lambda progress: None)[0].splits
-            public, private = (scores[split].value if split in scores else None for split in ("public", "private"))
-            results.append(ResultFact(0, 0, entry.id, _TRIAL_GOLD, column.key, "trial", public, private, None, None))
+        yield score
     except (MetricFailed, Crashed) as error:
-        raise Invalid(f"the preview could not be scored: {error}") from None
+        raise Invalid(f"{task.slug} could not be scored: {error}") from None
     finally:
         process.stop()
-    trial = replace(scope, facts=scope.facts.with_trial_results(results), gold=scope.gold._replace(id=_TRIAL_GOLD))
-    rows = []
-    for entry in selection.rows(trial, board.view):
-        found = trial.result(entry, column)
-        rows.append(ranking.Row({task.slug: entry}, found and found.value(trial.split)))
-    return history.moves(board, board.rows(), board, ranking.rank(rows, higher_is_better=column.higher_is_better))
+
+
+def of_gold(
+    site: Site, viewer: Viewer, today: Snapshot, task: Task, items: Items, reread: Mapping[int, Sequence[Any]]
+) -> Preview:
+    column, view = task.columns[0], View(task=task.slug, metric=task.columns[0].spec)
+    usual = boards.standings(site, viewer, today, view)
+    # Where a row is a team's best, or its final, another of its submissions may take that place.
+    by_score = today.rules.rows == "team" or usual.first.gold.private_items
+    candidates = selection.eligible(usual.first, view) if by_score else [row.entry for row in usual.rows()]
+    results = []
+    with _scoring(task, items, [column]) as score:
+        for entry in (each for each in candidates if each.fact.upload_id):
+            made_for, stored = storage.stored_predictions(site, today, task, entry.id)
+            if predictions := reread.get(entry.id) or items.align(stored, items_of(site, task, made_for)):
+                scores = score(predictions)
+                public, private = (scores.get(split, {}).get(column.spec) for split in ("public", "private"))
+                results.append(
+                    ResultFact(0, 0, entry.id, _TRIAL_GOLD, column.key, "trial", public, private, None, None)
+                )
+    splits, finals = {}, []
+    for split in boards.visible_splits(usual):
+        board = boards.standings(site, viewer, today, view.but(split=split))
+        scope = board.first
+        trial = replace(scope, facts=scope.facts.with_trial_results(results), gold=scope.gold._replace(id=_TRIAL_GOLD))
+        found = [(entry, trial.result(entry, column)) for entry in selection.rows(trial, view)]
+        rows = [ranking.Row({task.slug: entry}, result and result.value(split)) for entry, result in found]
+        splits[split] = history.moves(
+            board, board.rows(), board, ranking.rank(rows, higher_is_better=column.higher_is_better)
+        )
+        finals += _changed_finals(scope, trial) if split == "private" else []
+    return Preview(splits[usual.split], splits, finals)
+
+
+def _changed_finals(today: Scope, trial: Scope) -> list[ChangedFinals]:
+    def by_team(scope: Scope) -> dict[tuple[str, str | None], list[str]]:
+        found: dict[tuple[str, str | None], list[str]] = {}
+        for entry in selection.finals(scope, selection.eligible(scope, View())):
+            found.setdefault((entry.fact.team, entry.track), []).append(f"{entry.system} (#{entry.id})")
+        return found
+
+    before, after = by_team(today), by_team(trial)
+    return [
+        ChangedFinals(team=team, track=track, before=finals, after=after[team, track])
+        for (team, track), finals in before.items()
+        if finals != after[team, track]
+    ]
+
+
+def of_upload(site: Site, viewer: Viewer, slug: str, request: intake.UploadRequest) -> list[summaries.Submission]:
+    """What an upload would score. Model-based metrics are left out, since they take long and may live elsewhere."""
+    today = site.today(slug)
+    viewer.require_organiser(today.id)
+    submissions = intake.read_upload(site, viewer, today, request, site.clock())
+    described = summaries.checked(today, submissions)
+    for new, each in zip(submissions, described, strict=True):
+        task = today.rules.task(new.task)
+        assert new.predictions
+        items, quick = (
+            items_of(site, task, today.gold(task.slug)),
+            [column for column in task.columns if not column.slow],
+        )
+        with _scoring(task, items, quick) as score:
+            scores = score(json.loads(zlib.decompress(new.predictions.content)))
+        each.scores, each.private_scores = scores["public"], scores.get("private", {})
+    return described

@@ -1,6 +1,6 @@
 """Change a benchmark's rules. An added metric is filled in for the submissions already there."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,45 +8,67 @@ from pydantic import BaseModel
 
 from leaderboard import times
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import creation, task_files
+from leaderboard.benchmarks import consequences, creation, directory, erasure, task_files
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.rules import Column, Rules, Task
+from leaderboard.benchmarks.rules import Attachment, Column, Field, Rules, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
+from leaderboard.rescoring import drafts
+from leaderboard.rescoring.gold_changes import SPLIT_IS_FIXED
 from leaderboard.submissions import jobs
 
+_LONG = ("description", "labels", "terms")
 
-def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
-    """Returns what changed, and notes on the files. A task's gold is never changed here."""
+
+def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: Confirmation) -> list[str]:
+    """Returns what changed, and notes on the files. Only in a draft can a task's gold be replaced here."""
     today = site.today(slug)
     viewer.require_organiser(today.id)
-    rules = bundle.definition.rules(today.past_rules())
-    if rules.slug != slug:
-        raise Invalid(f'this benchmark.toml is of "{rules.slug}", not of "{slug}"')
-    _check_nothing_is_lost(today, rules)
-    known = {task.slug for task in today.rules.tasks}
-    added = {task.slug: creation.read_task(site, bundle, task) for task in rules.tasks if task.slug not in known}
-    notes = [note for task in rules.tasks if task.slug in known for note in _check_task(site, today, bundle, task)]
-    with site.change(slug, "rules") as change:
-        if change.before.rules != today.rules:
+    rules, is_draft = bundle.rules(today.past_rules()), today.status == "draft"
+    if not is_draft:
+        if rules.slug not in today.slugs:
+            raise Invalid(f'this benchmark.toml is of "{rules.slug}", not of "{slug}"')
+        rules = rules.model_copy(update={"slug": today.rules.slug})
+    erased = drafts.outdated_tasks(today, bundle, rules) if is_draft else []
+    kept = {task.slug for task in today.rules.tasks} - set(erased)
+    _check_nothing_is_lost(today, rules, kept)
+    whole = drafts.with_stored_files(site, today, bundle, kept) if is_draft else bundle
+    added = {task.slug: creation.read_task(whole, task, site.limits) for task in rules.tasks if task.slug not in kept}
+    files = {each: creation.stored_files(today, each) for each in kept} | {each: added[each].files for each in added}
+    notes = [note for task in rules.tasks if task.slug in kept for note in _check_task(site, today, bundle, task)]
+    notes += creation.notes_on(added) + creation.check_attachments(rules, files)
+    with site.change(today.id, "rules") as change:
+        if (change.before.rules, change.before.status) != (today.rules, today.status):
             raise Conflict("someone else changed the rules just now; look at them and try again")
-        _check_nothing_is_lost(change.before, rules)
-        if rules == today.rules:
+        today = change.before
+        _check_nothing_is_lost(today, rules, kept)
+        if rules == today.rules and not erased:
             return [*notes, "the rules are unchanged"]
-        change.event("rules", rules.model_dump(mode="json"))
-        changes = _differences(today.rules, rules, "")
+        if rules.slug != today.rules.slug:
+            directory.require_free(site, rules.slug, today.id)
+        confirmation.require(consequences.of_rules(today, rules, change.now) + drafts.losses(today, erased))
+        if erased:
+            erasure.erase_tasks(change, erased)
+        change.set_rules(rules, afresh=bool(erased))
+        creation.store_attachments(change, rules, whole, files.values() if is_draft else ())
+        changes = _differences(today.rules, rules, "", rules.timezone)
+        changes += [f"removed the task {each}" for each in erased if each not in added]
         for task in rules.tasks:
             if task.slug in added:
-                creation.add_task(change, task.slug, added[task.slug][0])
-                changes.append(f"added the task {task.slug}")
-                notes += added[task.slug][1]
+                creation.add_task(change, task.slug, added[task.slug])
+                changes.append(f"{'replaced' if task.slug in erased else 'added'} the task {task.slug}")
             else:
-                changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ")
+                changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ", rules.timezone)
                 notes += _fill_in(change, task)
+                if rules.tracks and not today.rules.tracks:
+                    change.events(
+                        "track", rules.tracks[0], (entry.id for entry in today.entries(today.rules.task(task.slug)))
+                    )
         if rules.timezone != today.rules.timezone:
             closing = [(task.slug, times.local(task.closes, rules.timezone)) for task in rules.tasks if task.closes]
             notes += [f"{slug} closes at {time:%Y-%m-%d %H:%M} in {rules.timezone}" for slug, time in closing]
@@ -54,13 +76,15 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle) -> list[str]:
     return changes + notes
 
 
-def _check_nothing_is_lost(today: Snapshot, rules: Rules) -> None:
+def _check_nothing_is_lost(today: Snapshot, rules: Rules, kept: Container[str]) -> None:
     tasks = {task.slug: task for task in rules.tasks}
-    for old in today.rules.tasks:
+    for old in (task for task in today.rules.tasks if task.slug in kept):
         if old.slug not in tasks:
-            raise Invalid(f"the task {old.slug} is missing; a task cannot be removed, but it can be closed")
+            raise Invalid(f"the task {old.slug} is missing; a task cannot be removed, but it can be archived")
         if (tasks[old.slug].type, tasks[old.slug].private) != (old.type, old.private):
             raise Invalid(f"the type and the private share of {old.slug} cannot change; add a new task instead")
+        if tasks[old.slug].blind and not old.blind and today.revealed(old.slug):
+            raise Invalid(f"{old.slug} is already revealed, so it cannot be made blind")
         imported = {column.spec: column for column in today.columns(old) if column.reported}
         for column in (column for column in tasks[old.slug].columns if column.spec in imported):
             if (column.scale, column.higher_is_better) != (
@@ -78,10 +102,12 @@ def _check_nothing_is_lost(today: Snapshot, rules: Rules) -> None:
 def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list[str]:
     stored = items_of(site, task, today.golds(task.slug)[-1])
     try:
-        notes = task_files.check(task, stored)
+        notes = task_files.check(task, stored, bundle.wording)
     except ValueError as error:
         raise Invalid(f"task {task.slug}: {error}") from None
     differing = _differing(site, bundle, task, stored)
+    if "splits" in differing and not task.private and "gold" not in differing:
+        raise Invalid(f"task {task.slug}: {SPLIT_IS_FIXED}")
     if "gold" in differing:
         notes.append("its gold files differ from the stored gold, which was kept; `gold revise` changes gold")
     elif differing:
@@ -125,18 +151,20 @@ def _fill_in(change: Change, task: Task) -> list[str]:
     return [f"{task.slug}: scoring {count} submissions on the added metrics"]
 
 
-def _differences(old: BaseModel, new: BaseModel, prefix: str) -> list[str]:
+def _differences(old: BaseModel, new: BaseModel, prefix: str, timezone: str) -> list[str]:
     return [
-        f"{prefix}{'metrics' if key == 'columns' else key} changed"
-        + ("" if key in ("description", "labels") else f" from {_shown(getattr(old, key))} to {_shown(value)}")
+        f"{prefix}{'metrics' if key == 'columns' else key.replace('_', ' ')} changed"
+        + ("" if key in _LONG else f" from {_shown(getattr(old, key), timezone)} to {_shown(value, timezone)}")
         for key, value in new
         if key != "tasks" and getattr(old, key) != value
     ]
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any, timezone: str) -> str:
     if isinstance(value, tuple):
-        return f"[{', '.join(map(_shown, value))}]"
+        return f"[{', '.join(_shown(each, timezone) for each in value)}]"
     if isinstance(value, Column):
         return value.spec
-    return times.iso(value) if isinstance(value, datetime) else "none" if value is None else str(value)
+    if isinstance(value, Attachment | Field):
+        return value.name
+    return times.shown(value, timezone) if isinstance(value, datetime) else "none" if value is None else str(value)

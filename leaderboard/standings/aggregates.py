@@ -1,65 +1,73 @@
-"""Averages across tasks: macro counts every task the same, and micro every item."""
+"""Averages across tasks: macro counts every task by its weight, and micro every item the same."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from leaderboard.benchmarks.snapshot import Entry
-from leaderboard.errors import Invalid
+from leaderboard.standings.measures import CommonScale
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import Scope, View
 
+AVERAGES = ("micro", "macro")
+
 
 class Aggregate:
-    """How tasks' scores become one. Unlike scales or directions are first put on 0-100, higher better."""
+    """How tasks' scores become one."""
 
     def __init__(self, scopes: Sequence[Scope], view: View) -> None:
+        rules = scopes[0].facts.rules
         self.scopes = scopes
-        columns = [scope.column for scope in scopes]
-        kinds = {(column.scale or column.spec, column.higher_is_better) for column in columns}
-        self.rescaled = len(kinds) > 1
-        if self.rescaled and (unbounded := [scope for scope in scopes if scope.column.scale is None]):
-            raise Invalid(
-                f"there is no overall board: {unbounded[0].column.spec} in {unbounded[0].task.slug} is unbounded, so "
-                "it cannot be averaged with other metrics. Name a task, or set overall = false on that one"
-            )
-        self.higher_is_better = self.rescaled or columns[0].higher_is_better
-        self.scale = (0.0, 100.0) if self.rescaled else columns[0].scale
-        named = view.metric if view.metric in ("micro", "macro") else None
-        self.average: str = view.average or named or scopes[0].facts.rules.average
+        self._common = CommonScale.of([scope.measure for scope in scopes], rules.rescale)
+        self.scale, self.higher_is_better = self._common.scale, self._common.higher_is_better
+        self.rescaled = self._common.rescaled or any(scope.measure.rescaled for scope in scopes)
+        self.average: str = view.average or (view.metric if view.metric in AVERAGES else None) or rules.average
+        sizes = Counter(scope.task.group for scope in scopes if scope.task.group)
+        self.weights: dict[str, list[float]] = {
+            "micro": [scope.items for scope in scopes],
+            "macro": [scope.task.weight / sizes.get(scope.task.group or "", 1) for scope in scopes],
+        }
 
     def mean(self, scores: Sequence[Any], average: str | None = None) -> Any:
         """One number, or one array of samples, for each task."""
-        weights = [scope.items if (average or self.average) == "micro" else 1 for scope in self.scopes]
-        terms = zip(self.scopes, scores, weights, strict=True)
-        return sum(self._common(scope, score) * weight for scope, score, weight in terms) / sum(weights)
+        return self._common.mean(scores, self.weights[average or self.average])
 
     def merit(self, scores: Sequence[float]) -> float:
         """The average, turned so that higher is better."""
         return float(self.mean(scores) * (1 if self.higher_is_better else -1))
 
-    def _common(self, scope: Scope, score: Any) -> Any:
-        if not (self.rescaled and scope.column.scale):
-            return score
-        low, high = scope.column.scale
-        return 100 * (score - low if scope.column.higher_is_better else high - score) / (high - low)
+    def formula(self) -> list[str]:
+        """Both averages in words and symbols."""
 
-    def join(self, tasks: Sequence[Sequence[Row]], key: Callable[[Entry], Hashable]) -> list[Row]:
-        """One row for each system, from each task's rows."""
-        joined: dict[Hashable, dict[str, Row]] = {}
-        for scope, rows in zip(self.scopes, tasks, strict=True):
-            for row in rows:
-                joined.setdefault(key(row.entry), {})[scope.task.slug] = row
-        return [self._row(parts) for parts in joined.values()]
+        def term(weight: float, name: str) -> str:
+            return name if weight == 1 else f"{weight:,.10g} × {name}"
 
-    def _row(self, parts: dict[str, Row]) -> Row:
+        groups: dict[tuple[bool, str], list[str]] = {}
+        for task in (scope.task for scope in self.scopes):
+            groups.setdefault((bool(task.group), task.group or task.slug), []).append(term(task.weight, task.slug))
+        macro = [f"({' + '.join(terms)}) / {len(terms)}" if len(terms) > 1 else terms[0] for terms in groups.values()]
+        micro = [term(scope.items, scope.task.slug) for scope in self.scopes]
+        tasks: dict[str, list[str]] = {}
+        for scope in self.scopes:
+            specs = [column.spec for column in scope.measure.columns]
+            tasks.setdefault("the mean of " * (len(specs) > 1) + " and ".join(specs), []).append(scope.task.slug)
+        return [
+            f"Macro average = ({' + '.join(macro)}) / {sum(self.weights['macro']):,.10g}.",
+            f"Micro average = ({' + '.join(micro)}) / {sum(self.weights['micro']):,}, by the tasks' numbers of items.",
+            f"A task's score is {'; '.join(what + ' for ' + ', '.join(slugs) for what, slugs in tasks.items())}.",
+        ]
+
+    def row(self, parts: Mapping[str, Row]) -> Row:
+        """An overall row, from one row of each task that it has."""
         row = Row({slug: part.entry for slug, part in parts.items()})
         for scope in self.scopes:
             part = parts.get(scope.task.slug)
             row.scores[scope.task.slug] = part.value if part else None
-            if part and scope.column.spec in part.reported:
-                row.reported[scope.task.slug] = part.reported[scope.column.spec]
+            if part and (
+                sources := [part.reported[each.spec] for each in scope.measure.columns if each.spec in part.reported]
+            ):
+                row.reported[scope.task.slug] = sources[0]
         if lacking := [slug for slug, score in row.scores.items() if score is None]:
             if any(scope.hidden for scope in self.scopes):
                 row.note = "hidden"
@@ -67,8 +75,10 @@ class Aggregate:
                 row.pending = all(slug in parts and parts[slug].pending for slug in lacking)
                 row.note = "pending" if row.pending else f"lacks {', '.join(lacking)}"
             return row
-        row.averages = {average: self.mean(list(row.scores.values()), average) for average in ("micro", "macro")}
+        row.averages = {average: self.mean(list(row.scores.values()), average) for average in AVERAGES}
         row.value = row.averages[self.average]
-        if not row.reported:
-            row.samples = self.mean([np.asarray(parts[slug].samples, np.float64) for slug in row.scores])
+        if all(part.samples is not None for part in parts.values()):
+            samples = [np.asarray(parts[slug].samples, np.float64) for slug in row.scores]
+            row.average_samples = {average: self.mean(samples, average) for average in AVERAGES}
+            row.samples = row.average_samples[self.average]
         return row

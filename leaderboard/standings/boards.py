@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
-from leaderboard.benchmarks.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Forbidden
-from leaderboard.standings import ranking, selection
+from leaderboard.standings import overall, ranking, selection
 from leaderboard.standings.aggregates import Aggregate
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import Scope, View, is_overall, scopes
@@ -37,6 +37,10 @@ class Standings:
         return self.aggregate.average if self.aggregate else self.first.column.spec
 
     @property
+    def title(self) -> str:
+        return f"{self.metric.capitalize()} average" if self.aggregate else self.first.title_of(self.first.column)
+
+    @property
     def scale(self) -> tuple[float, float] | None:
         return self.aggregate.scale if self.aggregate else self.first.column.scale
 
@@ -57,27 +61,39 @@ class Standings:
         return self.first.site.caches.views.get(("board", *self.key), self._rank)
 
     def _rank(self) -> list[Row]:
-        without = selection.passed_over(self.scopes, self.view, self.aggregate.merit) if self.aggregate else set()
-        rows = self.scored([selection.rows(scope, self.view, without) for scope in self.scopes])
+        if self.aggregate:
+            rows = self.scored(overall.lineups(self.aggregate, self.view))
+        else:
+            rows = ranking.task_rows(self.first, selection.rows(self.first, self.view))
         # A submission that is only waiting for its first score is not yet a row.
         shown = [row for row in rows if not row.pending or any(each is not None for each in row.scores.values())]
         return ranking.rank(shown, higher_is_better=self.higher_is_better)
 
-    def scored(self, entries: Sequence[Sequence[Entry]], *, by_system: bool = False) -> list[Row]:
-        """Rows for each scope's submissions, with scores and without ranks."""
+    def scored(self, lineups: Sequence[overall.Lineup]) -> list[Row]:
+        """Rows with scores and without ranks."""
         if not self.aggregate:
-            return ranking.task_rows(self.first, entries[0])
-        tasks = [ranking.task_rows(*each, every_column=False) for each in zip(self.scopes, entries, strict=True)]
-        return self.aggregate.join(
-            tasks, selection.system_of if by_system else lambda each: selection.row_of(self.first, each)
-        )
+            return ranking.task_rows(self.first, [each[self.first.task.slug] for each in lineups])
+        parts: dict[int, Row] = {}
+        for scope in self.scopes:
+            entries = {each[scope.task.slug].id: each[scope.task.slug] for each in lineups if scope.task.slug in each}
+            parts |= {row.entry.id: row for row in ranking.task_rows(scope, list(entries.values()), every_column=False)}
+        return [self.aggregate.row({slug: parts[entry.id] for slug, entry in each.items()}) for each in lineups]
+
+    def systems(self) -> list[overall.Lineup]:
+        """The latest submissions of every system, also of those that the board's rules leave out."""
+        latest = [selection.latest_of_each_system(scope, self.view) for scope in self.scopes]
+        return overall.joined(latest, lambda entry: selection.system_of(self.first, entry))
 
     def credit(self, row: Row) -> Credit:
         credits = [
             scope.names.of(row.entries[scope.task.slug]) for scope in self.scopes if scope.task.slug in row.entries
         ]
         if credits[0].named:
-            return credits[0]._replace(system=" / ".join(dict.fromkeys(credit.system for credit in credits)))
+            # The facts are those of the row's latest submission.
+            facts = self.first.names.of(row.entry).metadata if self.aggregate else credits[0].metadata
+            return credits[0]._replace(
+                metadata=facts, system=" / ".join(dict.fromkeys(credit.system for credit in credits))
+            )
         return credits[0]
 
 

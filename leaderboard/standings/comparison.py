@@ -1,12 +1,14 @@
 """Two systems side by side, and every pair among the top ones."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.permissions import Resource, scores_of
-from leaderboard.errors import Invalid, NotFound, suggestion
+from leaderboard.errors import Invalid, NoEarlierUpload, NotFound, suggestion
 from leaderboard.standings import evidence, selection
 from leaderboard.standings.boards import Standings
 from leaderboard.standings.ranking import Row
@@ -39,8 +41,10 @@ class Difference(BaseModel):
 
 class Comparison(Difference):
     metric: str
+    title: str
     scale: tuple[float, float] | None
     higher_is_better: bool
+    worse: bool = Field(description="Whether the first system is significantly the worse.")
     first: BoardRow
     second: BoardRow
     wins: int = Field(description="Items on which the first system does better.")
@@ -52,6 +56,7 @@ class Comparison(Difference):
 
 class Pairwise(BaseModel):
     metric: str
+    title: str
     scale: tuple[float, float] | None
     higher_is_better: bool
     systems: list[BoardRow]
@@ -74,6 +79,7 @@ def pairwise(standings: Standings, top: int) -> Pairwise:
     rows = [row for row in standings.rows() if row.samples is not None][:top]
     return Pairwise(
         metric=standings.metric,
+        title=standings.title,
         scale=standings.scale,
         higher_is_better=standings.higher_is_better,
         systems=[board_row(standings, row) for row in rows],
@@ -89,33 +95,66 @@ def find(standings: Standings, name: str) -> Row:
     def named(rows: list[Row]) -> list[Row]:
         return [row for row in rows if name in _names(standings, row)]
 
-    found = named(standings.rows())
-    if not found:
-        systems = [selection.latest_of_each_system(scope, standings.view) for scope in standings.scopes]
-        found = named(standings.scored(systems, by_system=True))
-    if not found and not standings.aggregate:
-        entries = standings.first.facts.entries(standings.first.task)
-        found = standings.scored([[entry for entry in entries if name == f"#{entry.id}" and entry.failure is None]])
+    found = named(standings.rows()) or _by_number(standings, name) or named(standings.scored(standings.systems()))
     if not found:
         known = (standings.credit(row).system for row in standings.rows())
         raise NotFound(f'this board has no system "{name}"; {suggestion(name, known)}')
     if len(found) > 1:
-        raise Invalid(
-            f'several systems are named "{name}"; write {" or ".join(_names(standings, r)[1] for r in found)}'
-        )
-    if found[0].samples is None:
-        reason = found[0].note or "its score is reported, not computed"
-        raise Invalid(f"{name} cannot be compared: {reason}")
-    return found[0]
+        teams = [_names(standings, row)[1] for row in found]
+        choices = teams if len(set(teams)) == len(teams) else [row.key for row in found]
+        raise Invalid(f'several systems are named "{name}"; write {" or ".join(choices)}')
+    return _comparable(name, found[0])
 
 
-def _names(standings: Standings, row: Row) -> tuple[str, str, str]:
+def _comparable(name: str, row: Row) -> Row:
+    if row.value is None or row.samples is None:
+        raise Invalid(f"{name} cannot be compared: {row.note or 'it has no interval, as a reported score has none'}")
+    return row
+
+
+def _names(standings: Standings, row: Row) -> tuple[str, ...]:
     credit = standings.credit(row)
-    return credit.system, f"{credit.team}/{credit.system}", f"#{row.entry.id}"
+    return credit.system, f"{credit.team}/{credit.system}", f"#{row.entry.id}", row.key
 
 
-def compare(standings: Standings, first_name: str, second_name: str, limit: int, offset: int = 0) -> Comparison:
-    pair = find(standings, first_name), find(standings, second_name)
+def _by_number(standings: Standings, name: str) -> list[Row]:
+    """A submission that is no row. On the overall board, or before it was made, its system stands in for it."""
+    first, numbers = standings.first, name.removeprefix("#").split("+") if name.startswith("#") else ()
+    asked = [each for scope in standings.scopes for each in first.today.entries(scope.task) if str(each.id) in numbers]
+    then = [each for scope in standings.scopes for each in first.facts.entries(scope.task) if str(each.id) in numbers]
+    if len(lineup := {each.fact.task: each for each in then if each.failure is None}) == len(standings.scopes):
+        # Submissions of two teams, put side by side, would not be anyone's row.
+        return standings.scored([lineup]) if len({each.fact.team_id for each in then}) == 1 else []
+    wanted = {selection.system_of(first, entry) for entry in asked[:1]}
+    rows = [row for row in standings.rows() if selection.system_of(first, row.entry) in wanted]
+    others = (each for each in standings.systems() if selection.system_of(first, next(iter(each.values()))) in wanted)
+    return rows[:1] or standings.scored(list(others))
+
+
+def _with_previous(standings: Standings, name: str) -> tuple[Row, Row]:
+    """A system's latest submission, or the one that is named by its number, and the system's upload before that."""
+    first, named = standings.first, find(standings, name)
+    latest, earlier = {}, {}
+    for scope in standings.scopes:
+        own = named.entries[scope.task.slug]
+        counting = selection.having(scope, selection.eligible(scope, standings.view.but(late=True)), scope.column)
+        versions = [each for each in counting if selection.system_of(first, each) == selection.system_of(first, own)]
+        versions = [each for each in versions if each.order <= own.order or not name.startswith("#")] or [own]
+        latest[scope.task.slug], earlier[scope.task.slug] = versions[-1], versions[-2:][0]
+    if latest == earlier:
+        raise NoEarlierUpload(f"{name} has no earlier upload to be compared with")
+    now, before = map(partial(_comparable, name), standings.scored([latest, earlier]))
+    return now, before
+
+
+def compare(standings: Standings, first_name: str, second_name: str | None, limit: int, offset: int = 0) -> Comparison:
+    """With no second name, the first system is compared with its own previous upload."""
+    pair = (
+        (find(standings, first_name), find(standings, second_name))
+        if second_name
+        else _with_previous(standings, first_name)
+    )
+    difference = _difference(*pair)
     wins = losses = 0
     differing = None
     items: list[Item] = []
@@ -126,8 +165,10 @@ def compare(standings: Standings, first_name: str, second_name: str, limit: int,
         if not standings.aggregate and scope.permissions.sees(Resource.GOLD):
             differing, items = _items(scope, pair, (a, b), slice(offset, offset + limit))
     return Comparison(
-        **dict(_difference(*pair)),
+        **dict(difference),
+        worse=difference.significant and (difference.difference < 0) == standings.higher_is_better,
         metric=standings.metric,
+        title=standings.title,
         scale=standings.scale,
         higher_is_better=standings.higher_is_better,
         first=board_row(standings, pair[0]),

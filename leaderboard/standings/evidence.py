@@ -1,12 +1,12 @@
 """Values, bootstrap samples and statistics of stored results. Slices are reduced from them, never scored again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import tee
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 import scoring
@@ -20,15 +20,19 @@ Samples = NDArray[np.floating[Any]]
 _ROWS_AT_ONCE = 250
 
 
-def _read(scope: Scope, field: InstrumentedAttribute[bytes], ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+def _read(
+    scope: Scope, field: InstrumentedAttribute[bytes], ids: Sequence[int], *conditions: ColumnElement[bool]
+) -> Iterator[tuple[int, bytes]]:
     ids = sorted(ids)
-    for start in range(0, len(ids), _ROWS_AT_ONCE):
-        some = ids[start : start + _ROWS_AT_ONCE]
+    # Statistics grow with the items, and only a few million items' are held at a time.
+    at_once = max(1, min(_ROWS_AT_ONCE, 2**21 // scope.gold.items())) if field is Evidence.statistics else _ROWS_AT_ONCE
+    for start in range(0, len(ids), at_once):
+        some = ids[start : start + at_once]
         # The range lets DuckDB skip whole blocks of the table.
         wanted = Evidence.result_id.between(some[0], some[-1]) & Evidence.result_id.in_(some)
         with scope.site.database.read() as connection:
-            rows = connection.execute(select(Evidence.result_id, field).where(wanted, Evidence.split == scope.split))
-            found = rows.all()
+            query = select(Evidence.result_id, field).where(wanted, Evidence.split == scope.split, *conditions)
+            found = connection.execute(query).all()
         yield from found
 
 
@@ -51,33 +55,47 @@ def value_of(metric: scoring.Metric, statistics: scoring.Statistics) -> float | 
         return None
 
 
+def _cached(
+    scope: Scope, what: Hashable, ids: Iterable[int], compute: Callable[[list[int]], dict[int, bytes]]
+) -> dict[int, bytes]:
+    part: Hashable = (what, scope.split, scope.slice, scope.facts.rules.row_rules)
+
+    def missing(keys: list[tuple[int, Hashable]]) -> dict[tuple[int, Hashable], bytes]:
+        return {(at, part): found for at, found in compute([at for at, _ in keys]).items()}
+
+    return {
+        at: found for (at, _), found in scope.site.caches.evidence.get_many([(at, part) for at in ids], missing).items()
+    }
+
+
 def values(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[int, float | None]:
     """Each result's score on the scope's items, by id."""
     if scope.members is None or not results:
         return {result.id: result.value(scope.split) for result in results}
 
-    def reduce(keys: list[tuple[int, str, str | None]]) -> dict[tuple[int, str, str | None], bytes]:
+    def reduce(ids: list[int]) -> dict[int, bytes]:
         metric = column.metric()
-        found = _statistics(scope, [key[0] for key in keys])
-        return {(at, *keys[0][1:]): np.float64(value_of(metric, stats)).tobytes() for at, stats in found}
+        return {at: np.float64(value_of(metric, stats)).tobytes() for at, stats in _statistics(scope, ids)}
 
-    held = scope.site.caches.evidence.get_many(
-        [(result.id, f"{scope.split} value", scope.slice) for result in results], reduce
-    )
-    return {key[0]: None if np.isnan(value := np.frombuffer(held[key])[0]) else float(value) for key in held}
+    held = _cached(scope, "value", (result.id for result in results), reduce)
+    return {at: None if np.isnan(value := np.frombuffer(held[at])[0]) else float(value) for at in held}
 
 
 def samples(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[int, Samples]:
-    """Each computed result's scores on the shared resamples, by id. Every result must have a value."""
+    """Each computed result's scores on the shared resamples, by id. Every result must have a value.
 
-    def load(keys: list[tuple[int, str, str | None]]) -> dict[tuple[int, str, str | None], bytes]:
-        ids = [key[0] for key in keys]
-        if scope.members is None:
-            return {(at, *keys[0][1:]): stored for at, stored in _read(scope, Evidence.samples, ids)}
-        metric, resamples = column.metric(), bootstrap.resamples(scope.items, scope.seed)
-        named, found = tee(_statistics(scope, ids))
-        sampled = bootstrap.samples_of_each(metric, (stats for _, stats in found), resamples)
-        return {(at, *keys[0][1:]): bootstrap.as_bytes(each) for (at, _), each in zip(named, sampled, strict=True)}
+    Stored samples serve only if they were drawn as this board's are. Others are drawn again from the statistics.
+    """
 
-    keys = [(result.id, scope.split, scope.slice) for result in results if result.source is None]
-    return {key[0]: np.frombuffer(held, "<f4") for key, held in scope.site.caches.evidence.get_many(keys, load).items()}
+    def load(ids: list[int]) -> dict[int, bytes]:
+        drawn_alike = Evidence.resampled_by.is_not_distinct_from(scope.resampled_by)
+        found = dict(_read(scope, Evidence.samples, ids, drawn_alike)) if scope.members is None else {}
+        if others := [at for at in ids if at not in found]:
+            metric, resamples = column.metric(), bootstrap.resamples(scope.items, scope.seed, scope.groups)
+            named, stats = tee(_statistics(scope, others))
+            sampled = bootstrap.samples_of_each(metric, (each for _, each in stats), resamples)
+            found |= {at: bootstrap.as_bytes(each) for (at, _), each in zip(named, sampled, strict=True)}
+        return found
+
+    held = _cached(scope, ("samples", scope.resampled_by), (each.id for each in results if each.source is None), load)
+    return {at: np.frombuffer(stored, "<f4") for at, stored in held.items() if stored}

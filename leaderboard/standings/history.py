@@ -1,6 +1,7 @@
 """How a board came to be: its records, each row's progress, and what changed between two times."""
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -8,10 +9,15 @@ from pydantic import BaseModel, Field
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Invalid
-from leaderboard.standings import evidence, selection
+from leaderboard.standings import ranking, selection
 from leaderboard.standings.boards import Standings, standings
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import View
+
+_ABSENT = (
+    '"{}" has no submission that counts in this view. Those that are withdrawn, disqualified, late, failed or in '
+    "another track are left out, as are baselines."
+)
 
 
 class Point(BaseModel):
@@ -32,6 +38,9 @@ class History(BaseModel):
     timezone: str = Field(description="The benchmark's, in which dates are shown.")
     records: list[Point] = Field(description="Each submission that beat all before it, oldest first.")
     progress: list[Point] = Field(description="Every submission of the team or system that was asked for.")
+    title: str = Field(description="The metric's, as on the board.")
+    submissions: list[Point] = Field(description="With `every`, all that count.")
+    notes: list[str]
 
 
 class Move(BaseModel):
@@ -49,6 +58,7 @@ class Diff(BaseModel):
     benchmark: str
     task: str | None
     metric: str
+    title: str
     scale: tuple[float, float] | None
     start: datetime
     end: datetime
@@ -67,31 +77,29 @@ def _timeline(board: Standings) -> list[Row]:
     """
     steps = []
     for scope in board.scopes:
-        entries = [entry for entry in selection.eligible(scope, board.view) if not entry.fact.baseline]
-        results = [(entry, result) for entry in entries if (result := scope.result(entry, scope.column))]
-        values = evidence.values(scope, scope.column, [result for _, result in results])
+        entries = [
+            entry for entry in selection.eligible(scope, board.view) if not entry.fact.baseline and scope.admits(entry)
+        ]
         computed: set[Hashable] = set()
-        for entry, result in results:
-            if result.source is None:
-                computed.add(selection.system_of(entry))
-            if values[result.id] is not None and (result.source is None or selection.system_of(entry) not in computed):
-                steps.append((entry, scope, values[result.id], result.source))
+        for row in ranking.task_rows(scope, entries, every_column=False, sampled=False):
+            system, source = selection.system_of(scope, row.entry), next(iter(row.reported.values()), None)
+            if source is None and row.value is not None:
+                computed.add(system)
+            if row.value is not None and (source is None or system not in computed):
+                steps.append((row.entry, scope, row.value, source))
     keeps_best = board.aggregate and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
     current: dict[Hashable, Row] = {}
     timeline: dict[Hashable, Row] = {}
     for entry, scope, value, source in sorted(steps, key=lambda step: step[0].order):
         slug, held = scope.task.slug, current.setdefault(selection.row_of(scope, entry), Row({}))
         before = held.scores.get(slug)
-        if keeps_best and before is not None and not _better(value or 0, before, scope.column.higher_is_better):
+        if keeps_best and before is not None and not _better(value, before, scope.measure.higher_is_better):
             continue
         held.entries[slug], held.scores[slug] = entry, value
         held.reported = {key: each for key, each in (held.reported | {slug: source or ""}).items() if each}
         if len(held.scores) == len(board.scopes):
-            total = (
-                board.aggregate.mean([held.scores[each.task.slug] for each in board.scopes])
-                if board.aggregate
-                else value
-            )
+            scores = [held.scores[each.task.slug] for each in board.scopes]
+            total = board.aggregate.mean(scores) if board.aggregate else value
             # The tasks of one upload are one step, not a step each.
             step = (selection.row_of(scope, entry), entry.fact.submitted_at) if board.aggregate else entry.id
             timeline[step] = Row(dict(held.entries), total, reported=held.reported)
@@ -102,7 +110,7 @@ def _better(value: float, than: float, higher_is_better: bool) -> bool:
     return (value - than) * (1 if higher_is_better else -1) > 1e-12
 
 
-def history(board: Standings, team: str | None = None, system: str | None = None) -> History:
+def history(board: Standings, team: str | None = None, systems: Sequence[str] = (), *, every: bool = False) -> History:
     timeline = board.first.site.caches.views.get(("timeline", *board.key), lambda: _timeline(board))
 
     def point(row: Row) -> Point:
@@ -120,16 +128,27 @@ def history(board: Standings, team: str | None = None, system: str | None = None
     for row in timeline:
         if not records or _better(row.value or 0, records[-1].score, board.higher_is_better):
             records.append(point(row))
-    points = map(point, timeline if team or system else [])
+    points = list(map(point, timeline if team or systems or every else []))
+    progress = [
+        each
+        for each in points
+        if (team or systems) and team in (None, each.team) and (not systems or each.system in systems)
+    ]
+    absent = [name for name in systems if all(each.system != name for each in progress)] or [team or ""] * (
+        not progress
+    )
     return History(
         benchmark=board.first.facts.rules.slug,
         task=None if board.aggregate else board.first.task.slug,
         metric=board.metric,
+        title=board.title,
         split=board.split,
         scale=board.scale,
         timezone=board.first.facts.rules.timezone,
         records=records,
-        progress=[each for each in points if team in (None, each.team) and system in (None, each.system)],
+        progress=progress,
+        submissions=points if every else [],
+        notes=[_ABSENT.format(name) for name in absent if name],
     )
 
 
@@ -139,7 +158,17 @@ def _is_reported(board: Standings, row: Row) -> bool:
 
 def moves(before: Standings, old: list[Row], after: Standings, new: list[Row]) -> list[Move]:
     """Each row that is ranked on either of two boards, in the later one's order."""
-    was, now = ({selection.row_of(after.first, row.entry): row for row in rows if row.rank} for rows in (old, new))
+
+    def keyed(rows: list[Row]) -> dict[Hashable, Row]:
+        """A system that has two finals has two rows, which are matched in the order of their ranks."""
+        seen: Counter[Hashable] = Counter()
+        found: dict[Hashable, Row] = {}
+        for row in (row for row in rows if row.rank):
+            seen[key := selection.row_of(after.first, row.entry)] += 1
+            found[key, seen[key]] = row
+        return found
+
+    was, now = keyed(old), keyed(new)
     found = []
     for key in now | was:
         credit = after.credit(now[key]) if key in now else before.credit(was[key])
@@ -168,6 +197,7 @@ def diff(site: Site, viewer: Viewer, slug: str, view: View, start: str, end: str
         benchmark=slug,
         task=None if after.aggregate else after.first.task.slug,
         metric=after.metric,
+        title=after.title,
         scale=after.scale,
         start=since,
         end=until,
@@ -187,6 +217,8 @@ def diff(site: Site, viewer: Viewer, slug: str, view: View, start: str, end: str
             changes.notes.append(
                 f"The gold of {new.task.slug} went from version {old.gold.version} to {new.gold.version}."
             )
+    if before.hidden or after.hidden:
+        changes.notes.append("Scores are hidden until the organisers reveal them, and so are changes of rank.")
     if before.split != after.split:
         changes.notes.append("The private split was revealed in between, and ranks the later board.")
     return changes

@@ -22,6 +22,7 @@ class Row:
     scores: dict[str, float | None] = field(default_factory=dict)
     reported: dict[str, str] = field(default_factory=dict)
     averages: dict[str, float] = field(default_factory=dict)
+    average_samples: dict[str, Samples] = field(default_factory=dict)
     note: str | None = None
     """Why the row has no score."""
     pending: bool = False
@@ -33,32 +34,38 @@ class Row:
     cluster: int | None = None
 
     @property
+    def key(self) -> str:
+        """What names this row alone, whatever its system is called."""
+        return "#" + "+".join(str(entry.id) for entry in self.entries.values())
+
+    @property
     def entry(self) -> Entry:
         """The latest."""
         return max(self.entries.values(), key=lambda entry: entry.order)
 
 
-def task_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool = True) -> list[Row]:
-    rows = [Row({scope.task.slug: entry}) for entry in entries]
-    for column in scope.columns if every_column else [scope.column]:
+def task_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool = True, sampled: bool = True) -> list[Row]:
+    rows, measure = [Row({scope.task.slug: entry}) for entry in entries], scope.measure
+    samples: list[list[Samples | None]] = [[] for _ in rows]
+    for column in scope.columns if every_column else measure.columns:
         results = [scope.result(entry, column) for entry in entries]
-        found = [result for result in results if result]
+        found, ranks = [result for result in results if result], column in measure.columns
         values = evidence.values(scope, column, found)
         defined = [result for result in found if values[result.id] is not None]
-        samples = evidence.samples(scope, column, defined) if column == scope.column else None
-        for row, result in zip(rows, results, strict=True):
-            row.scores[column.spec] = values[result.id] if result else None
-            if not result and _why_unscored(scope, row.entry, column) is None:
+        drawn = evidence.samples(scope, column, defined) if ranks and sampled else {}
+        for row, result, own in zip(rows, results, samples, strict=True):
+            row.scores[column.spec] = value = values[result.id] if result else None
+            why = column.undefined if result else _why_unscored(scope, row.entry, column)
+            if not result and why is None:
                 row.awaited.append(column.spec)
             if result and result.source is not None:
                 row.reported[column.spec] = result.source
-            if result and samples is not None:
-                row.value, row.samples = values[result.id], samples.get(result.id)
-                row.note = column.undefined if row.value is None else None
-    for row, entry in zip(rows, entries, strict=True):
-        if row.value is None and not row.note:
-            why = _why_unscored(scope, entry, scope.column)
-            row.note, row.pending = why or "pending", why is None
+            if ranks:
+                own.append(drawn.get(result.id) if result else None)
+                if value is None and not row.note:
+                    row.note, row.pending = why or "pending", why is None
+    for row, own in zip(rows, samples, strict=True):
+        row.value, row.samples = measure.value([row.scores[each.spec] for each in measure.columns]), measure.value(own)
     return rows
 
 

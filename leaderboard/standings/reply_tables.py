@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from leaderboard.plots import compact
 from leaderboard.table_output import Cell, Number, OutputTable
 from leaderboard.times import local
 
@@ -28,8 +29,35 @@ def number(value: float | None, scale: Scale, *, best: bool = False, reported: b
     return None if value is None else Number(value, shown(value, scale) + "†" * reported, best)
 
 
+def fact(value: Any) -> Cell:
+    """The value of one of a benchmark's fields."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return Number(value, compact(value)) if isinstance(value, float) else value
+
+
 def span(ends: Sequence[int] | None) -> str:
     return "" if not ends else str(ends[0]) if ends[0] == ends[1] else f"{ends[0]}–{ends[1]}"
+
+
+def distinct_names(rows: Sequence[Json], *, teams: bool = False) -> list[str]:
+    """The rows' systems, with as much of team, track and number as tells them apart. `teams` always adds the team."""
+    details = [[row["team"] * (row["team"] != row["system"]), row["track"], f"no. {row['key'][1:]}"] for row in rows]
+    namesakes: dict[str, list[int]] = {}
+    for at, row in enumerate(rows):
+        namesakes.setdefault(row["system"], []).append(at)
+
+    def name(at: int, depth: int) -> str:
+        added = ", ".join(filter(None, details[at][:depth]))
+        return str(rows[at]["system"]) + f" ({added})" * bool(added)
+
+    def depth(at: int) -> int:
+        others = [each for each in namesakes[rows[at]["system"]] if rows[each]["key"] != rows[at]["key"]]
+        return next(
+            (each for each in range(teams, 3) if all(name(at, each) != name(other, each) for other in others)), 3
+        )
+
+    return [name(at, depth(at)) for at in range(len(rows))]
 
 
 def _day(row: Json, reply: Json) -> str:
@@ -44,6 +72,7 @@ def board(reply: Json) -> OutputTable:
     choose = max if reply["higher_is_better"] else min
     best = {each: choose((row[each] for row in rows if row["rank"]), default=None) for each in averages}
     sources = dict.fromkeys(source for row in rows for source in row["reported"].values())
+    fields = [field["name"] for field in reply["fields"]]
     cells: list[list[Cell]] = []
     for row in rows:
         scores = [
@@ -57,9 +86,20 @@ def board(reply: Json) -> OutputTable:
         low, high = (number(end, reply["scale"]) for end in row["interval"] or (None, None))
         marks = [mark for mark in ("baseline", "late", "reported") if row[mark]] + [row["note"]] * bool(row["note"])
         names = [row["system"], row["team"], *[row["track"]] * tracked]
-        date = _day(row, reply)
+        date, facts = _day(row, reply), [fact(row["metadata"].get(name)) for name in fields]
         cells.append(
-            [row["rank"], span(row["rank_range"]), *names, scores[0], low, high, *scores[1:], date, ", ".join(marks)]
+            [
+                row["rank"],
+                span(row["rank_range"]),
+                *names,
+                scores[0],
+                low,
+                high,
+                *scores[1:],
+                *facts,
+                date,
+                ", ".join(marks),
+            ]
         )
     heads = averages + [column["key"] for column in columns]
     names = [
@@ -72,6 +112,7 @@ def board(reply: Json) -> OutputTable:
         "low",
         "high",
         *heads[1:],
+        *fields,
         "date",
         "note",
     ]
@@ -81,31 +122,54 @@ def board(reply: Json) -> OutputTable:
         f"{task} v{version}" if overall else f"v{version}" for task, version in reply["gold_versions"].items()
     )
     where = [reply["benchmark"] + ("" if overall else f"/{reply['task']}"), f"{reply['split']} split"]
-    where += [f"{key.replace('_', ' ')} {reply[key]}" for key in ("track", "slice", "as_of") if reply[key]]
+    where += [f"{key.replace('_', ' ')} {reply[key]}" for key in ("track", "slice", "as_of") if reply[key]] + reply[
+        "where"
+    ]
     caption = [f"{', '.join(where)}, gold {golds}, revision {reply['revision']}. Low and high bound the 95% interval."]
+    caption += [f"Intervals resample {reply['resampled']}."] * (reply["resampled"] != "single items") + reply[
+        "formula"
+    ][:1]
     caption += reply["notes"] + [f"† Reported, not computed here: {'; '.join(sources)}."] * bool(sources)
-    caption += [f"{column['key']}: {column['signature']}" for column in columns if column["signature"]]
+    signed: dict[str, list[str]] = {}
+    for column in (column for column in columns if column["signature"]):
+        signed.setdefault(column["signature"], []).append(column["key"])
+    caption += [f"{', '.join(keys)}: {signature}" for signature, keys in signed.items()]
     groups: dict[str, list[int]] = {}
     for at, row in enumerate(rows if tracked else ()):
         groups.setdefault(row["track"] or "no track", []).append(at)
-    return OutputTable(names, cells, "\n".join(caption), groups)
+    needless = ["date", *["track"] * tracked, *["team"] * all(row["team"] == row["system"] for row in rows)]
+    return OutputTable(names, cells, "\n".join(caption), groups, needless)
 
 
 def submissions(replies: Sequence[Json]) -> OutputTable:
     specs = list(dict.fromkeys(spec for reply in replies for spec in reply["scores"]))
+    private = list(dict.fromkeys(spec for reply in replies for spec in reply["private_scores"]))
+    heads = [f"{spec} (public)" if private else spec for spec in specs] + [f"{spec} (private)" for spec in private]
     rows: list[list[Cell]] = []
     for reply in replies:
         marks = [mark for mark in ("late", "baseline", "picked", "disqualified") if reply[mark]]
         status = ", ".join([reply["status"], *marks, *["withdrawn"] * bool(reply["withdrawn_at"])])
         scores = [number(reply["scores"].get(spec), None, reported=spec in reply["reported"]) for spec in specs]
+        scores += [number(reply["private_scores"].get(spec), None) for spec in private]
         names = [reply[key] for key in ("id", "task", "track", "team", "system")]
         rows.append([*names, reply["submitted_at"][:19] + "Z", status, *scores])
     caption = "† Reported, not computed here." if any(reply["reported"] for reply in replies) else ""
-    return OutputTable(["id", "task", "track", "team", "system", "submitted", "status", *specs], rows, caption)
+    return OutputTable(["id", "task", "track", "team", "system", "submitted", "status", *heads], rows, caption)
+
+
+def verdict_of(reply: Json) -> str:
+    first, second = distinct_names([reply["first"], reply["second"]])
+    outcome = (
+        "not significantly different from"
+        if not reply["significant"]
+        else f"significantly {'worse' if reply['worse'] else 'better'} than"
+    )
+    change = shown(reply["difference"], reply["scale"], signed=True)
+    return f"{first} is {outcome} {second}: {reply['title']} {change}, p = {reply['p_value']:.3f}."
 
 
 def comparison(reply: Json) -> OutputTable:
-    scale = reply["scale"]
+    scale, pair = reply["scale"], [reply["first"], reply["second"]]
     difference = [number(value, scale) for value in (reply["difference"], *reply["interval"])]
     scores = [number(reply[side]["score"], scale) for side in ("first", "second")]
     verdict = [reply["p_value"], "yes" if reply["significant"] else "no", reply["wins"], reply["ties"], reply["losses"]]
@@ -123,21 +187,29 @@ def comparison(reply: Json) -> OutputTable:
             "wins",
             "ties",
             "losses",
+            "first's team",
+            "second's team",
         ],
-        [[reply["first"]["system"], reply["second"]["system"], *scores, *difference, *verdict]],
+        [[*distinct_names(pair), *scores, *difference, *verdict, *(row["team"] for row in pair)]],
         f"{reply['metric']}, first minus second, by a paired bootstrap. Wins, ties and losses count items.",
+        headline=verdict_of(reply),
     )
 
 
-def pairwise(reply: Json) -> OutputTable:
+def pairwise(reply: Json, *, p_values: bool = False) -> OutputTable:
     def cell(pair: Json | None) -> Cell:
         if pair is None:
             return None
         return Number(pair["difference"], shown(pair["difference"], reply["scale"], signed=True), pair["significant"])
 
-    names = [row["system"] for row in reply["systems"]]
-    rows = [[name, *map(cell, cells)] for name, cells in zip(names, reply["cells"], strict=True)]
-    return OutputTable(["system", *names], rows, f"{reply['metric']}, row minus column. Bold: p < 0.05, uncorrected.")
+    systems = distinct_names(reply["systems"])
+    rows = [[name, *map(cell, cells)] for name, cells in zip(systems, reply["cells"], strict=True)]
+    heads = ["system", *systems]
+    if p_values:
+        heads += ["team", *(f"p against {name}" for name in systems)]
+        for row, system, cells in zip(rows, reply["systems"], reply["cells"], strict=True):
+            row += [system["team"], *(pair["p_value"] if pair else None for pair in cells)]
+    return OutputTable(heads, rows, f"{reply['metric']}, row minus column. Bold: p < 0.05, uncorrected.")
 
 
 def history(reply: Json, points: str) -> OutputTable:
@@ -152,7 +224,7 @@ def history(reply: Json, points: str) -> OutputTable:
         ]
         for point in reply[points]
     ]
-    caption = "Each submission that beat all before it." if points == "records" else ""
+    caption = "Each submission that beat all before it." if points == "records" else "\n".join(reply["notes"])
     return OutputTable(["date", "system", "team", reply["metric"], "submission", "note"], rows, caption)
 
 
@@ -197,6 +269,14 @@ def appearances(replies: Sequence[Json]) -> OutputTable:
         for reply in replies
     ]
     return OutputTable([*names, "score", "note"], rows)
+
+
+def participants(replies: Sequence[Json]) -> OutputTable:
+    names = ["rank", "team", "user", "name", "email", "affiliation", "system", "track", "score"]
+    names += ["description", "paper_url", "code_url"]
+    rows = [[number(reply[name], None) if name == "score" else reply[name] for name in names] for reply in replies]
+    boards = {f"{reply['task'] or 'Overall'}, {reply['split']} split, by {reply['metric']}." for reply in replies}
+    return OutputTable(names, rows, " ".join(boards))
 
 
 def answer(reply: Json) -> OutputTable:

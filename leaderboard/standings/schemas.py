@@ -5,11 +5,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from leaderboard.benchmarks.rules import Column
+from leaderboard.benchmarks import rules
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.standings.boards import Standings
+from leaderboard.standings.measures import Measure
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import View
+from leaderboard.validation import name_key
 from scoring import bootstrap
 
 
@@ -17,7 +19,9 @@ class Listing(View):
     """A view, and which of its rows to show. None of these changes a rank."""
 
     q: str | None = Field(default=None, description="Only rows whose system or team holds this text.")
-    sort: str | None = Field(default=None, description="`system`, `team`, `date` or a score's key; `-` first reverses.")
+    sort: str | None = Field(
+        default=None, description="`system`, `team`, `date` a score's key or a field; `-` first reverses."
+    )
     limit: int | None = Field(default=None, ge=0)
     offset: int = Field(default=0, ge=0)
 
@@ -45,6 +49,9 @@ class BoardRow(BaseModel):
     submitted_at: datetime
     micro: float | None = Field(description="On the overall board.")
     macro: float | None = Field(description="On the overall board.")
+    micro_interval: tuple[float, float] | None
+    macro_interval: tuple[float, float] | None
+    key: str = Field(description="Names this row alone, for `compare`.")
     cluster: int | None
     track: str | None
     baseline: bool
@@ -55,6 +62,7 @@ class BoardRow(BaseModel):
     submissions: dict[str, int] = Field(description="By task.")
     paper_url: str
     code_url: str
+    metadata: dict[str, Any] = Field(description="The benchmark's fields. Hidden with the names.")
 
 
 class Board(BaseModel):
@@ -72,10 +80,14 @@ class Board(BaseModel):
     timezone: str = Field(description="The benchmark's, in which dates are shown.")
     track: str | None
     slice: str | None
+    where: list[str]
+    fields: list[rules.Field]
     gold_versions: dict[str, int]
     items: int
     hidden: bool = Field(description="Whether a blind task's scores are withheld.")
     notes: list[str]
+    formula: list[str] = Field(description="On the overall board, how its averages are made.")
+    resampled: str = Field(description="What the intervals and tests resample.")
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -108,15 +120,20 @@ def board(standings: Standings, listing: Listing) -> Board:
         timezone=first.facts.rules.timezone,
         track=listing.track,
         slice=listing.slice,
+        where=list(listing.where),
+        fields=list(first.today.rules.fields),
         gold_versions={scope.task.slug: scope.gold.version for scope in standings.scopes},
         items=sum(scope.items for scope in standings.scopes),
         hidden=standings.hidden,
+        formula=standings.aggregate.formula() if standings.aggregate else [],
+        resampled=_resampled(standings),
         notes=first.site.caches.views.get(("notes", *standings.key), lambda: _notes(standings)),
     )
 
 
 def board_row(standings: Standings, row: Row) -> BoardRow:
     credit, entry = standings.credit(row), row.entry
+    intervals = {average: bootstrap.interval(samples) for average, samples in row.average_samples.items()}
     return BoardRow(
         rank=row.rank,
         rank_range=row.rank_range,
@@ -129,6 +146,9 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         submitted_at=entry.fact.submitted_at,
         micro=row.averages.get("micro"),
         macro=row.averages.get("macro"),
+        micro_interval=intervals.get("micro"),
+        macro_interval=intervals.get("macro"),
+        key=row.key,
         cluster=row.cluster,
         track=entry.track,
         baseline=entry.fact.baseline,
@@ -140,23 +160,23 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         submissions={task: each.id for task, each in row.entries.items()},
         paper_url=credit.paper_url,
         code_url=credit.code_url,
+        metadata=dict(credit.metadata),
     )
 
 
-def _keyed_columns(standings: Standings) -> dict[str, tuple[str, Column, int]]:
-    """Each key of a row's scores, to its title, its column and its gold version's id."""
+def _keyed_columns(standings: Standings) -> dict[str, tuple[str, Measure, int]]:
+    """Each key of a row's scores, to its title, what it measures and its gold version's id."""
     if standings.aggregate:
-        return {scope.task.slug: (scope.task.title, scope.column, scope.gold.id) for scope in standings.scopes}
-    columns = standings.first.columns
-    titles = [column.title for column in columns]
+        return {scope.task.slug: (scope.task.title, scope.measure, scope.gold.id) for scope in standings.scopes}
+    first = standings.first
     return {
-        column.spec: (column.title if titles.count(column.title) == 1 else column.spec, column, standings.first.gold.id)
-        for column in columns
+        column.spec: (first.title_of(column), Measure.of([column], rescale=False), first.gold.id)
+        for column in first.columns
     }
 
 
 def _columns(standings: Standings) -> list[BoardColumn]:
-    ranked = [row for row in standings.rows() if row.rank]
+    ranked, facts = [row for row in standings.rows() if row.rank], standings.first.facts
     return [
         BoardColumn(
             key=key,
@@ -164,8 +184,8 @@ def _columns(standings: Standings) -> list[BoardColumn]:
             metric=column.spec,
             scale=column.scale,
             higher_is_better=column.higher_is_better,
-            signature=standings.first.facts.signature(gold_id, column.key),
-            reported=column.reported,
+            signature=" & ".join(filter(None, (facts.signature(gold_id, each.key) for each in column.columns))) or None,
+            reported=any(each.reported for each in column.columns),
             best=(max if column.higher_is_better else min)(
                 (score for row in ranked if (score := row.scores[key]) is not None), default=None
             ),
@@ -178,13 +198,13 @@ def _arranged(standings: Standings, listing: Listing) -> list[Row]:
     """Search and sort go by the names that the viewer sees, never by hidden ones."""
     rows = standings.rows()
     if listing.q:
-        wanted = listing.q.casefold()
-        rows = [row for row in rows if any(wanted in name.casefold() for name in standings.credit(row)[:2])]
+        wanted = name_key(listing.q)
+        rows = [row for row in rows if any(wanted in name_key(name) for name in standings.credit(row)[:2])]
     if not listing.sort:
         return rows
     key = listing.sort.removeprefix("-")
     columns = _keyed_columns(standings)
-    known = ["rank", "system", "team", "date", *columns]
+    known = ["rank", "system", "team", "date", *columns, *(each.name for each in standings.first.today.rules.fields)]
     if key not in known:
         raise Invalid(f'cannot sort by "{key}"; {suggestion(key, known)}')
 
@@ -194,10 +214,25 @@ def _arranged(standings: Standings, listing: Listing) -> list[Row]:
             return score and score * (-1 if columns[key][1].higher_is_better else 1)
         if key in ("system", "team"):
             return getattr(standings.credit(row), key).casefold()
-        return row.rank if key == "rank" else row.entry.order
+        if key in ("rank", "date"):
+            return row.rank if key == "rank" else row.entry.order
+        value = standings.credit(row).metadata.get(key)
+        return (
+            value if value is None else (isinstance(value, str), value.casefold() if isinstance(value, str) else value)
+        )
 
     placed = sorted((row for row in rows if place(row) is not None), key=place, reverse=key != listing.sort)
     return placed + [row for row in rows if place(row) is None]
+
+
+def _resampled(standings: Standings) -> str:
+    grouped = [scope for scope in standings.scopes if not scope.hidden and scope.groups is not None]
+    if not grouped:
+        return "single items"
+    units = " or ".join(dict.fromkeys(f'"{scope.resampled_by}"' for scope in grouped))
+    return f"whole groups of items with the same {units}" + ", and elsewhere single items" * (
+        len(grouped) < len(standings.scopes)
+    )
 
 
 def _notes(standings: Standings) -> list[str]:
@@ -212,7 +247,14 @@ def _notes(standings: Standings) -> list[str]:
         notes.append("The private split ranks each team's finals: its picks, or else its choice by the public split.")
     first = standings.first
     if not standings.aggregate:
-        notes += first.task.task_type().board_notes([column.spec for column in first.columns])
+        view, specs = standings.view, [column.spec for column in first.columns]
+        if view.average and not view.metric and f"_{view.average}" not in standings.metric:
+            notes.append(
+                f"This task has no {view.average} average across classes, so it is ranked by {standings.metric}."
+            )
+        if first.task.rank_by not in (None, *specs):
+            notes.append(f"This board will be ranked by {first.task.rank_by} once those scores are imported.")
+        notes += first.task.task_type().board_notes(specs)
     late = sum(each.late and each.standing for scope in standings.scopes for each in scope.facts.entries(scope.task))
     if late and not standings.view.late:
         notes.append(f"Submissions made after the deadline are left out: {late}.")

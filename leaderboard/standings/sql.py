@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import directory
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Invalid
 from leaderboard.settings import settings
@@ -35,6 +36,10 @@ SELECT benchmark, task, metric, new.gold_version, avg(new.value - old.value) AS 
 FROM score_history AS old JOIN score_history AS new USING (benchmark, task, submission, metric, split)
 WHERE new.gold_version = old.gold_version + 1
 GROUP BY ALL ORDER BY ALL""",
+    "Each score with the facts that its team gave": """\
+SELECT scores.system, metric, value, metadata, metadata->>'commit' AS commit, code_url
+FROM scores JOIN submissions ON submissions.id = scores.submission
+WHERE split = 'public' ORDER BY scores.submitted_at DESC, metric""",
     "The busiest teams": """\
 SELECT team, count(*) AS submissions, count(withdrawn_at) AS withdrawn
 FROM submissions GROUP BY team ORDER BY submissions DESC, team LIMIT 10""",
@@ -64,7 +69,14 @@ def _run(site: Site, viewer: Viewer, query: str) -> Answer:
     try:
         finished = subprocess.run(
             [sys.executable, "-P", _SANDBOX],
-            input=pickle.dumps((sql_tables.tables(site, viewer, site.slugs()), query, megabytes, rows)),
+            input=pickle.dumps(
+                (
+                    sql_tables.tables(site, viewer, [each.rules.slug for each in directory.known(site, viewer)]),
+                    query,
+                    megabytes,
+                    rows,
+                )
+            ),
             capture_output=True,
             timeout=seconds,
             # The site's secrets are in the environment, and stay behind.

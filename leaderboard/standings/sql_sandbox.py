@@ -51,7 +51,8 @@ def answer(tables: dict[str, Any], query: str, megabytes: int, most_rows: int) -
     settings: dict[str, Any] = {"threads": 1, "memory_limit": f"{megabytes}MiB", "temp_directory": ""}
     database = duckdb.connect(config=settings | {"autoinstall_known_extensions": False})
     for name, table in tables.items():
-        database.from_arrow(table).create(name)
+        columns = "* REPLACE (metadata::JSON AS metadata)" if "metadata" in table.column_names else "*"
+        database.from_arrow(table).project(columns).create(name)
     database.execute("SET TimeZone = 'UTC'; SET python_enable_replacements = false")
     database.execute("SET enable_external_access = false; SET lock_configuration = true")
     _cap(megabytes)

@@ -1,5 +1,6 @@
 """The tables that `sql` and `export` offer, built from the facts with only what one viewer may see."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -23,7 +24,8 @@ _SCORE = (
     "signature source"
 )
 COLUMNS = {
-    "submissions": "id benchmark task track team system submitted_at withdrawn_at late status baseline disqualified",
+    "submissions": "id benchmark task track team system submitted_at withdrawn_at late status baseline disqualified "
+    "metadata description paper_url code_url",
     "scores": _SCORE,
     "score_history": f"{_SCORE} revision",
     "gold_versions": "benchmark task version activated_at reason items",
@@ -46,7 +48,10 @@ def tables(site: Site, viewer: Viewer, slugs: Sequence[str]) -> dict[str, pa.Tab
     for slug in slugs:
         today = site.today(slug)
         for submission in summaries.describe(site, viewer, today, summaries.select(today)):
-            rows["submissions"].append(dict(submission) | {"disqualified": submission.disqualified is not None})
+            rows["submissions"].append(
+                dict(submission)
+                | {"disqualified": submission.disqualified is not None, "metadata": json.dumps(submission.metadata)}
+            )
         for task in today.rules.tasks:
             rows["gold_versions"] += [dict(each, benchmark=slug, task=task.slug) for each in gold_versions(today, task)]
             for row, counts in _scores(site, viewer, today, task):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import scoring
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import directory
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.permissions import Resource
 from leaderboard.benchmarks.site import Site
@@ -69,12 +70,14 @@ class Appearance(BaseModel):
     ranked: int = Field(description="How many rows of that board have a rank.")
     submission: int
     submitted_at: datetime
+    track: str | None
+    timezone: str = Field(description="The benchmark's, in which dates are shown.")
 
 
 def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report:
     today = site.today(site.benchmark_of(submission_id))
     entry = today.entry(submission_id)
-    view = View(task=entry.fact.task, split=view.split, gold=view.gold)
+    view = View(task=entry.fact.task, **view.model_dump(include={"split", "gold", "revision", "as_of"}))
     scope = boards.standings(site, viewer, today.rules.slug, view).first
     found = Report(
         submission=entry.id, split=scope.split, gold_version=scope.gold.version, items=scope.items, hidden=scope.hidden
@@ -99,7 +102,8 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
         if score.value is None:
             score.note = column.undefined
         else:
-            score.interval = bootstrap.interval(evidence.samples(scope, column, [result])[result.id])
+            drawn = evidence.samples(scope, column, [result]).get(result.id)
+            score.interval = None if drawn is None else bootstrap.interval(drawn)
         metric, statistics = column.metric(), evidence.statistics(scope, result)
         if scope.task.task_type().shows_details:
             score.details = metric.details(statistics)
@@ -126,18 +130,18 @@ def _own_keys(scope: Scope, entry: Entry) -> dict[str, Any]:
 def appearances(site: Site, viewer: Viewer, system: str, team: str | None) -> list[Appearance]:
     """A system's place on every task's board where the viewer may know its name."""
     found = []
-    for slug in site.slugs():
-        today = site.today(slug)
-        for task in today.rules.tasks:
+    for today in directory.listed(site, viewer):
+        slug = today.rules.slug
+        for task in today.rules.live_tasks:
             if not any(entry.system == system for entry in today.entries(task)):
                 continue
             board = boards.standings(site, viewer, slug, View(task=task.slug))
-            on_board = {selection.system_of(row.entry): row for row in board.rows()}
+            on_board = {selection.system_of(board.first, row.entry): row for row in board.rows()[::-1]}
             for entry in selection.latest_of_each_system(board.first, board.view):
                 credit = board.first.names.of(entry)
                 if not (credit.named and credit.system == system and team in (None, credit.team)):
                     continue
-                row = on_board.get(selection.system_of(entry)) or board.scored([[entry]])[0]
+                row = on_board.get(selection.system_of(board.first, entry)) or board.scored([{task.slug: entry}])[0]
                 found.append(
                     Appearance(
                         benchmark=slug,
@@ -152,6 +156,8 @@ def appearances(site: Site, viewer: Viewer, system: str, team: str | None) -> li
                         ranked=sum(each.rank is not None for each in board.rows()),
                         submission=row.entry.id,
                         submitted_at=row.entry.fact.submitted_at,
+                        track=row.entry.track,
+                        timezone=today.rules.timezone,
                     )
                 )
     return found

@@ -1,22 +1,26 @@
 """A board's options, and what they come to for one task."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from leaderboard import times
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.facts import GoldFact, ResultFact
-from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.gold import items_of, resampling_column
 from leaderboard.benchmarks.permissions import Permissions, Resource, permissions_of, scores_of
-from leaderboard.benchmarks.rules import Column, Task
+from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.errors import Invalid, NotFound, suggestion
+from leaderboard.standings.measures import Measure
+from leaderboard.submissions.metadata import Condition, condition
 from leaderboard.submissions.names import Names
 
 
@@ -34,13 +38,24 @@ class View(BaseModel):
     as_of: str | None = Field(default=None, description="A time, or a date for the end of that day.")
     revision: int | None = Field(default=None, description="The board as it was recorded then; it never changes.")
     gold: str | None = Field(default=None, description="A gold version's number, or `latest`.")
+    where: list[str] = Field(
+        default=[], description="Only submissions with such a field, as in `params<=8B`. Repeat it for more."
+    )
     late: bool = Field(default=False, description="Include late submissions.")
 
     @model_validator(mode="before")
     @classmethod
     def _blank_is_absent(cls, given: dict[str, object]) -> dict[str, object]:
         """A form sends its empty fields too."""
-        return {name: value for name, value in given.items() if value != ""}
+        return {name: value for name, value in given.items() if not isinstance(value, str) or value.strip()}
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _conditions(cls, given: str | list[str]) -> list[str]:
+        return [each for each in ([given] if isinstance(given, str) else given) if each.strip()]
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
 
     def but(self, **changes: object) -> "View":
         """These options alone, with some replaced."""
@@ -58,12 +73,28 @@ class Scope:
     gold: GoldFact
     split: str
     columns: list[Column]
-    column: Column
+    measure: Measure
     slice: str | None
     members: NDArray[np.intp] | None
     """The slice's places within the split."""
     permissions: Permissions
     names: Names
+    where: Sequence[Condition]
+
+    @property
+    def column(self) -> Column:
+        """The metric that ranks or, where the mean of several does, the first of them."""
+        return self.measure.columns[0]
+
+    @cached_property
+    def resampled_by(self) -> str | None:
+        return resampling_column(self.site, self.task, self.gold)
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp] | None:
+        if self.resampled_by is None:
+            return None
+        return items_of(self.site, self.task, self.gold).groups(self.split, self.resampled_by, self.members)
 
     @property
     def hidden(self) -> bool:
@@ -77,8 +108,15 @@ class Scope:
     def seed(self) -> int:
         return self.gold.seed_for(self.split) + zlib.crc32((self.slice or "").encode(errors="replace"))
 
+    def admits(self, entry: Entry) -> bool:
+        return all(each.holds(entry) for each in self.where)
+
+    def title_of(self, column: Column) -> str:
+        """Its spec, where two of the task's metrics share a title."""
+        return column.title if sum(each.title == column.title for each in self.columns) == 1 else column.spec
+
     def slices(self) -> dict[str, NDArray[np.intp]]:
-        return slices(self.site, self.today, self.permissions, self.task, self.gold, self.split)
+        return slices(self.site, self.today, self.facts.rules, self.permissions, self.task, self.gold, self.split)
 
     def result(self, entry: Entry, column: Column, split: str | None = None) -> ResultFact | None:
         """The one way in which a board reads a score, so that a hidden one cannot even decide an order."""
@@ -95,7 +133,7 @@ def cut(today: Snapshot, view: View) -> Snapshot:
 
 
 def is_overall(facts: Snapshot, view: View) -> bool:
-    return view.task is None and len(facts.rules.tasks) > 1
+    return view.task is None and len(facts.rules.live_tasks) > 1
 
 
 def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scope]:
@@ -104,10 +142,10 @@ def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scop
     if view.track:
         facts.rules.track(view.track)
     if not is_overall(facts, view):
-        return [_scope(site, viewer, today, facts, facts.rules.task(view.task), view)]
-    tasks = [task for task in facts.rules.tasks if task.overall]
+        return [_scope(site, viewer, today, facts, facts.rules.task(view.task), view, overall=False)]
+    tasks = [task for task in facts.rules.live_tasks if task.overall]
     if not tasks:
-        slugs = ", ".join(task.slug for task in facts.rules.tasks)
+        slugs = ", ".join(task.slug for task in facts.rules.live_tasks)
         raise Invalid(f"{facts.rules.slug} has no overall board; name one of its tasks: {slugs}")
     tasks = [task for task in tasks if not _is_yet_to_come(facts, task)] or tasks
     split_tasks = [task for task in tasks if facts.gold(task.slug).private_items]
@@ -118,7 +156,9 @@ def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scop
     metric = None if view.metric in ("micro", "macro") else view.metric
     each = view.but(metric=metric, average=None)
     return [
-        _scope(site, viewer, today, facts, task, each.but(split=split if task in split_tasks else "public"))
+        _scope(
+            site, viewer, today, facts, task, each.but(split=split if task in split_tasks else "public"), overall=True
+        )
         for task in tasks
     ]
 
@@ -126,10 +166,17 @@ def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scop
 def _is_yet_to_come(facts: Snapshot, task: Task) -> bool:
     """A task that was added to the benchmark later must not take the ranks from a past overall board."""
     first, since = facts.activations(task.slug)[0]
-    return first.revision > 1 and facts.as_of is not None and since > facts.as_of and not facts.entries(task)
+    return (
+        first.revision > facts.first_revision
+        and facts.as_of is not None
+        and since > facts.as_of
+        and not facts.entries(task)
+    )
 
 
-def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: Task, view: View) -> Scope:
+def _scope(
+    site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: Task, view: View, *, overall: bool
+) -> Scope:
     permissions = permissions_of(viewer, today, task.slug, site.clock())
     gold = _gold(facts, task, view.gold)
     split = view.split or ("private" if gold.private_items and facts.revealed(task.slug) else "public")
@@ -140,29 +187,42 @@ def _scope(site: Site, viewer: Viewer, today: Snapshot, facts: Snapshot, task: T
     members = None
     if view.slice:
         permissions.require(scores_of(split))
-        visible = slices(site, today, permissions, task, gold, split)
+        visible = slices(site, today, facts.rules, permissions, task, gold, split)
         if (members := visible.get(view.slice)) is None:
             raise NotFound(f'{task.slug} has no slice "{view.slice}" to show; {suggestion(view.slice, visible)}')
     columns = facts.columns(task)
-    column = _column(columns, facts.filling(task.slug), task, view)
+    specs = task.overall_metrics if overall and not view.metric else ()
+    counted = [each for each in columns if each.spec in specs] or [
+        _column(columns, facts.filling(task.slug), task, view)
+    ]
+    measure = Measure.of(counted, facts.rules.rescale)
+    if where := [condition(facts.rules, each) for each in view.where]:
+        permissions.require(Resource.NAMES)
     names = Names(today, task.slug, permissions)
-    return Scope(site, today, facts, task, gold, split, columns, column, view.slice, members, permissions, names)
+    return Scope(
+        site, today, facts, task, gold, split, columns, measure, view.slice, members, permissions, names, where
+    )
 
 
 def slices(
-    site: Site, today: Snapshot, permissions: Permissions, task: Task, gold: GoldFact, split: str
+    site: Site, today: Snapshot, rules: Rules, permissions: Permissions, task: Task, gold: GoldFact, split: str
 ) -> dict[str, NDArray[np.intp]]:
     """The slices that this viewer may see, as COLUMN=VALUE."""
     if not (task.slices and permissions.sees(scores_of(split)) and permissions.sees(Resource.MATERIALS)):
         return {}
     items = items_of(site, task, gold)
-    found = items.named_slices(split, task.slices)
+    found = items.named_slices(split, _sliced(rules, task.slug))
     if permissions.sees(Resource.GOLD):
         return found
     # Past boards still show the slices of earlier rules, and those can be subtracted too.
-    editions = (each for rules in today.past_rules() for each in rules.tasks if each.slug == task.slug)
-    safe = items.safe_slices(split, tuple(dict.fromkeys(column for each in editions for column in each.slices)))
+    ever = dict.fromkeys(column for each in today.past_rules() for column in _sliced(each, task.slug))
+    safe = items.safe_slices(split, tuple(ever))
     return {name: members for name, members in found.items() if name in safe}
+
+
+def _sliced(rules: Rules, task: str) -> list[tuple[str, bool]]:
+    """Each column of slices, with whether a cell of it may list several values."""
+    return [(column, rules.row_rules > 1) for each in rules.tasks if each.slug == task for column in each.slices]
 
 
 def _gold(facts: Snapshot, task: Task, wanted: str | None) -> GoldFact:
@@ -178,7 +238,8 @@ def _gold(facts: Snapshot, task: Task, wanted: str | None) -> GoldFact:
 def _column(columns: list[Column], filling: frozenset[str], task: Task, view: View) -> Column:
     by_spec = {column.spec: column for column in columns}
     if view.metric is None:
-        column = next((column for column in columns if column.key not in filling), columns[0])
+        usual = next((column for column in columns if column.key not in filling), columns[0])
+        column = by_spec.get(task.rank_by or "", usual)
     elif view.metric in by_spec:
         column = by_spec[view.metric]
     elif len(named := [each for each in columns if each.spec.partition(":")[0] == view.metric]) == 1:

@@ -1,17 +1,18 @@
 """What teams and organisers decide about stored submissions. Each decision is a new fact; nothing is erased."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from leaderboard import validation
-from leaderboard.accounts import teams
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
-from leaderboard.errors import Conflict, Invalid, NotFound
-from leaderboard.submissions import jobs
+from leaderboard.errors import Conflict, Invalid
+from leaderboard.submissions import jobs, metadata, team_actions
 
 
 @contextmanager
@@ -27,7 +28,7 @@ def _deciding(
         yield change, entry
 
 
-def withdraw(site: Site, viewer: Viewer, submission_id: int) -> None:
+def withdraw(site: Site, viewer: Viewer, submission_id: int, confirmation: Confirmation) -> None:
     with _deciding(site, viewer, submission_id, "withdrawal", team_may=True) as (change, entry):
         today = change.before
         task = today.rules.task(entry.fact.task)
@@ -36,8 +37,32 @@ def withdraw(site: Site, viewer: Viewer, submission_id: int) -> None:
             # Or a team that now sees all its scores could withdraw entries until its luckiest became its final.
             raise Conflict("the final scores are revealed, so only an organiser can withdraw this now")
         if entry.withdrawn_at is None:
+            if entry.fact.team_id not in viewer.teams_in(today.id) and not entry.fact.baseline:
+                confirmation.require(
+                    [
+                        f'This takes "{entry.system}" of {entry.fact.team} off the board. '
+                        "The team is given no reason and no upload back. To give a reason, disqualify it instead."
+                    ]
+                )
             change.event("withdraw", of=entry.id)
             change.audit(viewer, "withdraw", f"submission {entry.id}")
+
+
+def undo_withdrawal(site: Site, viewer: Viewer, submission_id: int) -> None:
+    with _deciding(site, viewer, submission_id, "withdrawal") as (change, entry):
+        if entry.withdrawn_at is not None:
+            if entry.picked and entry.disqualified is None and not entry.late:
+                _require_room_for_final(change.before, entry, entry.track)
+            change.event("withdraw", False, of=entry.id)
+            change.audit(viewer, "undo withdrawal", f"submission {entry.id}")
+
+
+def move(site: Site, viewer: Viewer, submission_id: int, team: str) -> None:
+    """Give a submission to another of the benchmark's teams, whose quota it then counts against."""
+    with _deciding(site, viewer, submission_id, "move") as (change, entry):
+        if (team_id := team_actions.taking_part(change, team)) != entry.fact.team_id:
+            team_actions.hand_over(change, [entry], team_id)
+            change.audit(viewer, "move", f"submission {entry.id}: {entry.fact.team} to {team}")
 
 
 def pick(site: Site, viewer: Viewer, submission_id: int, *, picked: bool) -> None:
@@ -69,17 +94,37 @@ def _require_room_for_final(today: Snapshot, entry: Entry, track: str | None) ->
 
 
 def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
-    """Rename the system that made a submission, throughout the benchmark."""
+    """Rename a system throughout the benchmark. It may join another of its team's, if they share no task."""
     with _deciding(site, viewer, submission_id, "rename", team_may=True) as (change, entry):
         if (name := validation.name(name, "the system's name")) == entry.system:
             return
-        for task in change.before.rules.tasks:
-            for each in change.before.team_entries(task, entry.fact.team_id):
-                if each.system == name:
-                    raise Conflict(f'this team already has a system named "{name}"')
-                if each.system == entry.system:
-                    change.event("rename", name, of=each.id)
+        today = change.before
+        own = [each for task in today.rules.tasks for each in today.team_entries(task, entry.fact.team_id)]
+        renamed, namesakes = ([each for each in own if each.system == system] for system in (entry.system, name))
+        places = [{(each.fact.task, each.track) for each in some if each.standing} for some in (renamed, namesakes)]
+        if shared := sorted(task for task, _ in places[0] & places[1]):
+            raise Conflict(
+                f'this team already has a system named "{name}" in {shared[0]}, and one would hide the other'
+            )
+        decided = (task for task in today.rules.tasks if task.blind or today.gold(task.slug).private_items)
+        if namesakes and not viewer.organises(today.id) and any(today.revealed(task.slug) for task in decided):
+            # Or a team that now sees all its scores could put together its luckiest overall row.
+            raise Conflict("the final scores are revealed, so only an organiser can join two systems now")
+        change.events("rename", name, (each.id for each in renamed))
         change.audit(viewer, "rename", f"{entry.system} to {name}")
+
+
+def correct_metadata(site: Site, viewer: Viewer, submission_id: int, given: Mapping[str, Any]) -> None:
+    """It holds for the system's other submissions from the same file too, and for past dates."""
+    with _deciding(site, viewer, submission_id, "metadata", team_may=True) as (change, entry):
+        today, fact = change.before, entry.fact
+        checked = metadata.checked(today.rules, given)
+        values = metadata.merged(today.rules, entry, checked, require=None in checked.values() and not fact.baseline)
+        if values != entry.metadata:
+            own = (each for task in today.rules.tasks for each in today.team_entries(task, fact.team_id))
+            twins = [each.id for each in own if (each.fact.upload_id, each.system) == (fact.upload_id, entry.system)]
+            change.events("metadata", values, twins if fact.upload_id else [entry.id])
+            change.audit(viewer, "correct facts", f"submission {entry.id}: {', '.join(checked)}")
 
 
 def correct_track(site: Site, viewer: Viewer, submission_id: int, track: str) -> None:
@@ -120,16 +165,3 @@ def retry(site: Site, viewer: Viewer, submission_id: int) -> None:
             as_upload = entry.failure is not None and pending.gold_id == change.before.gold(task.slug).id
             jobs.enqueue(change, pending, rescoring=not as_upload)
         change.audit(viewer, "retry", f"submission {entry.id}")
-
-
-def grant(site: Site, viewer: Viewer, slug: str, task: str | None, team: str, uploads: int) -> None:
-    """Give a team uploads beyond its quota for one task."""
-    with site.change(slug, "grant") as change:
-        viewer.require_organiser(change.before.id)
-        task = change.before.rules.task(task).slug
-        if not 1 <= uploads <= 10_000:
-            raise Invalid("grant from 1 to 10,000 uploads")
-        if (team_id := teams.find(change.connection, team)) is None:
-            raise NotFound(f'there is no team "{team}"')
-        change.event("grant", {"team": team_id, "uploads": uploads}, task=task)
-        change.audit(viewer, "grant", f"{uploads} more for {team} in {task}")

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, partial
 
 from pydantic import BaseModel
 
@@ -14,7 +13,7 @@ from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.files import Upload
-from leaderboard.submissions import accept, intake, storage
+from leaderboard.submissions import accept, intake, metadata, storage
 from leaderboard.submissions.dates import DateColumn
 from leaderboard.submissions.reported import ReportedNumber, Reports, read_number
 from leaderboard.submissions.storage import About, NewSubmission
@@ -68,6 +67,8 @@ def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents:
     rows, unused = read_rows(table, site.limits)
     if len(named := named_files(rows)) != len(contents):
         raise Invalid(f"{table.name} names {len(named)} files, and {len(contents)} came with it")
+    fields = [each.name for each in today.rules.fields if each.name.lower() in unused]
+    unused = [name for name in unused if name not in map(str.lower, fields)]
     attached = dict(zip(named, contents, strict=True))
     work: list[tuple[str, NewSubmission, ReportedNumber | None]] = []
     problems = []
@@ -76,7 +77,8 @@ def import_table(site: Site, viewer: Viewer, slug: str, table: Upload, contents:
     for line, row in rows:
         try:
             row["date"] = dates.iso(row["date"])
-            request = _request(row, attached)
+            given = {name: row[name.lower()] for name in fields if row.get(name.lower())}
+            request = replace(_request(row, attached), metadata=given)
             submissions = intake.read_upload(site, viewer, today, request, now) if row["file"] else []
             work += [(row["team"], new, None) for new in submissions]
             if row["metric"] or row["value"] or not row["file"]:
@@ -107,10 +109,13 @@ def _store(
     with site.change(slug, "import") as change:
         reports, owners = Reports(change), _owners(change.before, work)
         stored: set[tuple[object, ...]] = set()
-        team_for = cache(partial(accept.team_for, change))
+        team_ids: dict[tuple[str | None, str, bool], int] = {}
         # Files go first, so that a number can join the submission that it is about.
         for team, new, number in sorted(work, key=lambda each: each[2] is not None):
-            team_id = team_for(team or owners.get(new.system, new.system))
+            owner = team or owners.get(new.system)
+            if (key := (owner, "" if owner else new.system, new.baseline)) not in team_ids:
+                team_ids[key] = accept.team_for(change, owner, new)
+            team_id = team_ids[key]
             if number:
                 added = reports.add(team_id, new, number)
                 outcome.reported += added
@@ -168,6 +173,7 @@ def _fileless(today: Snapshot, request: intake.UploadRequest, now: datetime) -> 
         dated=dated,
         baseline=request.baseline,
         about=intake.checked(request.about),
+        metadata=metadata.checked(rules, request.metadata),
     )
 
 

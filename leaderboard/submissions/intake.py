@@ -5,16 +5,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from leaderboard import files, times, validation
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.benchmarks.gold import target_of
 from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
-from leaderboard.errors import Forbidden, Invalid, Wording, as_key
+from leaderboard.errors import Conflict, Forbidden, Invalid, Wording, as_key
 from leaderboard.files import Target, Upload
+from leaderboard.submissions import metadata
 from leaderboard.submissions.storage import About, NewSubmission, StoredFile, StoredPredictions
 
 
@@ -27,6 +30,8 @@ class UploadRequest:
     """The name to use when neither `system` nor the file's content gives one."""
     track: str | None = None
     about: About = field(default_factory=About)
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
     team: str | None = None
     submitted_at: str | None = None
     baseline: bool = False
@@ -34,6 +39,7 @@ class UploadRequest:
     wording: Wording = as_key
     arrived: datetime | None = None
     """When its last byte came, however long it then waited. By default now."""
+    confirmation: Confirmation = field(default_factory=Confirmation)
 
 
 class _Targets(Mapping[str, Target]):
@@ -55,10 +61,10 @@ class _Targets(Mapping[str, Target]):
         return slug in list(self)
 
     def __iter__(self) -> Iterator[str]:
-        return (task.slug for task in self.today.rules.tasks)
+        return (task.slug for task in self.today.rules.live_tasks)
 
     def __len__(self) -> int:
-        return len(self.today.rules.tasks)
+        return len(self.today.rules.live_tasks)
 
 
 def timing(written: str | None, timezone: str, now: datetime) -> tuple[datetime, tuple[datetime, datetime] | None]:
@@ -84,13 +90,16 @@ def read_upload(
 ) -> list[NewSubmission]:
     rules = today.rules
     task = request.task and rules.task(request.task).slug
+    if today.status == "archived" or (task and rules.task(task).archived):
+        raise Conflict(f"{rules.slug if today.status == 'archived' else task} is archived, and takes no uploads")
     track, about = rules.track(request.track), checked(request.about)
+    facts = metadata.checked(rules, request.metadata)
     time, dated = timing(request.submitted_at, rules.timezone, arrived)
     upload = Upload(validation.text(request.upload.name, "the file's name", 1000) or "upload", request.upload.data)
     read = partial(
         files.read_submission,
         prediction_column=[validation.name(name, "the prediction column") for name in request.prediction_column],
-        file_names={each.slug: each.file_name for each in rules.tasks if each.file_name},
+        file_names={each.slug: each.file_name for each in rules.live_tasks if each.file_name},
         wording=request.wording,
         all_items=sum(today.gold(each.slug).items() for each in rules.tasks),
     )
@@ -124,7 +133,8 @@ def read_upload(
                 submitted_at=time,
                 baseline=request.baseline,
                 about=about,
-                notes=entry.notes,
+                notes=[*entry.notes, *request.notes],
+                metadata=facts,
                 file=file,
                 predictions=StoredPredictions.of(entry.predictions, targets.gold(entry.task).id, upload),
                 dated=dated,

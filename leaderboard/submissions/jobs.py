@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import UTC
 from typing import NamedTuple
 
 from sqlalchemy import Connection, case, func, insert, select
-from sqlalchemy import Sequence as Counter
 
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.rules import Column, Task
@@ -79,11 +77,7 @@ def enqueue_rescoring(change: Change, work: Iterable[PendingWork]) -> int:
         for pending in work
     )
     if rows := _rows(change, uncovered, rescoring=True):
-        numbering = select(Counter("jobs_id_seq").next_value()).select_from(func.generate_series(1, len(rows)))
-        columns = {name: [row[name] for row in rows] for name in rows[0]}
-        columns["id"] = list(change.connection.scalars(numbering))
-        columns["created_at"] = [change.now.astimezone(UTC).replace(tzinfo=None)] * len(rows)
-        change.database.bulk_insert(change.connection, Job, columns)
+        change.insert_all(Job, rows)
     return len({row["submission_id"] for row in rows})
 
 

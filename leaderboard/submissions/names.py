@@ -1,10 +1,13 @@
 """What a viewer may know of who made a submission."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from leaderboard.benchmarks.permissions import Permissions, Resource
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
+from leaderboard.submissions import metadata
 
 
 class Credit(NamedTuple):
@@ -14,13 +17,14 @@ class Credit(NamedTuple):
     paper_url: str = ""
     code_url: str = ""
     named: bool = False
+    metadata: Mapping[str, Any] = MappingProxyType({})
 
 
 class Names:
     """Names within one task. A hidden one is numbered by its first submission there, so tasks cannot be joined."""
 
     def __init__(self, today: Snapshot, task: str, permissions: Permissions) -> None:
-        self._today, self._task, self._sight = today, task, permissions
+        self._today, self._task, self._permissions = today, task, permissions
 
     @cached_property
     def _numbers(self) -> dict[int | tuple[int, str], int]:
@@ -32,7 +36,11 @@ class Names:
 
     def of(self, entry: Entry) -> Credit:
         fact = entry.fact
-        if self._sight.sees(Resource.NAMES, fact.team_id):
-            return Credit(fact.team, entry.system, fact.description, fact.paper_url, fact.code_url, named=True)
-        system = self._numbers[fact.team_id, self._today.entry(entry.id).system]
-        return Credit(f"Anonymous team {self._numbers[fact.team_id]}", f"System {system}")
+        if self._permissions.sees(Resource.NAMES, fact.team_id):
+            facts = metadata.current(self._today.rules, entry)
+            return Credit(
+                fact.team or entry.system, entry.system, fact.description, fact.paper_url, fact.code_url, True, facts
+            )
+        now = self._today.entry(entry.id)
+        team, system = self._numbers[now.fact.team_id], self._numbers[now.fact.team_id, now.system]
+        return Credit(f"Anonymous team {team}", f"System {system}")

@@ -1,5 +1,7 @@
 """Quotas, counted from the facts: per team, task and track."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -32,7 +34,7 @@ def _was_seen(today: Snapshot, entry: Entry) -> bool:
     return entry.failure is None or any(result.revision < entry.failed_in for result in today.results_of(entry.id))
 
 
-def _paid_for(today: Snapshot, task: Task, team_id: int) -> tuple[list[Entry], int]:
+def paid_for(today: Snapshot, task: Task, team_id: int) -> tuple[list[Entry], int]:
     """The team's submissions that count against its quota, and how many of its grants are used."""
     counted, granted = [], 0
     known: set[str] = set()
@@ -51,11 +53,23 @@ def granted(today: Snapshot, task: Task, team_id: int) -> int:
     return sum(event.value["uploads"] for event in today.events("grant", task.slug) if event.value["team"] == team_id)
 
 
+def could_share(today: Snapshot, task: Task, team_ids: Collection[int], now: datetime) -> bool:
+    """Whether one team could have made all these teams' uploads in the days that the task has been open."""
+    counted = [entry for team_id in team_ids for entry in paid_for(today, task, team_id)[0]]
+    if not counted:
+        return True
+    opened = task.opens or min(entry.fact.submitted_at for entry in today.entries(task))
+    first, last = (times.local(each, today.rules.timezone).date() for each in (opened, min(now, task.closes or now)))
+    limits = [task.max_total, task.max_per_day and task.max_per_day * max(1, (last - first).days + 1)]
+    most_in_a_track = max(Counter(entry.track for entry in counted).values())
+    return all(most_in_a_track <= limit for limit in limits if limit)
+
+
 def quota(today: Snapshot, task: Task, team_id: int, track: str | None, now: datetime) -> Quota:
     """A failed submission costs nothing. A withdrawn one is not refunded, since its score was seen."""
     zone = ZoneInfo(today.rules.timezone)
     day = now.astimezone(zone).date()
-    counted, grants_used = _paid_for(today, task, team_id)
+    counted, grants_used = paid_for(today, task, team_id)
 
     def left(most: int | None, entries: list[Entry]) -> int | None:
         if most is None:

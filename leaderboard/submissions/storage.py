@@ -25,7 +25,11 @@ from leaderboard.files import Upload
 from leaderboard.submissions import jobs
 
 
-def _as_json(predictions: Sequence[Any]) -> bytes:
+def packed(content: bytes) -> bytes:
+    return zlib.compress(content, 1)
+
+
+def as_json(predictions: Sequence[Any]) -> bytes:
     return json.dumps(list(predictions), ensure_ascii=False).encode()
 
 
@@ -40,9 +44,9 @@ class StoredPredictions:
 
     @classmethod
     def of(cls, predictions: Sequence[Any], gold_id: int, upload: Upload) -> "StoredPredictions":
-        text = _as_json(predictions)
+        text = as_json(predictions)
         digest = " ".join(hashlib.sha256(each).hexdigest() for each in (text, upload.data))
-        return cls(gold_id, digest, zlib.compress(text, 1))
+        return cls(gold_id, digest, packed(text))
 
 
 @dataclass
@@ -55,7 +59,7 @@ class StoredFile:
 
     @classmethod
     def of(cls, upload: Upload) -> "StoredFile":
-        return cls(upload.name, zlib.compress(upload.data, 1))
+        return cls(upload.name, packed(upload.data))
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,7 @@ class NewSubmission:
     baseline: bool = False
     about: About = field(default_factory=About)
     notes: Sequence[str] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)
     file: StoredFile | None = None
     predictions: StoredPredictions | None = None
     dated: tuple[datetime, datetime] | None = None
@@ -101,15 +106,14 @@ def store(change: Change, new: NewSubmission, team_id: int, charge: str) -> int:
         upload_id=new.file and new.file.id,
         digest=new.predictions.digest if new.predictions else "",
         notes=json.dumps(list(new.notes)),
+        facts=json.dumps(new.metadata) if new.metadata else None,
         **vars(new.about),
         **change.stamp,
     )
     submission_id = write(row.returning(models.Submission.id)).scalar_one()
-    if packed := new.predictions:
+    if given := new.predictions:
         write(
-            insert(models.Prediction).values(
-                submission_id=submission_id, gold_id=packed.gold_id, content=packed.content
-            )
+            insert(models.Prediction).values(submission_id=submission_id, gold_id=given.gold_id, content=given.content)
         )
         active = change.before.gold(new.task)
         columns = change.before.rules.task(new.task).columns
@@ -131,6 +135,10 @@ def uploaded(site: Site, viewer: Viewer, submission_id: int) -> Upload:
         gold, stored = stored_predictions(site, today, task, submission_id)
         pairs = zip(items_of(site, task, gold).ids, stored, strict=True)
         return Upload("predictions.jsonl", json_lines({"id": item, "prediction": value} for item, value in pairs))
+    return stored_file(site, fact)
+
+
+def stored_file(site: Site, fact: SubmissionFact) -> Upload:
     with site.database.read() as connection:
         row = connection.execute(select(models.Upload).where(models.Upload.id == fact.upload_id)).one()
     return Upload(row.name, zlib.decompress(row.content))
@@ -161,4 +169,4 @@ def repeats(site: Site, today: Snapshot, new: NewSubmission, fact: SubmissionFac
     # After items are dropped, the same file gives fewer predictions.
     gold = next(each for each in golds if each.id == new.predictions.gold_id)
     earlier = predictions(site, today, today.rules.task(new.task), fact.id, gold)
-    return earlier is not None and hashlib.sha256(_as_json(earlier)).hexdigest() == digest
+    return earlier is not None and hashlib.sha256(as_json(earlier)).hexdigest() == digest

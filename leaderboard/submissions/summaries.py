@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -42,6 +42,7 @@ class Submission(BaseModel):
     description: str = ""
     paper_url: str = ""
     code_url: str = ""
+    metadata: dict[str, Any] = Field(default={}, description="The benchmark's fields. Hidden with the names.")
     queue_position: int | None = None
     progress: float | None = Field(default=None, description="From 0 to 1, while a slow metric runs.")
 
@@ -94,6 +95,7 @@ def _describe(today: Snapshot, task: Task, entry: Entry, permissions: Permission
         description=credit.description,
         paper_url=credit.paper_url,
         code_url=credit.code_url,
+        metadata=dict(credit.metadata),
     )
     if own:
         submission.error, submission.picked = entry.failure, entry.picked
@@ -130,6 +132,7 @@ def checked(today: Snapshot, submissions: Iterable[NewSubmission]) -> list[Submi
             late=today.rules.task(new.task).is_late(new.submitted_at) and not new.baseline,
             status="checked",
             notes=list(new.notes),
+            metadata=new.metadata,
         )
         for new in submissions
     ]
@@ -138,6 +141,17 @@ def checked(today: Snapshot, submissions: Iterable[NewSubmission]) -> list[Submi
 def get(site: Site, viewer: Viewer, submission_id: int) -> Submission:
     today = site.today(site.benchmark_of(submission_id))
     return describe(site, viewer, today, [today.entry(submission_id)])[0]
+
+
+def is_own(site: Site, viewer: Viewer, submission_id: int) -> bool:
+    """Whether the viewer is in its team, or an organiser."""
+    today = site.today(site.benchmark_of(submission_id))
+    fact = today.entry(submission_id).fact
+    return permissions_of(viewer, today, fact.task, site.clock()).sees(Resource.FILE, fact.team_id)
+
+
+def systems_of(today: Snapshot, team_id: int) -> list[str]:
+    return sorted({entry.system for task in today.rules.tasks for entry in today.team_entries(task, team_id)})
 
 
 def select(today: Snapshot, task: str | None = None, teams: frozenset[int] | None = None) -> list[Entry]:

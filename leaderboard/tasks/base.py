@@ -1,6 +1,7 @@
 """What a type of task must give: how its files are read, how its gold is stored, and what its pages show."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -26,6 +27,8 @@ class Layout:
     prediction_column: Sequence[str] = ()
     source_column: str | None = None
     label_separator: str | None = None
+    document_column: str | None = None
+    """Set by formats that have documents. Their items are resampled together, unless the task says otherwise."""
 
     def __post_init__(self) -> None:
         if self.label_separator in SEPARATOR_NAMES:
@@ -210,6 +213,10 @@ class TaskType(ABC):
     def labels_in(self, references: Sequence[Any]) -> list[str] | None:
         """The values that a prediction chooses from, sorted, since their order in the gold would give it away."""
         return None
+
+    def label_counts(self, references: Sequence[Any]) -> Counter[str]:
+        """How many items have each label, for organisers."""
+        return Counter()
 
     def labels_give_items_away(self, references: Sequence[Any]) -> bool:
         return False

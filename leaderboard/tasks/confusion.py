@@ -24,6 +24,7 @@ class ConfusionGrid:
         cls, classes: Sequence[ClassScores], cells: Sequence[tuple[str, str, int]], focus: str | None
     ) -> "ConfusionGrid":
         """Each cell is a gold label, a predicted label and a count."""
+        focus = focus if any(each.label == focus for each in classes) else None
         mistakes = [cell for cell in cells if cell[0] != cell[1] and (focus is None or focus in cell[:2])]
         mistakes.sort(key=lambda cell: -cell[2])
         labels = [each.label for each in classes]

@@ -224,13 +224,17 @@ class LabelTask(TaskType):
         combined = len(labels) >= 2 * len({word for each in words.values() for word in each})
         return next((label for label in several if combined or "\t" in label or known.issuperset(words[label])), None)
 
+    def label_counts(self, references: Sequence[Any]) -> Counter[str]:
+        uses: Counter[str] = Counter()
+        for reference, times in Counter(references).items():
+            uses.update(dict.fromkeys(self.to_texts(reference), times))
+        return uses
+
     def _own_labels(self, references: Sequence[Any]) -> float:
         """The share of items with a label that no other has. In a handful of items, only a sentence counts."""
-        uses: Counter[str] = Counter()
-        for reference, times in (distinct := Counter(references)).items():
-            uses.update(dict.fromkeys(self.to_texts(reference), times))
+        uses = self.label_counts(references)
         own = {label for label in uses if uses[label] == 1 and (len(references) >= 10 or are_sentences([label]))}
-        alone = (each for each in distinct if self.to_texts(each) and own.issuperset(self.to_texts(each)))
+        alone = (each for each in set(references) if self.to_texts(each) and own.issuperset(self.to_texts(each)))
         return sum(1 for _ in alone) / len(references)
 
     def labels_give_items_away(self, references: Sequence[Any]) -> bool:

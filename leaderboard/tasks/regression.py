@@ -13,6 +13,7 @@ from leaderboard.formats.headers import Hints, Role, mostly
 from leaderboard.formats.normalise import trim
 from leaderboard.formats.refusal import count, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
+from leaderboard.plots import Axis, Dot, Plot, diagonal
 from leaderboard.tasks.base import Fit, Rows, TaskType, named_gold
 
 LARGEST = 1e30
@@ -182,6 +183,18 @@ class Regression(TaskType):
         gold, predicted = (np.array(side, np.float64).reshape(len(side), -1) for side in (references, predictions))
         return {"plots": list(map(_plot, self._names or [""], gold.T, predicted.T))}
 
+    def plots(self, report: Any) -> list[Plot]:
+        return list(map(_drawn, getattr(report, "plots", ())))
+
+
+def _drawn(plot: dict[str, Any]) -> Plot:
+    values, shown = [value for point in plot["points"] for value in point], len(plot["points"])
+    gold, predicted = Axis.spanning("Gold", values), Axis.spanning("Prediction", values)
+    some = f" ({shown:,} of {plot['items']:,} items, with the 100 largest errors)" * (shown < plot["items"])
+    dots = [Dot(x, y, f"gold {x:.6g}, predicted {y:.6g}", "faint") for x, y in plot["points"]]
+    caption = (plot["column"] or "Prediction against gold") + some
+    return Plot(caption, gold, predicted, [diagonal(gold, "An exact prediction")], dots, square=True)
+
 
 def _row(value: Any) -> Sequence[float]:
     return value if isinstance(value, list | tuple) else (value,)
@@ -195,14 +208,4 @@ def _plot(column: str, gold: Any, predicted: Any) -> dict[str, Any]:
         "column": column,
         "items": len(gold),
         "points": np.column_stack([gold[chosen], predicted[chosen]]).tolist(),
-        "ticks": _ticks(float(min(gold.min(), predicted.min())), float(max(gold.max(), predicted.max()))),
     }
-
-
-def _ticks(low: float, high: float) -> list[float]:
-    """Round numbers that span the values, the same for both axes."""
-    span = max(high - low, 1e-9 * abs(high), 1e-30) if high > low else abs(high) or 1
-    power = 10.0 ** math.floor(math.log10(span / 4))
-    step = next(each * power for each in (1, 2, 5, 10) if span / (each * power) <= 6)
-    first = math.floor(low / step)
-    return [float(f"{at * step:.12g}") for at in range(first, max(math.ceil(high / step), first + 1) + 1)]

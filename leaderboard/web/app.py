@@ -9,8 +9,8 @@ from flask import Response, request
 from leaderboard.accounts.cookie_key import stored_cookie_key
 from leaderboard.benchmarks.site import Site
 from leaderboard.settings import settings
-from leaderboard.web import api, board_cache, pages, problems, request_log, sessions, throttle, upload_turns
-from leaderboard.web.context import viewer
+from leaderboard.web import access, api, board_cache, pages, problems, request_log, sessions, throttle, upload_turns
+from leaderboard.web.context import is_read, viewer
 
 _FORM_ALLOWANCE = 2**20
 _HEADERS = {
@@ -47,15 +47,9 @@ def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
     board_cache.install(app)
     api.install(app)
     pages.install(app)
-    app.before_request(_identify)
+    access.install(app)
     app.after_request(_add_headers)
     return app
-
-
-def _identify() -> None:
-    """A wrong token is refused on every route, rather than quietly shown less."""
-    if request.endpoint != "static":
-        viewer()
 
 
 def _add_headers(response: Response) -> Response:
@@ -63,5 +57,8 @@ def _add_headers(response: Response) -> Response:
         response.headers.setdefault(name, value)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "private, no-store" if viewer().signed_in else "no-cache"
-        response.vary.update(("Authorization", "Cookie"))
+        response.vary.update(("Authorization", "Cookie", "Origin"))
+        # Pages are left out, since a form in one holds a CSRF token.
+        if is_read() and not viewer().signed_in and response.mimetype != "text/html":
+            response.headers["Access-Control-Allow-Origin"] = "*"
     return response

@@ -2,12 +2,14 @@
 
 import secrets
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from flask import current_app, g, request, session
 from flask_login import current_user
 
 from leaderboard.accounts import tokens
 from leaderboard.accounts.viewer import ADMIN, STRANGER, Viewer
+from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Unauthenticated
 
@@ -27,6 +29,21 @@ def viewer() -> Viewer:
     return found
 
 
+def flag(name: str) -> bool:
+    return request.args.get(name, "false").lower() not in ("false", "0")
+
+
+def confirmation() -> Confirmation:
+    if "confirmation" not in g:
+        g.confirmation = Confirmation(not in_api() or flag("ask"), request.values.get("agreed", ""))
+    found: Confirmation = g.confirmation
+    return found
+
+
+def is_read() -> bool:
+    return request.method in ("GET", "HEAD")
+
+
 def in_api() -> bool:
     return request.path.startswith("/api/")
 
@@ -42,16 +59,20 @@ def as_participant() -> bool:
 
 
 def _identify() -> Viewer:
+    if request.blueprint == "sharing":
+        return STRANGER
     secret = bearer()
     return _of_cookie() if secret is None else _of_token(secret)
 
 
 def _of_cookie() -> Viewer:
     # The API's writes take no cookie, which is why they need no CSRF token.
-    if (in_api() and request.method not in ("GET", "HEAD")) or not current_user.is_authenticated:
+    if (in_api() and not is_read()) or not current_user.is_authenticated:
         return STRANGER
+    if is_read() and request.origin and urlsplit(request.origin).netloc != request.host:
+        return STRANGER  # another site's script is asking
     found: Viewer = current_user.viewer
-    return replace(found, admin=False, benchmarks=frozenset()) if as_participant() else found
+    return replace(found, admin=False, benchmarks=frozenset(), in_truth=found) if as_participant() else found
 
 
 def _of_token(secret: str) -> Viewer:

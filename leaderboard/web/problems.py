@@ -11,7 +11,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 
 from leaderboard import logs, times
 from leaderboard.db import outages
-from leaderboard.errors import LeaderboardError, OverQuota, Throttled
+from leaderboard.errors import LeaderboardError, OverQuota, Throttled, Unconfirmed
 from leaderboard.files import Refused
 from leaderboard.web.context import site
 from scoring import ScoringError
@@ -34,6 +34,8 @@ SCHEMA = {
         "errors": _LINES,
         "file": {"type": "string", "description": "The name of the file that was refused."},
         "columns": {"type": "array", "items": {"type": "string"}, "description": "Naming one would settle it."},
+        "consequences": {"type": "array", "items": {"type": "string"}, "description": "With 409, after `ask=true`."},
+        "agreement": {"type": "string", "description": "Send it as the parameter `agreed` to go ahead."},
         "resets_at": {"type": ["string", "null"], "description": "With 429, when the quota resets."},
     },
 }
@@ -62,7 +64,8 @@ def seconds_to_wait(error: Exception) -> int | None:
 
 def _refusal(error: LeaderboardError) -> Response:
     extra = {"resets_at": error.resets_at and times.iso(error.resets_at)} if isinstance(error, OverQuota) else {}
-    response = problem(error.status, str(error), **extra)
+    asked = {"consequences": error.consequences, "agreement": error.agreement} if isinstance(error, Unconfirmed) else {}
+    response = problem(error.status, str(error), type=error.problem_type, **extra, **asked)
     if seconds := seconds_to_wait(error):
         response.headers["Retry-After"] = str(seconds)
     return response

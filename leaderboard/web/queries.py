@@ -1,7 +1,9 @@
 """The parameters of each view of the standings, and its answer. A page and its JSON twin share both."""
 
-from flask import Response
-from pydantic import Field
+from functools import partial
+
+from flask import Response, request
+from pydantic import Field, model_validator
 
 from leaderboard.standings import boards, comparison, history, reply_tables, schemas
 from leaderboard.standings.view import View
@@ -10,7 +12,15 @@ from leaderboard.web.context import site, viewer
 from leaderboard.web.replies import Formatted, formatted
 
 
-class BoardQuery(schemas.Listing, Formatted):
+class ViewQuery(View, Formatted):
+    @model_validator(mode="before")
+    @classmethod
+    def _every_condition(cls, given: dict[str, object]) -> dict[str, object]:
+        """APIFlask keeps only the first value of a parameter that is repeated."""
+        return given | {"where": request.args.getlist("where")}
+
+
+class BoardQuery(schemas.Listing, ViewQuery):
     def answer(self, benchmark: str) -> schemas.Board:
         return schemas.board(boards.standings(site(), viewer(), benchmark, self), self)
 
@@ -22,9 +32,9 @@ class BoardQuery(schemas.Listing, Formatted):
         return formatted(self.answer(benchmark), self.format, reply_tables.board, f"{benchmark}-{self.task or 'board'}")
 
 
-class CompareQuery(View, Formatted):
+class CompareQuery(ViewQuery):
     first: str = Field(description="SYSTEM, TEAM/SYSTEM or #SUBMISSION.")
-    second: str
+    second: str | None = Field(default=None, description="By default the first system's previous upload.")
     limit: int = Field(default=20, ge=0, le=200, description="How many differing items to list.")
     offset: int = Field(default=0, ge=0)
 
@@ -36,33 +46,39 @@ class CompareQuery(View, Formatted):
         return formatted(self.answer(benchmark), self.format, reply_tables.comparison, f"{benchmark}-comparison")
 
 
-class PairwiseQuery(View, Formatted):
+class PairwiseQuery(ViewQuery):
     top: int = Field(default=10, ge=2, le=40)
 
     def answer(self, benchmark: str) -> comparison.Pairwise:
         return comparison.pairwise(boards.standings(site(), viewer(), benchmark, self), self.top)
 
     def export(self, benchmark: str) -> Response:
-        return formatted(self.answer(benchmark), self.format, reply_tables.pairwise, f"{benchmark}-pairwise")
+        table = partial(reply_tables.pairwise, p_values=self.format == "csv")
+        return formatted(self.answer(benchmark), self.format, table, f"{benchmark}-pairwise")
 
 
-class HistoryQuery(View, Formatted):
+class HistoryQuery(ViewQuery):
     team: str | None = Field(default=None, description="Also list this team's submissions.")
-    system: str | None = Field(default=None, description="Also list this system's submissions.")
+    system: str | None = Field(default=None, description="Also list this system's submissions. Repeat it for more.")
+    every: bool = Field(default=False, description="Also list every submission that counts.")
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, request.args.getlist("system"))))
 
     def answer(self, benchmark: str) -> history.History:
         # Progress is what teams saw as they went, so it stays on the public split after a reveal.
         board = boards.standings(site(), viewer(), benchmark, self.but(split=self.split or "public"))
-        return history.history(board, self.team, self.system)
+        return history.history(board, self.team, self.systems, every=self.every)
 
     def export(self, benchmark: str) -> Response:
-        points = "progress" if self.team or self.system else "records"
+        points = "progress" if self.team or self.systems else "submissions" if self.every else "records"
         return formatted(
             self.answer(benchmark), self.format, lambda r: reply_tables.history(r, points), f"{benchmark}-history"
         )
 
 
-class DiffQuery(View, Formatted):
+class DiffQuery(ViewQuery):
     start: str = Field(description="A time, or a date for the end of that day.")
     end: str
 

@@ -1,7 +1,7 @@
 """Replies that the API and the pages share: downloads, and results in a chosen format."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from flask import Response, jsonify, send_file
@@ -10,6 +10,7 @@ from werkzeug.utils import secure_filename
 
 from leaderboard.files import Upload
 from leaderboard.table_output import OutputTable, render
+from leaderboard.web.context import in_api
 
 _KINDS = {"csv": ("csv", "text/csv"), "markdown": ("md", "text/markdown"), "latex": ("tex", "application/x-latex")}
 
@@ -24,6 +25,13 @@ def download(file: Upload, mimetype: str = "application/octet-stream") -> Respon
     return send_file(io.BytesIO(file.data), mimetype, as_attachment=True, download_name=name)
 
 
+def streamed(name: str, size: int, parts: Iterable[bytes]) -> Response:
+    """A download that is never in memory as a whole."""
+    response = Response(parts, mimetype="application/octet-stream", headers={"Content-Length": str(size)})
+    response.headers.set("Content-Disposition", "attachment", filename=secure_filename(name) or "download")
+    return response
+
+
 def formatted(
     reply: BaseModel | Sequence[Any], fmt: str | None, table: Callable[[Any], OutputTable], name: str
 ) -> Response:
@@ -34,4 +42,6 @@ def formatted(
     if fmt in (None, "json"):
         return jsonify(data)
     suffix, mimetype = _KINDS[str(fmt)]
-    return download(Upload(f"{name}.{suffix}", render(table(data), str(fmt)).encode()), mimetype)
+    # Excel needs a byte-order mark to read accents. A program that calls the API would find it in a column's name.
+    encoding = "utf-8-sig" if fmt == "csv" and not in_api() else "utf-8"
+    return download(Upload(f"{name}.{suffix}", render(table(data), str(fmt)).encode(encoding)), mimetype)

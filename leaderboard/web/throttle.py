@@ -65,7 +65,9 @@ def _per_account() -> str:
     return f"{settings().sign_in_attempts} per 5 minutes"
 
 
-def sign_up_attempt() -> None:
+def sign_up_attempt(invitation: str | None) -> None:
+    """A class behind one address comes with an invitation, which has a count of its own, twenty times as large."""
+    g.invitation = invitation and digest(invitation)
     _throttle().count(_throttle().count_sign_up, "sign-ups from your address")
 
 
@@ -92,7 +94,13 @@ def install(app: Flask) -> None:
     def count_password() -> None:
         """Only failures count against an address, since a whole class may share one."""
 
-    @limiter.shared_limit(f"{settings().sign_ups_per_hour} per hour", "sign-up")
+    per_hour = settings().sign_ups_per_hour
+
+    @limiter.shared_limit(
+        lambda: f"{per_hour * (20 if g.invitation else 1)} per hour",
+        "sign-up",
+        key_func=lambda: g.invitation or get_remote_address(),
+    )
     def count_sign_up() -> None:
         """Every try counts, or sign-up would be a quick way to list the user names."""
 

@@ -8,6 +8,7 @@ from flask import Flask, g, request
 
 from leaderboard.settings import settings
 from leaderboard.turns import Turns
+from leaderboard.web import access
 from leaderboard.web.context import bearer, site, viewer
 
 ARRIVED = "leaderboard.arrived"
@@ -15,8 +16,8 @@ ARRIVED = "leaderboard.arrived"
 _ENDPOINTS = ("submissions_api.submit", "submit.upload")
 
 
-def arrived() -> datetime:
-    time: datetime = request.environ[ARRIVED]
+def arrived() -> datetime | None:
+    time: datetime | None = request.environ.get(ARRIVED)
     return time
 
 
@@ -24,6 +25,7 @@ def _sender() -> tuple[Hashable, int | None]:
     """Whose line the request waits in, and how long that line may get."""
     who = viewer()
     who.require_signed_in()
+    access.check()
     benchmark_id = site().today((request.view_args or {})["benchmark"]).id
     if who.organises(benchmark_id):
         return who.name, None

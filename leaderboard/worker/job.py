@@ -8,11 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from leaderboard.benchmarks.facts import GoldFact
-from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.gold import items_of, resampling_column
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.rules import Column
+from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
+from leaderboard.errors import NotFound
 from leaderboard.submissions import storage
 from leaderboard.worker import leases, results
 from leaderboard.worker.leases import Lease
@@ -33,21 +34,19 @@ class _Stopping(Exception):
     pass
 
 
-def work_for(
-    name: str, items: Items, predictions: Sequence[Any], columns: Sequence[Column], seed: Callable[[str], int]
-) -> Work:
+def work_for(name: str, items: Items, predictions: Sequence[Any], columns: Sequence[Column]) -> Work:
+    """Scores alone, with no samples."""
+    splits = [Split(split, None, [predictions[at] for at in places]) for split, places in items.positions.items()]
+    return Work(name, [Wanted(each.key, each.spec, each.language, each.metric_origin) for each in columns], splits)
+
+
+def stored_work(site: Site, task: Task, gold: GoldFact, predictions: Sequence[Any], columns: Sequence[Column]) -> Work:
+    items, unit = items_of(site, task, gold), resampling_column(site, task, gold)
+    work = work_for(f"{site.caches.instance}/{gold.id}", items, predictions, columns)
     splits = [
-        Split(split, seed(split), [predictions[at] for at in places]) for split, places in items.positions.items()
+        each._replace(seed=gold.seed_for(each.name), groups=items.groups(each.name, unit)) for each in work.splits
     ]
-    return Work(
-        name, [Wanted(column.key, column.spec, column.language, column.metric_origin) for column in columns], splits
-    )
-
-
-def stored_work(
-    site: Site, gold: GoldFact, items: Items, predictions: Sequence[Any], columns: Sequence[Column]
-) -> Work:
-    return work_for(f"{site.caches.instance}/{gold.id}", items, predictions, columns, gold.seed_for)
+    return work._replace(splits=splits, resampled_by=unit)
 
 
 def references_of(items: Items) -> Callable[[str], Sequence[Any]]:
@@ -66,6 +65,8 @@ def run_next(site: Site, process: ScoringProcess, stopping: threading.Event) -> 
     except _Stopping:
         leases.release(site, lease, crashed=False)
         return False
+    except NotFound:
+        outcome = "deleted"  # with its benchmark, or with a draft's task
     except Outage:
         raise  # no fault of the job's; it comes back when its lease ends
     except MetricFailed as failure:
@@ -115,7 +116,7 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
 
     columns = [column for column in task.columns if column.key in lease.metrics]
     items = items_of(site, task, gold)
-    work = stored_work(site, gold, items, predictions, columns)
+    work = stored_work(site, task, gold, predictions, columns)
     computed = process.compute(work, references_of(items), waiting)
     for _ in range(RECORDING_TRIES - 1):
         with suppress(Outage):

@@ -51,7 +51,11 @@ def _insert(change: Change, lease: Lease, computed: Computed) -> None:
     for split, score in computed.splits.items():
         change.connection.execute(
             insert(Evidence).values(
-                result_id=result_id, split=split, samples=score.samples, statistics=score.statistics
+                result_id=result_id,
+                split=split,
+                samples=score.samples,
+                statistics=score.statistics,
+                resampled_by=computed.resampled_by,
             )
         )
 

@@ -26,8 +26,11 @@ class Wanted(NamedTuple):
 
 class Split(NamedTuple):
     name: str
-    seed: int
+    seed: int | None
+    """None if no samples are wanted."""
     predictions: Sequence[Any]
+    groups: Any = None
+    """Each item's, if whole groups are resampled."""
 
 
 class Work(NamedTuple):
@@ -35,6 +38,7 @@ class Work(NamedTuple):
     """Names the references in caches."""
     metrics: Sequence[Wanted]
     splits: Sequence[Split]
+    resampled_by: str | None = None
 
 
 class SplitScore(NamedTuple):
@@ -48,6 +52,7 @@ class Computed(NamedTuple):
     key: str
     signature: str
     splits: dict[str, SplitScore]
+    resampled_by: str | None = None
 
 
 class MetricFailed(Exception):
@@ -90,10 +95,13 @@ class Computer:
             else:
                 if not math.isfinite(value):
                     raise scoring.ScoringError(f"its score is {value}")
-                samples = bootstrap.samples(metric, statistics, bootstrap.resamples(len(statistics), split.seed))
-                scores[split.name] = SplitScore(value, bootstrap.as_bytes(samples), statistics.to_bytes())
+                samples = b""
+                if split.seed is not None:
+                    resamples = bootstrap.resamples(len(statistics), split.seed, split.groups)
+                    samples = bootstrap.as_bytes(bootstrap.samples(metric, statistics, resamples))
+                scores[split.name] = SplitScore(value, samples, statistics.to_bytes())
             signatures.append(scorer.signature)
-        return Computed(wanted.key, signatures[0], scores)
+        return Computed(wanted.key, signatures[0], scores, work.resampled_by)
 
 
 def _exit_with_parent(parent: int) -> None:

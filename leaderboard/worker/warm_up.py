@@ -10,6 +10,7 @@ from sqlalchemy import select
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Gold
+from leaderboard.errors import NotFound
 from leaderboard.worker.job import references_of, stored_work
 from leaderboard.worker.process import Crashed, ScoringProcess
 from leaderboard.worker.scorer import MetricFailed
@@ -41,7 +42,7 @@ class Warmer:
             return False
         self._seen.add(found.id)
         # Whatever is wrong with a metric will be told on the submission that meets it.
-        with suppress(MetricFailed, Crashed, _GivingWay):
+        with suppress(MetricFailed, Crashed, NotFound, _GivingWay):
             self._rehearse(found.benchmark_id, found.id)
         return True
 
@@ -57,6 +58,6 @@ class Warmer:
             rehearsal = task.task_type().rehearsal
             if gold.id == gold_id and columns and rehearsal and not task.is_late(site.clock()):
                 items = items_of(site, task, gold)
-                work = stored_work(site, gold, items, list(map(rehearsal, items.references)), columns)
+                work = stored_work(site, task, gold, list(map(rehearsal, items.references)), columns)
                 self._process.compute(work, references_of(items), waiting)
                 log.info("references prepared", extra={"fields": {"seconds": round(time.monotonic() - began, 3)}})

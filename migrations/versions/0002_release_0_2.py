@@ -22,3 +22,16 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime, nullable=False),
     )
     _refer("sessions", "user_id", "users")
+    for column in ("full_name", "affiliation", "email"):
+        op.add_column("users", sa.Column(column, sa.String, nullable=True))
+    op.create_table(
+        "file_parts",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("benchmark_id", sa.Integer, nullable=False),
+        sa.Column("digest", sa.String, nullable=False),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+    )
+    op.execute(sa.schema.CreateSequence(sa.Sequence("file_parts_id_seq")))
+    _refer("file_parts", "benchmark_id", "benchmarks")
+    op.add_column("evidence", sa.Column("resampled_by", sa.String, nullable=True))
+    op.add_column("submissions", sa.Column("facts", sa.String, nullable=True))

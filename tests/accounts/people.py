@@ -23,6 +23,11 @@ def secret_in(response):
     return re.search(r'id="secret">(?:http://localhost)?([^<]+)', response.text)[1]
 
 
+def agreement(response):
+    """What goes ahead with the consequences that a page names."""
+    return re.search(r'name="agreed" value="(\w+)"', response.text)[1]
+
+
 class Person:
     def __init__(self, app, address="127.0.0.1"):
         self.client = app.test_client()

@@ -99,11 +99,13 @@ def set_up(page):
     practice, test = page.locator("#task-1"), page.locator("#task-2")
     fill(practice, {"Short name": "practice", "Title": "Practice"})
     practice.get_by_label("Gold", exact=True).set_input_files(chosen(run(0, 0), "practice.csv"))
+    practice.get_by_role("combobox", name="Type").select_option(label="Classification")
     practice.get_by_label("Counts on the overall board").uncheck()
     page.get_by_text("Add task 2").click()
     gold = ["id,label,split", *(f"m{at},{LABELS[at]},{'public' if at < 20 else 'private'}" for at in range(40))]
     fill(test, {"Short name": "test", "Title": "Test", "Deadline": "2025-03-02T18:00", "Uploads a day": "2"})
     test.get_by_label("Gold", exact=True).set_input_files(chosen(lines(gold), "test.csv"))
+    test.get_by_role("combobox", name="Type").select_option(label="Classification")
     test.get_by_label("Blind").check()
     fill(test, {"Metrics": "acuracy"})
     press(page, "Create the benchmark")
@@ -111,6 +113,7 @@ def set_up(page):
     fill(test, {"Metrics": "accuracy, f1_macro"})
     press(page, "Create the benchmark")
     told(page, "The benchmark is created")
+    press(page, "Publish")
     expect(page.get_by_text("2025-03-02 18:00 CET")).to_be_visible()
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from datetime import timedelta
 from html.parser import HTMLParser
 
 from tests.accounts import people
@@ -102,7 +103,10 @@ def test_an_organiser_runs_the_benchmark(site):
     preview = words(olga.post(f"{ORGANISE}/gold", 200, file=file(lines(wrong_on(1))), drop="10\r\n"))
     assert "1 changed, 0 added, 1 removed" in preview and "0.9000 → 1.0000" in preview
     assert len(site.get("benchmarks/topics")["tasks"][0]["gold_versions"]) == 1
-    olga.post(f"{ORGANISE}/gold", file=file(lines(wrong_on(1))), reason="a slip", apply="true")
+    shown = olga.post(f"{ORGANISE}/gold", 200, file=file(lines(wrong_on(1))), apply="true")
+    previewed = re.search(r'name="previewed" value="(\w+)"', shown.text)[1]
+    olga.post(f"{ORGANISE}/gold", 409, file=file(lines(wrong_on(2))), previewed=previewed)
+    olga.post(f"{ORGANISE}/gold", file=file(lines(wrong_on(1))), reason="a slip", previewed=previewed)
     site.drain()
 
     olga.post(f"{ORGANISE}/reveal", 422, task="test")
@@ -132,9 +136,14 @@ def test_the_rules_form_changes_only_what_was_edited(site):
 
     edits = {"timezone": "UTC", "1-max_total": "7", "2-metrics": "chrf, bleu:tokenize=char,lowercase=true"}
     added = {"3-slug": "extra", "3-gold": file(lines(GOLD)), "3-closes": "2025-05-01T12:00"}
-    olga.post(path, **untouched | edits | added)
+    added["3-type"] = "classification"
+    asked = olga.post(path, 409, **untouched | edits | added)
+    assert "deadline of test moves from 2025-04-01 23:59 JST to 2025-04-01 23:59 UTC" in words(asked)
+    olga.post(path, **untouched | edits | added | {"3-gold": file(lines(GOLD)), "agreed": people.agreement(asked)})
     after = site.site.today("topics").rules
-    assert after.tasks[0] == before.tasks[0].model_copy(update={"max_total": 7})
+    assert after.tasks[0] == before.tasks[0].model_copy(
+        update={"max_total": 7, "closes": before.tasks[0].closes + timedelta(hours=9)}
+    )
     assert after.tasks[1].columns == before.tasks[1].columns[::-1]
     assert after.tasks[2].closes.isoformat() == "2025-05-01T12:00:59.999999+00:00"
     assert (after.tracks, after.description) == (before.tracks, before.description)
@@ -147,6 +156,8 @@ def test_the_rules_form_changes_only_what_was_edited(site):
 def test_a_benchmark_is_made_from_the_form_or_a_zip_and_no_path_leaves_it(site, tmp_path):
     root = people.admin(site)
     form = Fields(root.get("/new-benchmark"), "/new-benchmark").values | {"slug": "form", "1-slug": "test"}
+    assert "needs a type" in words(root.post("/new-benchmark", 422, **form | {"1-gold": file(lines(GOLD))}))
+    form["1-type"] = "classification"
     for fault, cause in [
         ({"timezone": "Europe/Prag"}, "Europe/Prague"),
         ({"slug": "a/b"}, "must start with a letter"),

@@ -21,6 +21,9 @@ MAY = {
     **dict.fromkeys(("account.revoke_token", "accounts_api.revoke_token"), frozenset({"owner"})),
     **dict.fromkeys(("teams.invite", "teams.cancel_invitations", "teams.remove_member"), frozenset({"owner"})),
     "teams.revoke_token": {"owner"},
+    "submission_actions.correct_metadata": TEAM,
+    **dict.fromkeys(("account.set_profile", "accounts_api.set_profile"), SIGNED_IN),
+    **dict.fromkeys(("benchmarks.accept_terms", "benchmarks_api.accept_terms"), SIGNED_IN),
     **dict.fromkeys((f"submission_actions.{name}" for name in ("withdraw", "pick", "unpick", "rename")), TEAM),
     **dict.fromkeys((f"submissions_api.{name}" for name in ("withdraw", "pick", "unpick", "correct")), TEAM),
     # The request below submits for the owner's team.
@@ -29,10 +32,22 @@ MAY = {
         [
             *(f"submission_actions.{name}" for name in ("correct_track", "disqualify", "reinstate", "retry")),
             *(f"submissions_api.{name}" for name in ("disqualify", "reinstate", "retry")),
-            *(f"organiser.{name}" for name in ("set_deadline", "reveal", "grant", "revise_gold", "team_token")),
-            *(f"organiser.{name}" for name in ("invite", "cancel_invitations", "appoint", "dismiss")),
-            *(f"benchmarks_api.{name}" for name in ("update_benchmark", "reveal", "set_deadline", "grant_uploads")),
-            *("benchmarks_api.revise_gold", "benchmarks_api.import_table"),
+            *("organiser.set_deadline", "organiser.reveal", "gold.revise", "gold.restore"),
+            *(
+                f"people.{name}"
+                for name in ("grant", "take_back_grant", "team_token", "remove_team", "disqualify_team")
+            ),
+            *(f"people.{name}" for name in ("invite", "cancel_invitations", "appoint", "dismiss")),
+            *(
+                f"lifecycle.{name}"
+                for name in ("try_upload", "publish", "unpublish", "archive", "rename", "rename_track")
+            ),
+            *(f"organiser_api.{name}" for name in ("update_benchmark", "reveal", "set_deadline", "grant_uploads")),
+            *(f"organiser_api.{name}" for name in ("revise_gold", "restore_gold", "import_table", "try_upload")),
+            *(f"organiser_api.{name}" for name in ("publish", "unpublish", "archive", "unarchive", "take_back_grant")),
+            *(f"organiser_api.{name}" for name in ("rename_benchmark", "rename_track", "remove_team")),
+            *("organiser_api.disqualify_team", "organiser_api.reinstate_team"),
+            *("submission_actions.move", "submission_actions.undo_withdrawal", "submissions_api.undo_withdrawal"),
             *("benchmark_rules.update", "benchmark_rules.update_from_zip"),
             *("accounts_api.create_team", "accounts_api.create_team_token"),
         ],

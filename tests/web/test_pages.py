@@ -54,7 +54,7 @@ def check_flow_without_scripts(page):
     assert page.locator("td.loss").count() > 0
 
     page.goto("/benchmarks/digits/tasks/clean/history")
-    assert page.locator(".chart img").bounding_box()["height"] > 200
+    assert page.locator(".plot > svg").bounding_box()["height"] > 200
     page.get_by_title("The board at that moment").last.click()
     assert systems(page) == ["decision-tree", "most-frequent"]
     page.get_by_role("link", name="decision-tree").click()

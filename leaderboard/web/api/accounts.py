@@ -31,7 +31,7 @@ class NamedToken(NewToken):
     token: str
 
 
-class Me(BaseModel):
+class Me(users.Profile):
     name: str
     admin: bool
 
@@ -51,7 +51,21 @@ class ResetLink(UserName):
 def me() -> Me:
     """Who a token acts as."""
     viewer().require_signed_in()
-    return Me(name=viewer().name, admin=viewer().admin)
+    if (user_id := viewer().user_id) is None:
+        return Me(name=viewer().name, admin=viewer().admin)
+    with site().database.read() as connection:
+        return Me(name=viewer().name, admin=viewer().admin, **dict(users.profile(connection, user_id)))
+
+
+@routes.patch("/me")
+@routes.input(users.Profile, arg_name="profile")
+@routes.output(users.Profile)
+@routes.doc(security="token")
+def set_profile(profile: users.Profile) -> users.Profile:
+    """Set your real name, affiliation or email. An empty text removes one."""
+    with site().database.write() as connection:
+        users.set_profile(connection, user_id := viewer().require_user(), profile)
+        return users.profile(connection, user_id)
 
 
 @routes.post("/teams")

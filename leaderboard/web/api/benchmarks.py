@@ -1,16 +1,14 @@
-"""Benchmarks, their files, and what organisers do to them."""
+"""Benchmarks and their files."""
 
 from apiflask import APIBlueprint
-from flask import Response, request
-from pydantic import BaseModel, Field
+from flask import Response, jsonify
+from pydantic import Field
 
-from leaderboard.benchmarks import admin, bundle, creation, downloads, schemas
+from leaderboard.benchmarks import bundle, creation, directory, downloads, lifecycle, review, schemas
 from leaderboard.benchmarks.schemas import BenchmarkInfo
-from leaderboard.rescoring import gold_revision, rule_changes
-from leaderboard.submissions import actions, imports
-from leaderboard.web.api.forms import File, Files, Form, many, one_upload, uploads
-from leaderboard.web.context import site, viewer
-from leaderboard.web.replies import download
+from leaderboard.web.api.forms import File, Form, many, one_upload
+from leaderboard.web.context import confirmation, flag, site, viewer
+from leaderboard.web.replies import download, streamed
 
 routes = APIBlueprint("benchmarks_api", __name__, tag="Benchmarks")
 
@@ -19,123 +17,76 @@ class Zipped(Form):
     file: File = Field(default=None, description="A zip of benchmark.toml and the files that it names.")
 
 
-class OfTask(Form):
-    task: str | None = Field(default=None, description="Without it, every task.")
+class NewBenchmark(Zipped):
+    dry_run: bool = Field(default=False, description="Store nothing, and reply 200 with a review of it.")
 
 
-class Deadline(OfTask):
-    closes: str | None = Field(description="A time; null removes the deadline.")
+class BenchmarksQuery(Form):
+    archived: bool = Field(default=False, description="The archived ones instead.")
 
 
-class Grant(BaseModel):
-    task: str | None = None
-    team: str
-    uploads: int
+class Deletion(Form):
+    confirm: str = Field(default="", description="The benchmark's slug, once more.")
 
 
-class RevisedGold(Form):
-    task: str | None = None
-    file: Files = Field(default=None, description="The corrected gold: one file, or one per reference.")
-    drop: str | None = Field(default=None, description="An item's id. Repeat the field for more.")
-    reason: str = Field(default="", description="Shown to everyone.")
-    preview: bool = False
-
-
-class Campaign(Form):
-    file: File = Field(default=None, description="The table.")
-    attached: Files = Field(default=None, description="The table's files, in the order in which it first names them.")
-
-
-def _info(benchmark: str, notes: list[str] | None = None) -> BenchmarkInfo:
-    return schemas.describe(site(), viewer(), site().today(benchmark)).model_copy(update={"notes": notes or []})
+def info(benchmark: str, notes: list[str] | None = None) -> BenchmarkInfo:
+    described = schemas.describe(site(), viewer(), site().today(benchmark))
+    return described.model_copy(update={"notes": [*(notes or []), *confirmation().consequences]})
 
 
 @routes.get("/benchmarks")
+@routes.input(BenchmarksQuery, location="query", arg_name="query")
 @routes.output(many(BenchmarkInfo))
-def list_benchmarks() -> list[BenchmarkInfo]:
-    """Every benchmark."""
-    return [schemas.describe(site(), viewer(), site().today(slug), labels=False) for slug in site().slugs()]
+def list_benchmarks(query: BenchmarksQuery) -> list[BenchmarkInfo]:
+    """The benchmarks that you may see, without their archived tasks."""
+    listed = directory.listed(site(), viewer(), archived=query.archived)
+    described = (schemas.describe(site(), viewer(), each, labels=False) for each in listed)
+    return [each.model_copy(update={"tasks": each.live_tasks}) for each in described]
 
 
 @routes.post("/benchmarks")
-@routes.input(Zipped, location="files", arg_name="form")
+@routes.input(NewBenchmark, location="files", arg_name="form")
 @routes.output(BenchmarkInfo, status_code=201)
 @routes.doc(security="token")
-def create_benchmark(form: Zipped) -> BenchmarkInfo:
+def create_benchmark(form: NewBenchmark) -> BenchmarkInfo | Response:
     """Create a benchmark (admins)."""
     viewer().require_admin()
     unpacked = bundle.unpack(one_upload().data, site().limits)
-    return _info(unpacked.definition.slug, creation.create(site(), viewer(), unpacked))
+    if form.dry_run or flag("dry_run"):
+        return jsonify(review.of_bundle(unpacked, site().limits).model_dump(mode="json"))
+    return info(unpacked.definition.slug, creation.create(site(), viewer(), unpacked))
 
 
 @routes.get("/benchmarks/<benchmark>")
 @routes.output(BenchmarkInfo)
 def get_benchmark(benchmark: str) -> BenchmarkInfo:
     """A benchmark's rules, tasks and gold versions."""
-    return _info(benchmark)
+    return info(benchmark)
 
 
-@routes.put("/benchmarks/<benchmark>")
-@routes.input(Zipped, location="files", arg_name="form")
+@routes.delete("/benchmarks/<benchmark>")
+@routes.input(Deletion, location="query", arg_name="query")
+@routes.output({}, status_code=204)
+@routes.doc(security="token")
+def delete_benchmark(benchmark: str, query: Deletion) -> str:
+    """Delete a benchmark with its gold and uploads, for good (admins)."""
+    lifecycle.delete(site(), viewer(), benchmark, query.confirm)
+    return ""
+
+
+@routes.post("/benchmarks/<benchmark>/terms")
 @routes.output(BenchmarkInfo)
 @routes.doc(security="token")
-def update_benchmark(benchmark: str, form: Zipped) -> BenchmarkInfo:
-    """Change the rules, or add tasks and metrics. Gold is never changed (organisers)."""
-    viewer().require_organiser(site().today(benchmark).id)
-    unpacked = bundle.unpack(one_upload().data, site().limits)
-    return _info(benchmark, rule_changes.update(site(), viewer(), benchmark, unpacked))
+def accept_terms(benchmark: str) -> BenchmarkInfo:
+    """Accept the benchmark's terms. Who did, and when, is recorded."""
+    downloads.accept_terms(site(), viewer(), benchmark)
+    return info(benchmark)
 
 
-@routes.post("/benchmarks/<benchmark>/reveal")
-@routes.input(OfTask, location="query", arg_name="which")
-@routes.output(BenchmarkInfo)
-@routes.doc(security="token")
-def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
-    """Open blind and private scores and anonymous names. It cannot be undone (organisers)."""
-    revealed = admin.reveal(site(), viewer(), benchmark, which.task)
-    return _info(benchmark, [f"revealed {', '.join(revealed)}", *admin.after_reveal(site(), benchmark)])
-
-
-@routes.put("/benchmarks/<benchmark>/deadline")
-@routes.input(Deadline, arg_name="deadline")
-@routes.output(BenchmarkInfo)
-@routes.doc(security="token")
-def set_deadline(benchmark: str, deadline: Deadline) -> BenchmarkInfo:
-    """Move a deadline (organisers)."""
-    admin.set_deadline(site(), viewer(), benchmark, deadline.task, deadline.closes)
-    return _info(benchmark)
-
-
-@routes.post("/benchmarks/<benchmark>/grants")
-@routes.input(Grant, arg_name="grant")
-@routes.output(Grant, status_code=201)
-@routes.doc(security="token")
-def grant_uploads(benchmark: str, grant: Grant) -> Grant:
-    """Give a team uploads beyond its quota (organisers)."""
-    actions.grant(site(), viewer(), benchmark, grant.task, grant.team, grant.uploads)
-    return grant
-
-
-@routes.post("/benchmarks/<benchmark>/gold")
-@routes.input(RevisedGold, location="files", arg_name="form")
-@routes.output(gold_revision.GoldRevision)
-@routes.doc(security="token")
-def revise_gold(benchmark: str, form: RevisedGold) -> gold_revision.GoldRevision:
-    """Make, or preview, a new gold version (organisers)."""
-    drop = [item for item in request.form.getlist("drop") if item]
-    return gold_revision.revise(
-        site(), viewer(), benchmark, form.task, uploads(), drop, form.reason, preview=form.preview
-    )
-
-
-@routes.post("/benchmarks/<benchmark>/imports")
-@routes.input(Campaign, location="files", arg_name="form")
-@routes.output(imports.Imported)
-@routes.doc(security="token")
-def import_table(benchmark: str, form: Campaign) -> imports.Imported:
-    """Import dated files and reported numbers from a table (organisers)."""
-    viewer().require_organiser(site().today(benchmark).id)
-    return imports.import_table(site(), viewer(), benchmark, one_upload(), [each.data for each in uploads("attached")])
+@routes.get("/benchmarks/<benchmark>/files/<name>")
+def get_file(benchmark: str, name: str) -> Response:
+    """One of the files that the organisers hand out."""
+    return streamed(name, *downloads.attachment(site(), viewer(), benchmark, name))
 
 
 @routes.get("/benchmarks/<benchmark>/tasks/<task>/sample")

@@ -1,16 +1,20 @@
 """Upload, list, withdraw and pick submissions."""
 
+from collections.abc import Callable
+from typing import Any
+
 from apiflask import APIBlueprint
 from flask import Response, request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from leaderboard.errors import Invalid, as_flag, as_key
+from leaderboard.formats.refusal import listing
 from leaderboard.standings import reply_tables
 from leaderboard.submissions import accept, actions, storage, summaries
 from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.summaries import Submission
 from leaderboard.web.api.forms import File, Form, many, one_upload
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, flag, site, viewer
 from leaderboard.web.replies import Formatted, download, formatted
 from leaderboard.web.upload_turns import arrived
 
@@ -30,17 +34,29 @@ class Sent(Form):
     description: str = ""
     paper_url: str = ""
     code_url: str = ""
+    metadata: str = Field(default="{}", description="A JSON object with values for the benchmark's fields.")
     team: str | None = Field(default=None, description="For organisers; by default a team named like the system.")
     submitted_at: str | None = Field(default=None, description="For organisers.")
     baseline: bool = Field(default=False, description="For organisers.")
 
-    def request(self) -> UploadRequest:
+    def request(self, benchmark: str) -> UploadRequest:
+        """One of the benchmark's fields may also be sent as a form field of its own name."""
+        try:
+            given = TypeAdapter(dict[str, Any]).validate_json(self.metadata)
+        except ValidationError:
+            raise Invalid('metadata must be a JSON object, such as {"params": 7e9}') from None
+        declared = [each.name for each in site().today(benchmark).rules.fields]
+        others = [name for name in (*request.form, *request.files) if name not in (*Sent.model_fields, "agreed")]
+        unknown = [name for name in others if name not in declared or name in request.files]
         about = storage.About(self.description, self.paper_url, self.code_url)
         same = ("task", "system", "default_system", "track", "team", "submitted_at", "baseline")
         return UploadRequest(
             one_upload(),
             about=about,
+            metadata={name: request.form[name] for name in others if name not in unknown} | given,
+            notes=[f"ignored {listing(unknown)}, which the upload and the benchmark have no field for"] * bool(unknown),
             arrived=arrived(),
+            confirmation=confirmation(),
             prediction_column=list(filter(None, request.form.getlist("prediction_column"))),
             wording=lambda key: f"{as_flag(key)}, or the upload's field {as_key(key)}",
             **{name: getattr(self, name) for name in same},
@@ -57,6 +73,8 @@ class SubmissionsQuery(Formatted, Form):
 class SubmissionEdit(BaseModel):
     system: str | None = Field(default=None, description="Renames the system throughout the benchmark.")
     track: str | None = Field(default=None, description="For organisers.")
+    team: str | None = Field(default=None, description="For organisers: moves the submission to this team.")
+    metadata: dict[str, Any] | None = Field(default=None, description="Fields to correct; null removes a value.")
 
 
 class Disqualification(BaseModel):
@@ -77,16 +95,16 @@ def submit(benchmark: str, sent: Sent) -> tuple[list[Submission], int]:
     One file may hold several systems or tasks; all are stored, or none. The reply comes after the commit.
     A repeat with the same Idempotency-Key header gets the same submissions.
     """
+    upload = sent.request(benchmark)
     # Only checking is never taken for a real upload, wherever the flag was put.
-    if sent.check or request.args.get("check", "false").lower() not in ("false", "0"):
-        return summaries.checked(
-            site().today(benchmark), accept.check(site(), viewer(), benchmark, sent.request())
-        ), 200
-    accepted = accept.accept(site(), viewer(), benchmark, sent.request(), request.headers.get("Idempotency-Key", ""))
+    if sent.check or flag("check"):
+        return summaries.checked(site().today(benchmark), accept.check(site(), viewer(), benchmark, upload)), 200
+    accepted = accept.accept(site(), viewer(), benchmark, upload, request.headers.get("Idempotency-Key", ""))
     today = site().today(benchmark)
     replies = summaries.describe(site(), viewer(), today, [today.entry(each.id) for each in accepted])
     for reply, each in zip(replies, accepted, strict=True):
         if not each.new:
+            reply.notes += (note for note in upload.notes if note not in reply.notes)
             reply.notes.append(f"this was already stored as submission {each.id}, so nothing was added or charged")
     return replies, 202
 
@@ -122,7 +140,16 @@ def get_file(submission_id: int) -> Response:
 @routes.doc(security="token")
 def withdraw(submission_id: int) -> Submission:
     """Take a submission off today's board. Past boards keep it."""
-    actions.withdraw(site(), viewer(), submission_id)
+    actions.withdraw(site(), viewer(), submission_id, confirmation())
+    return _current(submission_id)
+
+
+@routes.delete("/submissions/<int:submission_id>/withdrawal")
+@routes.output(Submission)
+@routes.doc(security="token")
+def undo_withdrawal(submission_id: int) -> Submission:
+    """Put a withdrawn submission back (organisers)."""
+    actions.undo_withdrawal(site(), viewer(), submission_id)
     return _current(submission_id)
 
 
@@ -131,13 +158,19 @@ def withdraw(submission_id: int) -> Submission:
 @routes.output(Submission)
 @routes.doc(security="token")
 def correct(submission_id: int, correction: SubmissionEdit) -> Submission:
-    """Rename a submission's system, or correct its track."""
-    if correction.system is not None and correction.track is None:
-        actions.rename(site(), viewer(), submission_id, correction.system)
-    elif correction.track is not None and correction.system is None:
-        actions.correct_track(site(), viewer(), submission_id, correction.track)
-    else:
-        raise Invalid("give either `system` or `track`")
+    """Rename a submission's system, correct its track or its fields, or move it to another team."""
+    edits: dict[str, Callable[..., None]] = {
+        "metadata": actions.correct_metadata,
+        "system": actions.rename,
+        "track": actions.correct_track,
+        "team": actions.move,
+    }
+    given = {key: value for key, value in correction if value is not None}
+    if len(given) != 1:
+        viewer().require(summaries.is_own(site(), viewer(), submission_id), "this submission is another team's")
+        raise Invalid("give one of `system`, `track`, `team` and `metadata`")
+    [(key, value)] = given.items()
+    edits[key](site(), viewer(), submission_id, value)
     return _current(submission_id)
 
 

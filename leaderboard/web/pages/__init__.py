@@ -10,8 +10,12 @@ from leaderboard.web.pages import (
     boards,
     docs,
     filters,
+    gold,
+    lifecycle,
     links,
     organiser,
+    people,
+    sharing,
     sign_in,
     sql,
     submission_actions,
@@ -23,8 +27,8 @@ from leaderboard.web.pages import (
 
 def install(app: APIFlask) -> None:
     filters.install(app)
-    reading = (benchmarks, boards, submissions, sql, docs)
+    reading = (benchmarks, boards, submissions, sharing, sql, docs)
     accounts = (sign_in, account, teams, links, admin)
-    campaign = (submit, submission_actions, organiser, benchmark_rules)
+    campaign = (submit, submission_actions, organiser, people, gold, lifecycle, benchmark_rules)
     for module in (*reading, *accounts, *campaign):
         app.register_blueprint(module.routes)

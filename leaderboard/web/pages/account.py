@@ -4,20 +4,36 @@ from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
 from leaderboard.accounts import membership, tokens, users
+from leaderboard.benchmarks import directory
+from leaderboard.benchmarks.rules import Rules
 from leaderboard.web import sessions
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, only_once, show_secret, whole_number, writing
-from leaderboard.web.pages.sign_in import new_password, verified
+from leaderboard.web.pages.sign_in import new_password, typed_profile, verified
 
 routes = Blueprint("account", __name__, url_prefix="/account")
 
 
+def _examples() -> list[Rules]:
+    """The benchmarks whose pages show how to use a token, with the viewer's own first."""
+    listed = sorted(directory.listed(site(), viewer()), key=lambda each: each.id not in viewer().entered)
+    return [each.rules for each in listed]
+
+
 @routes.get("")
 def page() -> str:
-    viewer().require_user()
     with site().database.read() as connection:
+        profile = users.profile(connection, viewer().require_user())
         teams, live = membership.own(connection, viewer()), tokens.listing(connection, viewer())
-    return render_template("accounts/account.html", teams=teams, tokens=live)
+    return render_template("accounts/account.html", teams=teams, tokens=live, profile=profile, examples=_examples())
+
+
+@routes.post("/profile")
+@form_on(page)
+def set_profile() -> Response:
+    with writing() as (connection, _):
+        users.set_profile(connection, viewer().require_user(), typed_profile())
+    return done(url_for(".page"), "Your details are saved.")
 
 
 @routes.post("/password")
@@ -48,7 +64,7 @@ def create_token() -> str:
     with writing() as (connection, now):
         secret = tokens.create(connection, viewer(), field("name"), now)
     advice = "It acts as you. Send it as Authorization: Bearer TOKEN, or give it to the command with --token."
-    return show_secret("Your new token", secret, advice, url_for(".page"))
+    return show_secret("Your new token", secret, advice, url_for(".page"), examples=_examples())
 
 
 @routes.post("/tokens/revoke")

@@ -19,7 +19,7 @@ _STATIC = Path(__file__).resolve().parent.parent / "static"
 def _listings(site: Site, viewer: Viewer, slug: str) -> dict[str, tuple[str, schemas.Listing]]:
     """Each page's file name, to its title and its view: every board, on each split that may be seen."""
     rules = site.today(slug).rules
-    titles: dict[str | None, str] = {None: "Overall"} if len(rules.tasks) > 1 else {}
+    titles: dict[str | None, str] = {None: "Overall"} if len(rules.live_tasks) > 1 else {}
     found: dict[str, tuple[str, schemas.Listing]] = {}
     for task, title in (titles | {task.slug: task.title for task in rules.tasks}).items():
         with suppress(Invalid, Forbidden):  # there is no overall board, or not yet
@@ -47,7 +47,7 @@ def build(site: Site, viewer: Viewer, slug: str) -> bytes:
         for name, (_, listing) in pages.items():
             board = schemas.board(boards.standings(site, viewer, slug, listing), listing)
             context = {"info": info, "board": board, "pages": pages, "current": name, "method": reply_tables.METHOD}
-            archive.writestr(name, render_template("archived.html", archived=True, **context))
+            archive.writestr(name, render_template("archived.html", archived=True, to=None, **context))
         for name in ("site.css", "standings.css", "icon.svg"):
             archive.write(_STATIC / name, name)
     return out.getvalue()

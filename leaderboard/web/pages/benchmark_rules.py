@@ -11,11 +11,11 @@ from werkzeug import Response
 from leaderboard.benchmarks import bundle, creation
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.definition import BadDefinition
-from leaderboard.benchmarks.rules import Rules
+from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.rescoring import rule_changes
 from leaderboard.web.api.forms import uploads
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages import rules_form
 from leaderboard.web.pages.forms import done, field, form_on
 from leaderboard.web.pages.organiser import organised, render
@@ -28,8 +28,12 @@ def _zones() -> list[str]:
     return sorted(available_timezones())
 
 
-def _form(rules: Rules | None) -> dict[str, object]:
-    return {"rules": rules, "filled": rules_form.filled(rules), "form": rules_form, "zones": _zones()}
+def _form(today: Snapshot | None) -> dict[str, object]:
+    return {"today": today, "filled": rules_form.filled(today), "form": rules_form, "zones": _zones()}
+
+
+def _edition(today: Snapshot) -> str:
+    return str(today.events("rules")[-1].revision)
 
 
 def _zipped() -> Bundle:
@@ -54,9 +58,9 @@ def new() -> str:
 
 
 def _create(given: Bundle) -> Response:
-    notes = creation.create(site(), viewer(), given)
-    address = url_for("organiser.schedule", benchmark=given.definition.slug)
-    return done(address, "\n".join(["The benchmark is created.", *notes]))
+    notes = creation.create(site(), viewer(), given, as_draft=True)
+    address = url_for("lifecycle.review_page", benchmark=given.definition.slug)
+    return done(address, f"The benchmark is created as a draft{', with warnings below' * bool(notes)}. Look it over.")
 
 
 @routes.post("/new-benchmark")
@@ -77,23 +81,25 @@ def create_from_zip() -> Response:
 @routes.get("/benchmarks/<benchmark>/organise/rules")
 def rules(benchmark: str) -> str:
     today = organised(benchmark)
-    return render("rules", benchmark, edition=len(today.events("rules")), **_form(today.rules))
+    return render("rules", benchmark, edition=_edition(today), **_form(today))
 
 
 def _update(benchmark: str, given: Bundle) -> Response:
-    changes = rule_changes.update(site(), viewer(), benchmark, given)
-    return done(url_for(".rules", benchmark=benchmark), "\n".join(["Saved.", *changes]))
+    today = site().today(benchmark)
+    changes = rule_changes.update(site(), viewer(), benchmark, given, confirmation())
+    page = "lifecycle.review_page" if today.status == "draft" else ".rules"
+    return done(url_for(page, benchmark=site().today(today.id).rules.slug), "\n".join(["Saved.", *changes]))
 
 
 @routes.post("/benchmarks/<benchmark>/organise/rules")
 @form_on(rules)
 def update(benchmark: str) -> Response:
     today = organised(benchmark)
-    if field("edition") != str(len(today.events("rules"))):
+    if field("edition") != _edition(today):
         # Or a form that was opened before a deadline was extended would quietly put the old one back.
         raise Conflict("the rules changed after you opened this form; open it again in a new tab and redo your changes")
     with _without_file_name():
-        return _update(benchmark, rules_form.bundle(today.rules))
+        return _update(benchmark, rules_form.bundle(today))
 
 
 @routes.post("/benchmarks/<benchmark>/organise/rules/zip")

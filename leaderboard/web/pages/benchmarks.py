@@ -1,16 +1,21 @@
 """The list of benchmarks, and one benchmark's rules and data."""
 
-from flask import Blueprint, render_template
+import posixpath
 
+from flask import Blueprint, render_template, url_for
+from werkzeug import Response
+
+from leaderboard.benchmarks import directory, downloads
+from leaderboard.benchmarks.bundle import IMAGE_TYPES
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.schemas import BenchmarkInfo, describe
-from leaderboard.standings import boards, schemas
-from leaderboard.web.context import site, viewer
+from leaderboard.standings import leaders
+from leaderboard.web import sessions
+from leaderboard.web.context import flag, site, viewer
+from leaderboard.web.pages.forms import done, field, form_on
 
 routes = Blueprint("benchmarks", __name__)
-
-_TASKS_SUMMARISED = 8
 
 
 def info_of(benchmark: str, *, labels: bool = False) -> BenchmarkInfo:
@@ -20,20 +25,44 @@ def info_of(benchmark: str, *, labels: bool = False) -> BenchmarkInfo:
 
 @routes.get("/")
 def index() -> str:
-    def leaders(info: BenchmarkInfo) -> list[schemas.Board]:
-        listings = (schemas.Listing(task=task.slug, limit=1) for task in info.tasks[:_TASKS_SUMMARISED])
-        return [schemas.board(boards.standings(site(), viewer(), info.slug, each), each) for each in listings]
-
-    return render_template("index.html", benchmarks=[(info, leaders(info)) for info in map(info_of, site().slugs())])
+    listed = directory.listed(site(), viewer(), archived=flag("archived"))
+    return render_template(
+        "index.html",
+        benchmarks=[(each, leaders.of_benchmark(site(), viewer(), each)) for each in listed],
+        has_archive=bool(directory.listed(site(), viewer(), archived=True)),
+    )
 
 
 @routes.get("/benchmarks/<benchmark>/about")
 def about(benchmark: str) -> str:
     today = site().today(benchmark)
     offered = {}
-    for task in today.rules.tasks:
+    for task in today.rules.live_tasks:
         permissions = permissions_of(viewer(), today, task.slug, site().clock())
         materials = permissions.sees(Resource.MATERIALS)
-        has_sources = materials and items_of(site(), task, today.gold(task.slug)).sources is not None
+        has_sources = (
+            materials
+            and permissions.sees(Resource.DOWNLOADS)
+            and items_of(site(), task, today.gold(task.slug)).sources is not None
+        )
         offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": permissions.sees(Resource.GOLD)}
     return render_template("about.html", info=info_of(benchmark, labels=True), offered=offered, section="about")
+
+
+@routes.post("/benchmarks/<benchmark>/terms")
+@form_on(about)
+def accept_terms(benchmark: str) -> Response:
+    downloads.accept_terms(site(), viewer(), benchmark, field("version") or None)
+    return done(
+        sessions.on_site(field("next")) or url_for(".about", benchmark=benchmark), "You have accepted the terms."
+    )
+
+
+@routes.get("/benchmarks/<benchmark>/images/<path:name>")
+def image(benchmark: str, name: str) -> Response:
+    _, parts = downloads.attachment(site(), viewer(), benchmark, name, image=True)
+    # An SVG file that is opened by itself could otherwise run its scripts.
+    headers = {
+        "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+    }
+    return Response(parts, mimetype=IMAGE_TYPES[posixpath.splitext(name)[1].lower()], headers=headers)

@@ -3,27 +3,32 @@
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from flask import Blueprint, Response, make_response, render_template, request, url_for
+from flask import Blueprint, make_response, redirect, render_template, request
 from markupsafe import Markup
+from werkzeug import Response
 
+from leaderboard import times
 from leaderboard.benchmarks.schemas import describe
-from leaderboard.errors import Forbidden, Invalid, NotFound
+from leaderboard.errors import Forbidden, Invalid, NotFound, suggestion
 from leaderboard.standings import boards, comparison, reply_tables, schemas
 from leaderboard.standings.view import View
 from leaderboard.web import board_cache, queries
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages import charts
+from leaderboard.web.pages.addresses import Addresses, without_the_usual
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.filters import with_query
 from leaderboard.web.pages.parameters import parsed
 
 routes = Blueprint("boards", __name__)
-
 PAGE_ROWS = 50
 _MOST_CHOICES = 300
 Page = Callable[[str, str | None], Response | str]
+
+
+@routes.before_request
+def tidy_the_address() -> Response | None:
+    return redirect(address, 303) if (address := without_the_usual()) else None
 
 
 def _of_board(suffix: str) -> Callable[[Page], Page]:
@@ -38,24 +43,18 @@ def _of_board(suffix: str) -> Callable[[Page], Page]:
 
 
 def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
-    """With what the frame round every view needs: tabs, the view's form, and its options for links."""
-    benchmark, first = board.first.facts.rules.slug, board.first
-    offered = [set(each.slices()) for each in board.scopes]
-    options = board.view.model_dump(exclude={"task"}, exclude_defaults=True)
-    task = None if board.aggregate else first.task.slug
-
-    def link(view: str, **more: Any) -> str:
-        return with_query(url_for(f"boards.{view}", benchmark=benchmark, task=task), options, **more)
-
+    """With what the frame round every view needs: tabs, the view's form, and its addresses."""
+    offered = sorted(set.intersection(*(set(each.slices()) for each in board.scopes)))[:_MOST_CHOICES]
+    addresses = Addresses(board)
     return render_template(
         template,
-        info=describe(site(), viewer(), first.today, labels=False),
+        info=describe(site(), viewer(), board.first.today, labels=False),
         section="boards",
         standings=board,
-        task=task,
+        task=addresses.task,
         view=board.view,
-        link=link,
-        slices=sorted(set.intersection(*offered))[:_MOST_CHOICES],
+        to=addresses,
+        slices=sorted({*offered, *filter(None, [board.view.slice])}),
         splits=boards.visible_splits(board),
         **context,
     )
@@ -75,12 +74,11 @@ def board(benchmark: str, task: str | None = None) -> Response | str:
     try:
         standings = boards.standings(site(), viewer(), benchmark, query)
     except (Invalid, Forbidden) as refusal:
-        if query.but() != View():
+        if query.but(revision=None, as_of=None, late=False) != View():
             raise
         return render_template("no_overall.html", info=info_of(benchmark), section="boards", reason=str(refusal))
     shown, table = board_cache.served(standings, lambda each: _table(each, query))
-    cited = {"revision": shown.revision, "split": shown.split}
-    return _render("board.html", standings, board=shown, query=query, cited=cited, table=table)
+    return _render("board.html", standings, board=shown, query=query, table=table)
 
 
 @_of_board("/pairwise")
@@ -98,14 +96,18 @@ def compare(benchmark: str, task: str | None = None) -> Response | str:
         return parsed(queries.CompareQuery, task=task).export(benchmark)
     standings = boards.standings(site(), viewer(), benchmark, parsed(View, task=task))
     rows = [row for row in standings.rows() if row.samples is not None][:_MOST_CHOICES]
-    choices = {f"#{row.entry.id}": standings.credit(row) for row in rows}
+    choices = [schemas.board_row(standings, row).model_dump(include={"system", "team", "track", "key"}) for row in rows]
+    given = {side: name for side in ("first", "second") if (name := request.args.get(side))}
     query = compared = None
-    if len(chosen := dict(zip(("first", "second"), choices, strict=False))) == 2 or "second" in request.args:
-        query = parsed(queries.CompareQuery, chosen, task=task)
-        try:
+    try:
+        taken = {comparison.find(standings, name).key for name in given.values()}
+        others = (row.key for row in rows if row.key not in taken)
+        chosen = dict(zip((side for side in ("first", "second") if side not in given), others, strict=False))
+        if len(given | chosen) == 2:
+            query = parsed(queries.CompareQuery, chosen, task=task)
             compared = comparison.compare(standings, query.first, query.second, query.limit, query.offset)
-        except NotFound as error:  # the form's date or track has left one of them out
-            return make_response(_render("compare.html", standings, absent=str(error)), error.status)
+    except (NotFound, Invalid) as error:  # the form's date or track has left one of them out
+        return make_response(_render("compare.html", standings, absent=str(error)), error.status)
     return _render("compare.html", standings, choices=choices, comparison=compared, query=query)
 
 
@@ -115,19 +117,36 @@ def history(benchmark: str, task: str | None = None) -> Response | str:
     if query.format:
         return query.export(benchmark)
     standings = boards.standings(site(), viewer(), benchmark, query.but(split=query.split or "public"))
-    found = query.answer(benchmark)
-    credits = [standings.credit(row) for row in standings.rows()[:_MOST_CHOICES]]
-    chart = charts.records(found, min(filter(None, [standings.first.facts.as_of, site().clock()])))
-    return _render("history.html", standings, history=found, query=query, credits=credits, chart=chart)
+    found = query.model_copy(update={"every": True}).answer(benchmark)
+    chart = charts.over_time(found, standings.first.facts.as_of or site().clock(), Addresses(standings).submission)
+    return _render("history.html", standings, history=found, query=query, chart=chart)
+
+
+@_of_board("/plot")
+def plot(benchmark: str, task: str | None = None) -> Response | str:
+    standings = boards.standings(site(), viewer(), benchmark, parsed(View, task=task))
+    numbers = [each.name for each in standings.first.facts.rules.fields if each.type == "number"]
+    if (field := request.args.get("x") or next(iter(numbers), "")) not in numbers:
+        raise NotFound(f'teams give no number "{field}" here; {suggestion(field, numbers)}')
+    shown, more = (
+        schemas.board(standings, schemas.Listing(**dict(standings.view))),
+        request.args.get("better") == "more",
+    )
+    rows = charts.best_trade_offs(shown, field, more_is_better=more)
+    chart = rows and charts.against(shown, standings.title, field, rows, Addresses(standings).submission)
+    return _render("plot.html", standings, numbers=numbers, field=field, rows=rows, chart=chart, total=shown.total)
 
 
 @_of_board("/diff")
 def diff(benchmark: str, task: str | None = None) -> Response | str:
-    day = site().clock().astimezone(ZoneInfo(site().today(benchmark).rules.timezone)).date()
-    query = parsed(queries.DiffQuery, {"start": str(day - timedelta(days=90)), "end": str(day)}, task=task)
+    today = site().today(benchmark)
+    end = request.args.get("as_of") or str(times.local(site().clock(), today.rules.timezone).date())
+    start = times.local(times.moment(end, today.rules.timezone), today.rules.timezone).date()
+    start -= min(timedelta(days=90), start - start.min)
+    query = parsed(queries.DiffQuery, {"start": str(start), "end": end}, task=task)
     if query.format:
         return query.export(benchmark)
-    if len(query.start) == len(query.end) == len(str(day)) and query.start > query.end:
+    if len(query.start) == len(query.end) == len(str(start)) and query.start > query.end:
         query = query.model_copy(update={"start": query.end, "end": query.start})
     standings = boards.standings(site(), viewer(), benchmark, query)
     return _render("diff.html", standings, diff=query.answer(benchmark), query=query)

@@ -1,90 +1,85 @@
-"""Charts, drawn by pygal as SVG. They are shown as images, so nothing in them can run."""
+"""The plots of a board: its history, and its scores against a fact that teams give."""
 
-import base64
-import re
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime
 
-from leaderboard.standings import reply_tables
+from leaderboard.plots import Axis, Dot, Line, Plot, compact
 from leaderboard.standings.history import History, Point
-from leaderboard.times import local
+from leaderboard.standings.reply_tables import shown
+from leaderboard.standings.schemas import Board, BoardRow
 
-# The text, the grid and the two series, as in site.css. An image cannot see the page's own colours.
-_THEMES = {"light": ("#586174", "#dfe3ea", "#2357c6", "#b45309"), "dark": ("#9ba5b8", "#2b3341", "#8ab0ff", "#f0b35e")}
-_EPOCH = datetime.fromtimestamp(0, UTC)
-_SIZES = {"wide": (1000, 320), "narrow": (380, 260)}
-
-
-@dataclass(frozen=True)
-class Picture:
-    media: str
-    address: str
+MOST_DOTS = 3000
+STYLES = 5
+Link = Callable[[int], str]
+"""A submission's address, from its id."""
 
 
-def records(history: History, until: datetime) -> list[Picture]:
-    """The best score over time as steps, for each theme and width. The last is the default."""
-    if not history.records:
-        return []
-    return [
-        Picture(
-            " and ".join(
-                ["(prefers-color-scheme: dark)"] * (theme == "dark") + ["(max-width: 40rem)"] * (size == "narrow")
-            ),
-            "data:image/svg+xml;base64," + base64.b64encode(_draw(history, until, theme, size)).decode(),
-        )
-        for theme in ("dark", "light")
-        for size in ("narrow", "wide")
-    ]
+def _who(each: Point | BoardRow) -> str:
+    return each.system + f" ({each.team})" * (each.team != each.system)
 
 
-def _steps(points: list[Point], end: float) -> list[object]:
-    """Each score holds until the next. Only the points where one arrived get a dot."""
+def _steps(points: Sequence[Point], end: float) -> list[tuple[float, float]]:
+    """Each score holds until the next."""
     times = [point.submitted_at.timestamp() for point in points]
-    return [
-        node
-        for point, since, until in zip(points, times, [*times[1:], end], strict=True)
-        for node in ({"value": (since, point.score)}, {"value": (until, point.score), "node": {"r": 0}})
+    spans = zip(points, times, [*times[1:], end], strict=True)
+    return [(time, point.score) for point, since, until in spans for time in (since, until)]
+
+
+def over_time(history: History, until: datetime, link: Link) -> Plot | None:
+    """Every submission as a point, behind the line of records and a line for each system that is followed."""
+    if not history.records:
+        return None
+    times = [point.submitted_at.timestamp() for point in history.submissions]
+    x = Axis.of_time(min(times), max(until.timestamp(), *times), history.timezone)
+    series = {"The record": ("", history.records)}
+    for number, name in enumerate(dict.fromkeys(map(_who, history.progress))):
+        series[f"{name} "] = f"series-{number % STYLES + 1}", [each for each in history.progress if _who(each) == name]
+    field = history.submissions[:: len(times) // MOST_DOTS + 1]
+    dots = [
+        Dot(
+            each.submitted_at.timestamp(),
+            each.score,
+            f"{_who(each)}: {shown(each.score, history.scale)}",
+            style,
+            link(each.submission),
+        )
+        for style, points in [("rest", field), *series.values()]
+        for each in points
     ]
+    lines = [Line(_steps(points, x.ticks[-1][0]), style, name) for name, (style, points) in series.items()]
+    some = f" (the grey points are {len(field):,} of {len(times):,})" * (len(field) < len(times))
+    y = Axis.spanning(history.title, [dot.y for dot in dots])
+    return Plot(f"Every submission over time{some}", x, y, lines, dots)
 
 
-def _draw(history: History, until: datetime, theme: str, size: str) -> bytes:
-    import pygal
-    from pygal.style import Style
+def best_trade_offs(board: Board, field: str, *, more_is_better: bool) -> list[tuple[BoardRow, float, bool]]:
+    """The rows that have a score and this number, each with whether no other is as good on both and better on one."""
+    rows = [
+        (row, row.metadata[field])
+        for row in board.rows
+        if row.score is not None and type(row.metadata.get(field)) is float
+    ]
+    signs = -1 if more_is_better else 1, -1 if board.higher_is_better else 1
+    costs = [(signs[0] * value, signs[1] * (row.score or 0)) for row, value in rows]
+    frontier: list[tuple[float, float]] = []
+    for cost in sorted(costs):
+        if not frontier or cost[1] < frontier[-1][1]:
+            frontier.append(cost)
+    marked = [(row, value, cost in frontier) for (row, value), cost in zip(rows, costs, strict=True)]
+    return sorted(marked, key=lambda each: signs[0] * each[1])
 
-    text, grid, *series = _THEMES[theme]
-    times = [point.submitted_at.timestamp() for point in (*history.records, *history.progress)]
-    start = min(times)
-    end = max(until.timestamp(), *times, start + 3600)
-    pattern = "%Y-%m-%d" if end - start > timedelta(days=4).total_seconds() else "%m-%d %H:%M"
-    ticks = 3 if size == "narrow" else 6
-    style = Style(
-        background="transparent",
-        plot_background="transparent",
-        colors=series,
-        font_family="system-ui, sans-serif",
-        **dict.fromkeys(("foreground", "foreground_strong"), text),
-        **dict.fromkeys(("foreground_subtle", "guide_stroke_color", "major_guide_stroke_color"), grid),
-        **dict.fromkeys(("label_font_size", "major_label_font_size"), 12),
-        **dict.fromkeys(("guide_stroke_dasharray", "major_guide_stroke_dasharray"), "none"),
-        stroke_opacity=1,
-        opacity=1,
-    )
-    chart = pygal.XY(
-        width=_SIZES[size][0],
-        height=_SIZES[size][1],
-        explicit_size=True,
-        style=style,
-        js=[],
-        show_legend=False,
-        dots_size=3.5,
-        max_scale=7,
-        margin_right=40,
-        truncate_label=-1,
-        x_labels=[start + (end - start) * tick / (ticks - 1) for tick in range(ticks)],
-        x_value_formatter=lambda time: local(_EPOCH + timedelta(seconds=time), history.timezone).strftime(pattern),
-        value_formatter=lambda score: reply_tables.shown(score, history.scale),
-    )
-    chart.add("best", _steps(history.records, end), stroke_style={"width": 2.2})
-    if history.progress:
-        chart.add("followed", _steps(history.progress, end), stroke_style={"width": 1.5, "dasharray": "5,4"})
-    return re.sub(rb"<script.*?</script>", b"", chart.render(), flags=re.DOTALL)
+
+def against(board: Board, title: str, field: str, rows: Sequence[tuple[BoardRow, float, bool]], link: Link) -> Plot:
+    dots = [
+        Dot(
+            value,
+            row.score or 0,
+            f"{_who(row)}: {shown(row.score or 0, board.scale)}, {field} {compact(value)}",
+            "" if is_best else "rest",
+            link(row.submission),
+        )
+        for row, value, is_best in rows
+    ]
+    x = Axis.spanning(field, [dot.x for dot in dots], may_be_logarithmic=True)
+    frontier = Line([dot[:2] for dot in dots if not dot.style], name="The best trade-offs")
+    return Plot(f"{title} against {field}", x, Axis.spanning(title, [dot.y for dot in dots]), [frontier], dots)

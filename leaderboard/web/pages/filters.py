@@ -1,6 +1,7 @@
 """What templates use to show values and to link to other views."""
 
 import shlex
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
@@ -11,24 +12,34 @@ from flask import Flask, request, url_for
 from jinja2 import ChoiceLoader, PackageLoader, pass_context
 from jinja2.runtime import Context
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markdown_it.token import Token
+from markupsafe import Markup, escape
 
 from leaderboard import times
+from leaderboard.benchmarks.bundle import image_path
+from leaderboard.benchmarks.schemas import BenchmarkInfo
 from leaderboard.standings import reply_tables
+from leaderboard.table_output import Number
 from leaderboard.web.context import viewer
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
-def markdown(text: str) -> Markup:
-    """HTML in the text stays text, and only http(s) links survive."""
-    html = nh3.clean(
-        _MARKDOWN.render(text),
-        tags=nh3.ALLOWED_TAGS - {"img"},
-        url_schemes={"http", "https"},
-        link_rel="nofollow noopener noreferrer",
-    )
-    return Markup(html)
+def _image(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Mapping[str, Any]) -> str:
+    info, words = env["info"], tokens[at].content
+    if not (info and (name := image_path(str(tokens[at].attrs["src"]))) in info.images):
+        return str(escape(words))
+    address = url_for("benchmarks.image", benchmark=info.slug, name=name)
+    return str(Markup('<img src="{}" alt="{}">').format(address, words))
+
+
+_MARKDOWN.add_render_rule("image", _image)
+
+
+def markdown(text: str, info: BenchmarkInfo | None = None) -> Markup:
+    """HTML in the text stays text. Only http(s) links survive, and only the images of the benchmark that is given."""
+    html = _MARKDOWN.render(text, {"info": info})
+    return Markup(nh3.clean(html, url_schemes={"http", "https"}, link_rel="nofollow noopener noreferrer"))
 
 
 def when(time: datetime, timezone: str = "UTC", *, day_only: bool = False, seconds: bool = False) -> Markup:
@@ -41,6 +52,15 @@ def deadline(time: datetime, timezone: str) -> Markup:
     return when(time, timezone, seconds=time.second != 59)
 
 
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", "!")))
+
+
+def fact(value: Any) -> str:
+    cell = reply_tables.fact(value)
+    return cell.text if isinstance(cell, Number) else str(cell or "")
+
+
 def detail(value: Any) -> str:
     if isinstance(value, list):
         return " / ".join(map(detail, value))
@@ -50,13 +70,15 @@ def detail(value: Any) -> str:
 def with_query(path: str, *sources: Any, **changes: Any) -> str:
     """An address with parameters from some mappings, then from `changes`. None or "" leaves one out."""
     merged = {name: value for source in (*sources, changes) for name, value in source.items()}
-    kept = {name: value for name, value in merged.items() if value is not None and value is not False and value != ""}
-    return f"{path}?{urlencode(kept)}" if kept else path
+    kept = {name: value for name, value in merged.items() if value is not False and value not in (None, "", [])}
+    return f"{path}?{urlencode(kept, doseq=True)}" if kept else path
 
 
 def here(**changes: Any) -> str:
     """This page's address with some parameters changed."""
-    return with_query(url_for(str(request.endpoint), **(request.view_args or {})), request.args, **changes)
+    return with_query(
+        url_for(str(request.endpoint), **(request.view_args or {})), request.args.to_dict(flat=False), **changes
+    )
 
 
 @pass_context
@@ -68,9 +90,20 @@ def install(app: Flask) -> None:
     app.jinja_env.loader = ChoiceLoader([app.create_global_jinja_loader(), PackageLoader("leaderboard.tasks")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(
-        markdown=markdown, when=when, deadline=deadline, score=reply_tables.shown, span=reply_tables.span, iso=times.iso
+        markdown=markdown,
+        when=when,
+        fact=fact,
+        as_dict=dict,
+        zip=zip,
+        distinct_names=reply_tables.distinct_names,
+        deadline=deadline,
+        sentence=sentence,
+        score=reply_tables.shown,
+        span=reply_tables.span,
+        iso=times.iso,
     )
     app.jinja_env.filters.update(
         thousands="{:,}".format, detail=detail, shell=shlex.quote, twice=lambda value: (value, value)
     )
     app.jinja_env.globals.update(asset=asset, here=here, with_query=with_query, viewer=viewer, new_uuid=uuid4)
+    app.jinja_env.globals.update(has_files=lambda: any(request.files.values()))

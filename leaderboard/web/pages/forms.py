@@ -28,6 +28,10 @@ def field(name: str) -> str:
     return request.form.get(name, "").replace("\r\n", "\n").strip()
 
 
+def typed_metadata() -> dict[str, str]:
+    return {name.removeprefix("field-"): field(name) for name in request.form if name.startswith("field-")}
+
+
 def whole_number(written: str, what: str) -> int:
     if not (written.isascii() and written.isdecimal() and len(written) < 12):
         raise Invalid(f'{what} must be a whole number, not "{written}"')
@@ -63,10 +67,12 @@ def show_link(title: str, link: Issued, advice: str, back: str) -> str:
     return show_secret(title, address, advice, back, link.expires_at)
 
 
-def show_secret(title: str, secret: str, advice: str, back: str, expires_at: datetime | None = None) -> str:
+def show_secret(
+    title: str, secret: str, advice: str, back: str, expires_at: datetime | None = None, **more: Any
+) -> str:
     """In the reply itself, so that it is in no cookie and no address."""
     shown = {"title": title, "secret": secret, "advice": advice, "back": back, "expires_at": expires_at}
-    return render_template("accounts/secret.html", **shown)
+    return render_template("accounts/secret.html", **shown, **more)
 
 
 def form_on(page: Callable[..., str]) -> Callable[[Action], Action]:

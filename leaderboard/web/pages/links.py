@@ -3,9 +3,11 @@
 from flask import Blueprint, render_template, session, url_for
 from werkzeug import Response
 
-from leaderboard.accounts import links, membership, participation, teams, users
+from leaderboard.accounts import links, membership, teams, users
+from leaderboard.errors import NotFound
+from leaderboard.submissions import team_actions
 from leaderboard.web import sessions, throttle
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, writing
 from leaderboard.web.pages.sign_in import PENDING_LINK, new_password
 
@@ -22,7 +24,11 @@ def page(secret: str) -> str:
     kind, subject = _found(secret)
     if kind in ("team", "benchmark") and not viewer().signed_in:
         session[PENDING_LINK] = url_for(".page", secret=secret)
-    name = site().today(subject).rules.title if kind == "benchmark" else ""
+    name = ""
+    if kind == "benchmark":
+        if (today := site().today(subject)).status == "draft":
+            raise NotFound("this invitation is for a benchmark that is not published yet; open it again later")
+        name = today.rules.title
     with site().database.read() as connection:
         if kind == "reset":
             name = users.get(connection, subject).name
@@ -57,13 +63,10 @@ def _reset_password(secret: str) -> Response:
 
 
 def _join_team(secret: str) -> Response:
-    with writing() as (connection, now):
-        team_id = membership.accept_invitation(connection, viewer(), secret, now)
+    team_id = team_actions.join(site(), viewer(), secret, confirmation())
     return done(url_for("teams.page", team_id=team_id), "You are in the team.")
 
 
 def _register(secret: str) -> Response:
-    with writing() as (connection, now):
-        benchmark_id = links.find(connection, secret, now, "benchmark").subject
-        participation.enter(connection, viewer(), benchmark_id, field("team"), now, may=True)
+    team_actions.register(site(), viewer(), benchmark_id := _found(secret).subject, field("team"), invited=True)
     return done(url_for("submit.page", benchmark=site().today(benchmark_id).rules.slug), "Your team is registered.")

@@ -11,7 +11,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def parsed(model: type[Model], defaults: dict[str, Any] | None = None, **fixed: Any) -> Model:
-    given = {name: value for name, value in request.args.items() if value}
+    given: dict[str, Any] = {name: value for name, value in request.args.items() if value}
+    given |= {"where": request.args.getlist("where")} if "where" in request.args else {}
     try:
         return model.model_validate((defaults or {}) | given | {name: value for name, value in fixed.items() if value})
     except ValidationError as error:

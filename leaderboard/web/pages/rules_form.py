@@ -3,15 +3,19 @@
 import re
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from hashlib import sha256
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from flask import request
 from pydantic import BaseModel
-from werkzeug.utils import secure_filename
 
+from leaderboard import times
 from leaderboard.benchmarks import definition
-from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.bundle import Bundle, image_path
+from leaderboard.benchmarks.creation import stored_files
 from leaderboard.benchmarks.rules import Rules, Task
+from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.web.api.forms import uploads
 from leaderboard.web.pages.forms import field, whole_number
@@ -30,7 +34,7 @@ class Field(NamedTuple):
     choices: dict[str, str] | None = None
     example: str = ""
     fixed: bool = False
-    """Whether it is asked only when the benchmark or task is made."""
+    """Whether it can change only in a draft."""
 
 
 def _fields(model: type[BaseModel], without: Collection[str] = ()) -> dict[str, Field]:
@@ -39,11 +43,13 @@ def _fields(model: type[BaseModel], without: Collection[str] = ()) -> dict[str, 
         if key not in without:
             kind = schema.get("kind") or schema.get("anyOf", [schema])[0]["type"]
             more = {name: schema[name] for name in Field._field_defaults if name in schema}
+            if "choices" in more and "default" not in schema:
+                more["choices"] = {"": "Choose one"} | more["choices"]
             found[key] = Field(key, schema["title"], schema["description"], kind, schema.get("default"), **more)
     return found
 
 
-BENCHMARK = _fields(definition.Definition, without={"tasks", *definition.Inherited.model_fields})
+BENCHMARK = _fields(definition.Definition, without={"tasks", "status", *definition.Inherited.model_fields})
 TASK = _fields(definition.TaskDefinition)
 
 
@@ -53,34 +59,49 @@ def label(key: str) -> str:
 
 def as_field(key: str) -> str:
     """What a message about a file calls a key."""
-    return f'the field "{TASK[key].label}"'
+    return f'the field "{TASK[key].label.partition(":")[0]}"'
 
 
-def _stored(source: Rules | Task, key: str) -> Any:
-    if isinstance(source, Task) and key == "metrics":
+def _stored(today: Snapshot, source: Rules | Task, of: Field) -> Any:
+    """The key's value as benchmark.toml would have it."""
+    if isinstance(source, Task) and of.key == "metrics":
         return [column.spec for column in source.columns]
-    value = getattr(source, key, None)
+    if isinstance(source, Rules) and of.key == "fields":
+        return list(map(dict, source.fields))
+    if of.kind in ("file", "files"):
+        files = stored_files(today, source.slug).get(of.key, ()) if isinstance(source, Task) else source.files
+        return [each.name for each in files]
+    value = getattr(source, of.key)
     return list(value) if isinstance(value, tuple) else value
 
 
 def _text(value: Any, of: Field, timezone: str) -> str:
+    if of.key == "fields":
+        return "\n".join(f"{each['name']}, {each['type']}" + ", required" * each["required"] for each in value or ())
     if isinstance(value, list):
-        return ("\n" if of.kind == "lines" else ", ").join(value)
+        return ("\n" if of.kind in ("lines", "file", "files") else ", ").join(value)
     if isinstance(value, datetime):
         return value.astimezone(ZoneInfo(timezone)).replace(tzinfo=None).isoformat(timespec="minutes")
     return "" if value is None or value is False else "true" if value is True else str(value)
 
 
-def filled(rules: Rules | None) -> dict[str, str]:
-    """What each field starts with."""
+def filled(today: Snapshot | None) -> dict[str, str]:
+    """What each field starts with. For a field of files, the paths of those that are stored."""
+    rules = today.rules if today else None
     known, timezone = (rules.tasks, rules.timezone) if rules else ((), "UTC")
     parts: list[tuple[str, dict[str, Field], Rules | Task | None]] = [("", BENCHMARK, rules)]
     parts += [(f"{number}-", TASK, task) for number, task in enumerate([*known, *[None] * NEW_TASKS], 1)]
     return {
-        prefix + key: _text(_stored(source, key) if source else each.default, each, timezone)
+        prefix + key: _text(_stored(today, source, each) if today and source else each.default, each, timezone)
         for prefix, fields, source in parts
         for key, each in fields.items()
     }
+
+
+def _field_in(line: str) -> dict[str, Any]:
+    name, *words = (part.strip() for part in line.split(","))
+    kinds = [word.lower() for word in words if word.lower() != "required"]
+    return {"name": name, "type": ", ".join(kinds) or "text", "required": len(kinds) < len(words)}
 
 
 def _parsed(of: Field, typed: str, timezone: str) -> Any:
@@ -88,9 +109,13 @@ def _parsed(of: Field, typed: str, timezone: str) -> Any:
         return bool(typed)
     if not typed:
         return None
+    if of.key == "fields":
+        return [_field_in(line) for line in typed.split("\n") if line.strip()]
     if of.kind in ("lines", "array"):
         # A comma before `name=` is inside a metric's spec, as in bleu:tokenize=zh,lowercase=true.
-        parts = re.split("\n" if of.kind == "lines" else r",(?!\s*\w+\s*=)" if of.key == "metrics" else ",", typed)
+        parts = re.split(
+            "\n" if of.kind == "lines" else r",(?!\s*\w+\s*=)" if of.key.endswith("metrics") else ",", typed
+        )
         return [part.strip() for part in parts if part.strip()]
     if of.kind == "integer":
         return whole_number(typed, label(of.key))
@@ -98,9 +123,9 @@ def _parsed(of: Field, typed: str, timezone: str) -> Any:
 
 
 class _Reader:
-    def __init__(self, rules: Rules | None) -> None:
-        self.rules = rules
-        self.files: dict[str, bytes] = {}
+    def __init__(self, today: Snapshot | None) -> None:
+        self.today = today
+        self.files = {path: each.data for each in uploads("images") if (path := image_path(each.name))}
         try:
             self.timezone = definition.zone(field("timezone") or "UTC")
         except ValueError as error:
@@ -111,35 +136,51 @@ class _Reader:
         return {key: value for key, value in found.items() if value is not None}
 
     def _value(self, name: str, of: Field, old: Rules | Task | None) -> Any:
-        # A field that was left alone keeps its exact value, so no deadline moves by rounding or a change of zone.
-        if old and self.rules and (of.fixed or field(name) == _text(_stored(old, of.key), of, self.rules.timezone)):
-            return _stored(old, of.key)
-        if of.kind not in ("file", "files"):
-            return _parsed(of, field(name), self.timezone)
-        paths = []
-        for at, upload in enumerate(uploads(name), 1):
-            paths.append(f"{name}-{at}/{secure_filename(upload.name) or 'file'}")
-            self.files[paths[-1]] = upload.data
-        return paths if of.kind == "files" else next(iter(paths), None)
+        today, stored = self.today, _stored(self.today, old, of) if self.today and old else None
+        is_fixed = today and old and of.fixed and today.status != "draft"
+        if of.kind in ("file", "files"):
+            paths = stored if is_fixed else self._paths(name, stored or [], adds=not of.fixed)
+            return paths if of.kind == "files" else next(iter(paths or ()), None)
+        # A field that was left alone keeps its exact value, so that no deadline moves by rounding.
+        if today and old and (is_fixed or field(name) == _text(stored, of, today.rules.timezone)):
+            if isinstance(stored, datetime):
+                return times.local(stored, today.rules.timezone).replace(tzinfo=ZoneInfo(self.timezone))
+            return stored
+        return _parsed(of, field(name), self.timezone)
 
-    def known_task(self, number: int, task: Task) -> dict[str, Any]:
-        return self.keys(f"{number}-", TASK.values(), task) | {"gold": "the stored gold"}
+    def _paths(self, name: str, stored: list[str], *, adds: bool) -> list[str]:
+        """The files that are chosen join those that are stored or, without `adds`, replace them."""
+        chosen = {}
+        for upload in uploads(name):
+            file_name = re.split(r"[/\\]", upload.name)[-1].strip(". ") or "file"
+            chosen[file_name if adds else f"{sha256(upload.data).hexdigest()[:12]}/{file_name}"] = upload.data
+        self.files |= chosen
+        kept = [path for path in stored if path not in request.form.getlist(f"{name}-remove")]
+        return list(dict.fromkeys([*(kept if adds or not chosen else ()), *chosen]))
+
+    def known_task(self, number: int, task: Task) -> dict[str, Any] | None:
+        if field(f"{number}-remove"):
+            return None
+        keys = self.keys(f"{number}-", TASK.values(), task)
+        return keys | {"gold": keys["gold"] or "the stored gold"}
 
     def new_task(self, number: int) -> dict[str, Any] | None:
         task = self.keys(f"{number}-", TASK.values(), None)
-        if not any(task.get(key) for key in ("slug", "title", "gold", "metrics", "closes")):
+        if not any(task.get(key) for key in ("slug", "title", "type", "gold", "metrics", "closes")):
             return None
         if not (task.get("slug") and task["gold"]):
             raise Invalid(f"task {number} needs a short name and a gold file")
+        if "type" not in task:
+            raise Invalid(f"task {number} needs a type; choose one")
         return task
 
 
-def bundle(rules: Rules | None) -> Bundle:
-    """The form that was sent, as a new benchmark or as a change to these rules."""
-    reader, known = _Reader(rules), rules.tasks if rules else ()
+def bundle(today: Snapshot | None) -> Bundle:
+    """The form that was sent, as a new benchmark or as a change to this one."""
+    reader, known = _Reader(today), today.rules.tasks if today else ()
     tasks = [reader.known_task(number, task) for number, task in enumerate(known, 1)]
-    tasks += filter(None, map(reader.new_task, range(len(known) + 1, len(known) + NEW_TASKS + 1)))
-    if not tasks:
+    tasks += map(reader.new_task, range(len(known) + 1, len(known) + NEW_TASKS + 1))
+    if not any(tasks):
         raise Invalid("a benchmark needs a task, with a short name and a gold file")
-    document = {"slug": ""} | reader.keys("", BENCHMARK.values(), rules) | {"tasks": tasks}
-    return Bundle(definition.validate(document, label), reader.files, as_field)
+    document = {"slug": ""} | reader.keys("", BENCHMARK.values(), today.rules if today else None)
+    return Bundle(definition.validate(document | {"tasks": list(filter(None, tasks))}, label), reader.files, as_field)

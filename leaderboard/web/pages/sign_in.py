@@ -1,11 +1,14 @@
 """Sign up, sign in, sign out, and look at the site as a participant."""
 
+from contextlib import suppress
+
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from werkzeug import Response
 
-from leaderboard.accounts import passwords, users
-from leaderboard.errors import Invalid
+from leaderboard.accounts import links, passwords, users
+from leaderboard.errors import Forbidden, Invalid, NotFound
 from leaderboard.web import sessions, throttle
+from leaderboard.web.access import is_private_site
 from leaderboard.web.context import AS_PARTICIPANT, site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, writing
 
@@ -26,6 +29,18 @@ def verified(name: str, password: str, refusal: str) -> users.Account:
 def new_password() -> str:
     """The hash of the password in the form."""
     return passwords.hashed(request.form.get("password", ""))
+
+
+def typed_profile() -> users.Profile:
+    return users.Profile(**{key: field(key) for key in users.Profile.model_fields})
+
+
+def _invitation() -> str | None:
+    """The secret of the invitation that brought this visitor here, if it still works."""
+    secret = str(session.get(PENDING_LINK, "")).rpartition(links.PREFIX)[2]
+    with suppress(NotFound), site().database.read() as connection:
+        return secret if secret and links.find(connection, secret, site().clock()) else None
+    return None
 
 
 def _onward() -> str:
@@ -51,16 +66,19 @@ def sign_in() -> Response:
 
 @routes.get("/sign-up")
 def sign_up_page() -> str:
-    return render_template("accounts/sign_up.html")
+    return render_template("accounts/sign_up.html", closed=is_private_site() and not _invitation())
 
 
 @routes.post("/sign-up")
 @form_on(sign_up_page)
 def sign_up() -> Response:
-    throttle.sign_up_attempt()
+    if (invitation := _invitation()) is None and is_private_site():
+        raise Forbidden("this site is private; to get an account, open an invitation link from an organiser or a team")
+    throttle.sign_up_attempt(invitation)
     password_hash = new_password()
     with writing() as (connection, now):
         account = users.create(connection, field("name"), password_hash, now)
+        users.set_profile(connection, account.id, typed_profile())
     return _welcome(account)
 
 

@@ -3,12 +3,11 @@
 from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
-from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.submissions import actions, summaries
 from leaderboard.web import sessions
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.forms import done, field, form_on
+from leaderboard.web.pages.forms import done, field, form_on, typed_metadata
 
 routes = Blueprint("submission_actions", __name__, url_prefix="/submissions/<int:submission_id>")
 
@@ -23,11 +22,13 @@ def lacks_scores(submission_id: int) -> bool:
 def page(submission_id: int) -> str:
     viewer().require_signed_in()
     today = site().today(site().benchmark_of(submission_id))
-    fact = today.entry(submission_id).fact
-    own = permissions_of(viewer(), today, fact.task, site().clock()).sees(Resource.FILE, fact.team_id)
+    own = summaries.is_own(site(), viewer(), submission_id)
     viewer().require(own, "only the team that sent it, or an organiser, may do this to a submission")
+    systems = summaries.systems_of(today, today.entry(submission_id).fact.team_id)
     submission = summaries.get(site(), viewer(), submission_id)
-    return render_template("campaign/manage.html", info=info_of(today.rules.slug), submission=submission, own=True)
+    return render_template(
+        "campaign/manage.html", info=info_of(today.rules.slug), submission=submission, own=True, systems=systems
+    )
 
 
 def _done(submission_id: int, outcome: str) -> Response:
@@ -38,7 +39,7 @@ def _done(submission_id: int, outcome: str) -> Response:
 @routes.post("/withdraw")
 @form_on(page)
 def withdraw(submission_id: int) -> Response:
-    actions.withdraw(site(), viewer(), submission_id)
+    actions.withdraw(site(), viewer(), submission_id, confirmation())
     return _done(submission_id, "is withdrawn")
 
 
@@ -89,3 +90,24 @@ def reinstate(submission_id: int) -> Response:
 def retry(submission_id: int) -> Response:
     actions.retry(site(), viewer(), submission_id)
     return _done(submission_id, "will be scored again")
+
+
+@routes.post("/undo-withdrawal")
+@form_on(page)
+def undo_withdrawal(submission_id: int) -> Response:
+    actions.undo_withdrawal(site(), viewer(), submission_id)
+    return _done(submission_id, "is no longer withdrawn")
+
+
+@routes.post("/move")
+@form_on(page)
+def move(submission_id: int) -> Response:
+    actions.move(site(), viewer(), submission_id, field("team"))
+    return _done(submission_id, f"now belongs to {field('team')}")
+
+
+@routes.post("/metadata")
+@form_on(page)
+def correct_metadata(submission_id: int) -> Response:
+    actions.correct_metadata(site(), viewer(), submission_id, typed_metadata())
+    return _done(submission_id, "has the facts that you gave")

@@ -8,6 +8,7 @@ from leaderboard.standings import boards, reply_tables, systems
 from leaderboard.standings.view import View
 from leaderboard.submissions import summaries
 from leaderboard.web.context import site, viewer
+from leaderboard.web.pages.addresses import Addresses
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.parameters import parsed
 from leaderboard.web.replies import Formatted, formatted
@@ -51,7 +52,7 @@ def detail(submission_id: int) -> Response | str:
         return formatted(report, query.format, reply_tables.report, f"submission-{submission_id}")
     today = site().today(site().benchmark_of(submission_id))
     entry, slug = today.entry(submission_id), today.rules.slug
-    board = boards.standings(site(), viewer(), slug, View(task=entry.fact.task, split=query.split, gold=query.gold))
+    board = boards.standings(site(), viewer(), slug, query.but(task=entry.fact.task))
     scope = board.first
     versions = [each for each in today.team_entries(scope.task, entry.fact.team_id) if each.system == entry.system]
     return render_template(
@@ -59,11 +60,15 @@ def detail(submission_id: int) -> Response | str:
         info=info_of(slug),
         submission=summaries.describe(site(), viewer(), today, [entry])[0],
         versions=summaries.describe(site(), viewer(), today, versions[::-1][:50]),
+        systems=summaries.systems_of(today, entry.fact.team_id),
         named=scope.names.of(entry).named,
         own=scope.permissions.sees(Resource.FILE, entry.fact.team_id),
         has_file=entry.fact.upload_id is not None,
         row=next((row for row in board.rows() if row.entry.id == submission_id), None),
+        counts=any(each.id == submission_id for each in scope.facts.entries(scope.task)),
         task=scope.task,
+        standings=board,
+        to=Addresses(board),
         splits=boards.visible_splits(board),
         report=report,
         task_type=scope.task.task_type(),

@@ -9,13 +9,14 @@ from leaderboard.accounts import membership, participation, teams
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Forbidden, Invalid
-from leaderboard.submissions import accept, quotas, summaries
+from leaderboard.standings import finals
+from leaderboard.submissions import accept, quotas, summaries, team_actions
 from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.storage import About
 from leaderboard.web.api.forms import uploads
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.forms import done, field, form_on, writing
+from leaderboard.web.pages.forms import done, field, form_on, typed_metadata
 from leaderboard.web.upload_turns import arrived
 
 routes = Blueprint("submit", __name__, url_prefix="/benchmarks/<benchmark>")
@@ -51,8 +52,8 @@ def page(benchmark: str, checked: list[summaries.Submission] | None = None) -> s
     entries = summaries.select(today, teams=frozenset([team_id]))[::-1] if team_id else []
     # A final stays in view however old it is, or nobody could unpick it.
     shown = [entry for at, entry in enumerate(entries) if at < SHOWN or entry.picked]
-    standings = [_standing(today, task, team_id) for task in today.rules.tasks]
-    usual = next((each.task.slug for each in standings if each.phase == "running"), today.rules.tasks[-1].slug)
+    standings = [_standing(today, task, team_id) for task in today.rules.live_tasks]
+    usual = next((each.task.slug for each in standings if each.phase == "running"), standings[-1].task.slug)
     return render_template(
         "campaign/submit.html",
         info=info_of(benchmark),
@@ -61,11 +62,13 @@ def page(benchmark: str, checked: list[summaries.Submission] | None = None) -> s
         teams=own,
         team=next((each for each in own if each.id == team_id), None),
         standings=standings,
-        task=request.args.get("task", usual),
+        chosen=request.args.get("task", usual),
         track=entries[0].track if entries else None,
         registered=registered,
         submissions=summaries.describe(site(), viewer(), today, shown),
         total=len(entries),
+        systems=sorted({entry.system for entry in entries}),
+        finals=finals.of_team(site(), viewer(), today, team_id) if team_id and entries else [],
         checked=checked,
         largest=site().limits.upload_bytes,
     )
@@ -74,19 +77,21 @@ def page(benchmark: str, checked: list[summaries.Submission] | None = None) -> s
 @routes.post("/register")
 @form_on(page)
 def register(benchmark: str) -> Response:
-    today = site().today(benchmark)
-    with writing() as (connection, now):
-        participation.enter(connection, viewer(), today.id, field("team"), now, may=today.rules.registration == "open")
+    team_actions.register(site(), viewer(), benchmark, field("team"))
     return done(url_for(".page", benchmark=benchmark), "Your team is registered.")
 
 
-def _request() -> UploadRequest:
+def upload_request() -> UploadRequest:
     if len(sent := uploads()) != 1:
         raise Invalid("choose one file")
+    if field("baseline") and field("team"):
+        raise Invalid("a baseline belongs to no team; clear the team, or untick the box")
     return UploadRequest(
         sent[0],
         arrived=arrived(),
+        confirmation=confirmation(),
         about=About(field("description"), field("paper_url"), field("code_url")),
+        metadata={name: value for name, value in typed_metadata().items() if value},
         task=field("task") or None,
         system=field("system") or None,
         track=field("track") or None,
@@ -116,9 +121,9 @@ def upload(benchmark: str) -> Response | str:
     if not (viewer().organises(today.id) or today.id in viewer().entered):
         raise Forbidden("you are not in a team of this benchmark, or no longer, so nothing was stored; register below")
     if field("check"):
-        submissions = accept.check(site(), viewer(), benchmark, _request())
+        submissions = accept.check(site(), viewer(), benchmark, upload_request())
         return page(benchmark, summaries.checked(site().today(benchmark), submissions))
-    accepted = accept.accept(site(), viewer(), benchmark, _request())
+    accepted = accept.accept(site(), viewer(), benchmark, upload_request())
     today = site().today(benchmark)
     if viewer().organises(today.id):
         address = url_for("organiser.submissions", benchmark=benchmark)

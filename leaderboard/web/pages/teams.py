@@ -4,6 +4,7 @@ from flask import Blueprint, flash, render_template, url_for
 from werkzeug import Response
 
 from leaderboard.accounts import links, membership, tokens
+from leaderboard.benchmarks.permissions import may_know_of
 from leaderboard.db.models import LARGEST_ID
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, only_once, show_link, whole_number, writing
@@ -18,7 +19,7 @@ def page(team_id: int) -> str:
         benchmarks = membership.benchmarks_of(connection, team_id)
         live = tokens.listing(connection, viewer(), team_id)
         invitations = links.count(connection, "team", team_id, site().clock())
-    entered = [site().today(benchmark_id).rules for benchmark_id in benchmarks]
+    entered = [each.rules for each in map(site().today, benchmarks) if may_know_of(viewer(), each)]
     return render_template("accounts/team.html", team=team, entered=entered, invitations=invitations, tokens=live)
 
 

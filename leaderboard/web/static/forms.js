@@ -23,7 +23,8 @@ document.addEventListener("submit", async (event) => {
   if (form.hasAttribute("aria-busy")) return;
   const body = new FormData(form, event.submitter);
   form.setAttribute("aria-busy", "true");
-  document.getElementById("outcome")?.remove();
+  // What an earlier request was told must not stand above this one's answer.
+  for (const old of document.querySelectorAll("#outcome, main > .notice")) old.remove();
   let outcome;
   try {
     const reply = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "X-In-Place": "1" } });

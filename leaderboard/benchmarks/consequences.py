@@ -1,0 +1,69 @@
+"""What a change of rules would do that its organiser may not expect."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from leaderboard import times
+from leaderboard.benchmarks.rules import Rules, Task
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.formats.refusal import count
+
+
+def of_rules(today: Snapshot, rules: Rules, now: datetime) -> list[str]:
+    old = {task.slug: task for task in today.rules.tasks}
+    found = [each for task in rules.tasks for each in _of_deadline(today, rules, old.get(task.slug), task, now)]
+    if today.status != "draft":
+        found += _of_benchmark(today, rules)
+        found += (each for task in rules.tasks if task.slug in old for each in _of_task(today, old[task.slug], task))
+    return found
+
+
+def _of_deadline(today: Snapshot, rules: Rules, old: Task | None, task: Task, now: datetime) -> Iterator[str]:
+    if task.closes == (old and old.closes):
+        return
+    entries = [entry for entry in (today.entries(old) if old else ()) if entry.standing and not entry.fact.baseline]
+    moved = sum(task.is_late(entry.fact.submitted_at) != entry.late for entry in entries)
+    closes = task.closes and times.shown(task.closes, rules.timezone)
+    if old and old.closes and task.closes and rules.timezone != today.rules.timezone:
+        yield f"The deadline of {task.slug} moves from {times.shown(old.closes, today.rules.timezone)} to {closes}."
+    if old and old.closes and (task.closes is None or task.closes > old.closes):
+        if today.revealed(task.slug):
+            yield (
+                f"{task.slug} is revealed, so teams have seen its final scores. {count(moved, 'late submission')} "
+                f"would be ranked{'' if task.is_late(now) else ', and so would new uploads'}."
+            )
+    elif task.is_late(now):
+        yield (
+            f"The deadline of {task.slug}, {closes}, is in the past. {count(moved, 'submission')} would leave the "
+            "board as late, and no new upload would be ranked."
+        )
+
+
+def _of_benchmark(today: Snapshot, rules: Rules) -> Iterator[str]:
+    old, slugs = today.rules, {task.slug for task in today.rules.tasks}
+    entries = [entry for task in old.live_tasks for entry in today.entries(task)]
+    if entries and (added := [track for track in rules.tracks if track not in old.tracks]):
+        joining = f'The {count(len(entries), "submission")} so far join the track "{added[0]}". ' * (not old.tracks)
+        yield f"{joining}Each further track gives every team another quota and another final."
+    counted = {task.slug for task in old.live_tasks if task.overall}
+    new = [task.slug for task in rules.live_tasks if task.overall and task.slug not in slugs]
+    if new and any(entry.fact.task in counted for entry in entries):
+        yield (
+            f"Every row of the overall board loses its rank until it has a score on {' and '.join(new)}. "
+            "To avoid that, keep the new task off the overall board."
+        )
+    if entries and rules.row_rules != old.row_rules:
+        yield "Today's boards may get other rows and ranks. Boards that were cited by their revision do not change."
+    if rules.terms and rules.terms != old.terms:
+        yield "Everyone must accept the new terms before their next download or upload."
+    if (old.visibility, rules.visibility) == ("participants", "public"):
+        yield "Anyone will see the benchmark and its boards."
+    if old.anonymous and not rules.anonymous and entries:
+        yield "Anyone will see the teams' names, before the reveal."
+
+
+def _of_task(today: Snapshot, old: Task, task: Task) -> Iterator[str]:
+    if task.publish_gold and not old.publish_gold:
+        yield f"Anyone will be able to download the gold of {task.slug}."
+    if old.blind and not task.blind and not today.revealed(task.slug):
+        yield f"Anyone will see the public scores of {task.slug}, before the reveal."

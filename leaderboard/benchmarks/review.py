@@ -1,0 +1,129 @@
+"""What organisers look at before they publish: how each gold file was read, and what a stranger will see."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from leaderboard import times
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks import creation
+from leaderboard.benchmarks.bundle import Bundle
+from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.items import Items
+from leaderboard.benchmarks.rules import Rules, Task
+from leaderboard.benchmarks.site import Site
+from leaderboard.files import Limits
+from leaderboard.formats.refusal import count, listing
+
+ROWS_SHOWN, LABELS_SHOWN, CHARS_SHOWN = 5, 50, 300
+
+
+class ReviewedItem(BaseModel):
+    id: str
+    gold: list[str]
+    split: str
+    source: str | None
+
+
+class TaskReview(BaseModel):
+    slug: str
+    title: str
+    type: str
+    metrics: list[str]
+    items: int
+    columns: dict[str, str] = Field(description="What was read from where.")
+    first_items: list[ReviewedItem]
+    label_count: int
+    labels: dict[str, int] = Field(description=f"The {LABELS_SHOWN} commonest, with their numbers of items.")
+    splits: dict[str, int]
+    warnings: list[str]
+    strangers_see: list[str]
+
+
+class Review(BaseModel):
+    slug: str
+    title: str
+    status: str
+    tasks: list[TaskReview]
+    strangers_see: list[str]
+    notes: list[str] = []
+
+
+def _columns(items: Items) -> dict[str, str]:
+    layout = items.layout
+    ids = layout.id_column or ("an unnamed column" if items.has_ids else "none; items are numbered from 1")
+    found = {"ids": ids, "gold": ", ".join(layout.gold_column) or "an unnamed column, or each line"}
+    if items.sources:
+        found["sources"] = layout.source_column or "a file of their own"
+    return found | ({"kept with each item": ", ".join(items.tags)} if items.tags else {})
+
+
+def _seen_of_task(rules: Rules, task: Task, items: Items) -> list[str]:
+    offered = ["a sample file with the items' ids", *["the sources"] * bool(items.sources)]
+    offered += ["the list of labels"] * bool(items.labels and not items.labels_give_items_away)
+    offered += [f"the values of {', '.join(task.slices)}"] * bool(task.slices)
+    since = f"From {times.shown(task.opens, rules.timezone)}" if task.opens else "At once"
+    scores = "Scores on the public split at once, and on the private split after the reveal."
+    return [
+        f"{since}: {'; '.join(offered)}.",
+        "The gold, item by item." if task.publish_gold else "None of the gold.",
+        "No scores until the reveal." if task.blind else scores if "private" in items.splits else "All scores at once.",
+    ]
+
+
+def _task(rules: Rules, task: Task, items: Items, notes: Sequence[str], now: datetime) -> TaskReview:
+    task_type = task.task_type()
+    labels = task_type.label_counts(items.references)
+    first = [
+        ReviewedItem(
+            id=items.ids[at],
+            gold=[text[:CHARS_SHOWN] for text in task_type.shown_references(items.references[at])[:ROWS_SHOWN]],
+            split=items.splits[at],
+            source=items.sources[at][:CHARS_SHOWN] if items.sources else None,
+        )
+        for at in range(min(ROWS_SHOWN, len(items.ids)))
+    ]
+    return TaskReview(
+        slug=task.slug,
+        title=task.title,
+        type=task.type,
+        metrics=[column.spec for column in task.columns],
+        items=len(items.ids),
+        columns=_columns(items),
+        first_items=first,
+        label_count=len(labels),
+        labels=dict(labels.most_common(LABELS_SHOWN)),
+        splits=Counter(items.splits),
+        warnings=[*notes, *["its deadline has passed, so no upload would be ranked"] * task.is_late(now)],
+        strangers_see=_seen_of_task(rules, task, items),
+    )
+
+
+def _review(rules: Rules, status: str, tasks: list[TaskReview], entries: int) -> Review:
+    private = "Nothing at all. What follows is what invited teams see."
+    seen = [private] * (rules.visibility != "public") + ["The title, the description and the rules."]
+    seen.append("No team's name until the reveal." if rules.anonymous else "The names of teams and systems.")
+    if rules.files:
+        names = listing([each.name for each in rules.files])
+        seen.append(f"The files {names}{', after accepting the terms' * bool(rules.terms)}.")
+    seen += [f"The {count(entries, 'submission')} made so far."] * bool(entries)
+    return Review(slug=rules.slug, title=rules.title, status=status, tasks=tasks, strangers_see=seen)
+
+
+def of_bundle(bundle: Bundle, limits: Limits) -> Review:
+    """The benchmark that a bundle would make. It needs no site."""
+    rules, readings, notes = creation.read(bundle, limits)
+    tasks = [_task(rules, task, *readings[task.slug][:2], times.now()) for task in rules.tasks]
+    return _review(rules, bundle.definition.status, tasks, 0).model_copy(update={"notes": notes})
+
+
+def of_benchmark(site: Site, viewer: Viewer, slug: str) -> Review:
+    today = site.today(slug)
+    viewer.require_organiser(today.id)
+    tasks = []
+    for task in today.rules.live_tasks:
+        notes = [note for event in today.events("reading", task.slug) for note in event.value["notes"]]
+        tasks.append(_task(today.rules, task, items_of(site, task, today.gold(task.slug)), notes, site.clock()))
+    return _review(today.rules, today.status, tasks, today.submission_count())

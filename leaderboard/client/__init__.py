@@ -1,0 +1,19 @@
+"""A client of a site's HTTP API. It loads neither click, Flask nor SQLAlchemy."""
+
+from leaderboard.client.client import Client
+from leaderboard.client.connection import Refusal, given
+from leaderboard.client.replies import Board, BoardRow, Comparison, History, Point, Problem, Rows, Submission
+
+__all__ = [
+    "Board",
+    "BoardRow",
+    "Client",
+    "Comparison",
+    "History",
+    "Point",
+    "Problem",
+    "Refusal",
+    "Rows",
+    "Submission",
+    "given",
+]

@@ -1,0 +1,116 @@
+"""The client that scripts, notebooks and the command line use."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from leaderboard.client.connection import Connection, Refusal, given
+from leaderboard.client.predictions import as_file
+from leaderboard.client.replies import Board, Comparison, History, Rows, Submission
+
+Json = dict[str, Any]
+
+
+def pauses() -> Iterator[None]:
+    """Without end, each a little longer than the last."""
+    pause = 0.02
+    while True:
+        yield
+        time.sleep(pause)
+        pause = min(pause * 1.2, 1)
+
+
+class Client(Connection):
+    """A `target` is "BENCHMARK/TASK", or "BENCHMARK" for its only task or its overall board."""
+
+    def submit(
+        self,
+        target: str,
+        predictions: Any,
+        *,
+        system: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        wait: bool = True,
+        **fields: Any,
+    ) -> list[Submission]:
+        """Upload a path, a list or array in the items' order, a mapping from id, or a data frame.
+
+        There is one submission for each system and task in it. `fields` are the upload's others, such as `track`.
+        One whose scoring failed raises `Refusal`.
+        """
+        route, request = self.upload_request(target, predictions, system=system, metadata=metadata, **fields)
+        replies = self.call(*route, **request)
+        if wait and not fields.get("check"):
+            replies = self.scored(replies)
+        if failed := [reply for reply in replies if reply["status"] == "failed"]:
+            raise Refusal(
+                "\n".join(f"submission {each['id']} failed: {each['error']}" for each in failed),
+                failed[0] | {"status": None},
+            )
+        return list(map(Submission.model_validate, replies))
+
+    @staticmethod
+    def upload_request(target: str, predictions: Any, **fields: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
+        """The arguments of `call` for an upload. Every try has the same key, so it is stored once."""
+        benchmark, _, task = target.partition("/")
+        metadata = (
+            json.dumps(dict(values), default=lambda each: each.item()) if (values := fields.get("metadata")) else None
+        )
+        request = {
+            "data": given({"task": task or None, **_written(fields), "metadata": metadata}),
+            "files": {"file": as_file(predictions)},
+            "headers": {"Idempotency-Key": secrets.token_hex(16)},
+        }
+        return ("POST", "benchmarks", benchmark, "submissions"), request
+
+    def scored(self, replies: Sequence[Json], progress: Callable[[float], object] = float) -> list[Json]:
+        """Wait until each submission is scored or has failed. `progress` is told how many are done."""
+        finished: list[Json] = []
+        for sent in replies:
+            for _ in pauses():
+                try:
+                    reply = self.call("GET", "submissions", sent["id"])
+                except (OSError, Refusal) as error:
+                    stored = ", ".join(str(each["id"]) for each in replies)
+                    raise Refusal(
+                        f"{error}\nthese submissions are stored, and will be scored all the same: {stored}"
+                    ) from None
+                progress(len(finished) + (reply["progress"] or 0))
+                if reply["status"] in ("scored", "failed"):
+                    finished.append(reply | {"notes": list(dict.fromkeys([*sent.get("notes", ()), *reply["notes"]]))})
+                    break
+        return finished
+
+    def submission(self, submission_id: int) -> Submission:
+        return Submission.model_validate(self.call("GET", "submissions", submission_id))
+
+    def view(self, target: str, route: str, **options: Any) -> Any:
+        """The JSON of one of a board's routes."""
+        benchmark, _, task = target.partition("/")
+        return self.call("GET", "benchmarks", benchmark, route, params={"task": task or None, **_written(options)})
+
+    def board(self, target: str, *, as_of: str | date | None = None, **view: Any) -> Board:
+        """`view` takes a board's other options, such as `metric`, `track`, `where` and `revision`."""
+        return Board.model_validate(self.view(target, "board", as_of=as_of, **view))
+
+    def compare(self, target: str, first: str, second: str | None = None, **view: Any) -> Comparison:
+        """With no second system, the first is compared with its own previous upload."""
+        return Comparison.model_validate(self.view(target, "compare", first=first, second=second, **view))
+
+    def history(
+        self, target: str, *, team: str | None = None, system: str | Sequence[str] = (), **view: Any
+    ) -> History:
+        return History.model_validate(self.view(target, "history", team=team, system=system, every=True, **view))
+
+    def sql(self, query: str) -> Rows:
+        reply = self.call("POST", "sql", json={"query": query})
+        rows = Rows(dict(zip(reply["columns"], row, strict=True)) for row in reply["rows"])
+        rows.columns = reply["columns"]
+        return rows
+
+
+def _written(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value.isoformat() if isinstance(value, date) else value for name, value in options.items()}

@@ -1,0 +1,53 @@
+"""In a draft, a task is read again whenever its files, or the way to read them, have changed."""
+
+from collections.abc import Container, Sequence
+from dataclasses import replace
+
+from leaderboard.benchmarks import attachments, creation
+from leaderboard.benchmarks.bundle import Bundle, inside
+from leaderboard.benchmarks.creation import TaskFiles
+from leaderboard.benchmarks.rules import Rules, Task
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.errors import Invalid, as_key
+from leaderboard.formats.refusal import count
+
+_HOW_IT_IS_READ = ("type", "private", "id_column", "gold_column", "source_column", "label_separator")
+
+
+def outdated_tasks(today: Snapshot, bundle: Bundle, rules: Rules) -> list[str]:
+    """Those of the draft's tasks that the new rules remove or replace."""
+    new = {task.slug: task for task in rules.tasks}
+    return [old.slug for old in today.rules.tasks if old.slug not in new or _differs(today, bundle, old, new[old.slug])]
+
+
+def _differs(today: Snapshot, bundle: Bundle, old: Task, task: Task) -> bool:
+    def digests(files: TaskFiles, key: str) -> list[str]:
+        return [each.digest for each in files.get(key, ())]
+
+    stored, sent = creation.stored_files(today, task.slug), creation.files_in(bundle, task.slug)
+    return (
+        any(getattr(old, key) != getattr(task, key) for key in _HOW_IT_IS_READ)
+        or bool(stored.keys() - sent.keys())
+        or any(sent[key] and digests(sent, key) != digests(stored, key) for key in sent)
+    )
+
+
+def with_stored_files(site: Site, today: Snapshot, bundle: Bundle, kept: Container[str]) -> Bundle:
+    """The bundle, with the draft's own copies of the files that it names and lacks."""
+    every = (creation.stored_files(today, task.slug) for task in today.rules.tasks)
+    stored = {each.name: each for files in every for some in files.values() for each in some}
+    found = {}
+    for task in (task for task in bundle.definition.tasks if task.slug not in kept):
+        for path in (path for path in task.paths if not bundle.holds(path)):
+            content = b"".join(attachments.parts(site.database, today.id, stored[path])) if path in stored else b""
+            if content:
+                found[inside(path)] = content
+            elif bundle.wording is not as_key:
+                raise Invalid(f"task {task.slug}: its files were not kept when it was published; choose them again")
+    return replace(bundle, files={**bundle.files, **found})
+
+
+def losses(today: Snapshot, erased: Sequence[str]) -> list[str]:
+    counts = {task: len(today.entries(today.rules.task(task))) for task in erased}
+    return [f"{count(lost, 'submission')} to {task} would be deleted with it." for task, lost in counts.items() if lost]

@@ -1,0 +1,51 @@
+"""When removed items come back, uploads that had them all along are read again, so that they stay comparable."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import update
+
+from leaderboard import files
+from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.gold import items_of, target_for
+from leaderboard.benchmarks.items import Items
+from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.site import Site
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.db.models import Prediction
+from leaderboard.files import Target, Upload
+from leaderboard.submissions import storage
+
+
+def with_added_items(site: Site, today: Snapshot, task: Task, items: Items) -> dict[int, Sequence[Any]]:
+    """By submission, predictions for these items, where the stored ones lack some that the uploaded file has."""
+    found, target, wanted = {}, target_for(task, items), set(items.ids)
+    for entry in (each for each in today.entries(task) if each.fact.upload_id):
+        gold, stored = storage.stored_predictions(site, today, task, entry.id)
+        made_for = items_of(site, task, gold)
+        if set(made_for.ids) < wanted <= {*made_for.ids, *made_for.dropped}:
+            for read in _readings(site, storage.stored_file(site, entry.fact), task, target):
+                if storage.as_json(made_for.align(read, items) or ()) == storage.as_json(stored):
+                    found[entry.id] = read
+                    break
+    return found
+
+
+def _readings(site: Site, upload: Upload, task: Task, target: Target, column: str = "") -> Iterator[Sequence[Any]]:
+    """A file may hold several systems, or several columns of which its sender chose one."""
+    options: dict[str, Any] = {"file_names": {task.slug: task.file_name or f"{task.slug}.*"}}
+    try:
+        entries = files.read_submission(
+            upload, {task.slug: target}, task.slug, site.limits, prediction_column=[column] * bool(column), **options
+        )
+        yield from (entry.predictions for entry in entries)
+    except files.Refused as refused:
+        for choice in () if column else refused.columns:
+            yield from _readings(site, upload, task, target, choice)
+
+
+def store(change: Change, gold_id: int, predictions: Mapping[int, Sequence[Any]]) -> None:
+    """They agree with the stored ones on every earlier item, so no earlier score is affected."""
+    for submission_id, values in predictions.items():
+        replaced = update(Prediction).where(Prediction.submission_id == submission_id)
+        change.connection.execute(replaced.values(gold_id=gold_id, content=storage.packed(storage.as_json(values))))

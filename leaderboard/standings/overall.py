@@ -1,0 +1,106 @@
+"""Which submissions make up each row of the overall board."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+
+from leaderboard.benchmarks.snapshot import Entry
+from leaderboard.standings import selection
+from leaderboard.standings.aggregates import Aggregate
+from leaderboard.standings.view import Scope, View
+
+Lineup = dict[str, Entry]
+"""One row's submission to each task that it has."""
+
+
+def joined(tasks: Sequence[Sequence[Entry]], key: Callable[[Entry], Hashable]) -> list[Lineup]:
+    groups = selection.grouped((entry for entries in tasks for entry in entries), key)
+    return [{entry.fact.task: entry for entry in group} for group in groups]
+
+
+def lineups(aggregate: Aggregate, view: View) -> list[Lineup]:
+    scopes, first = aggregate.scopes, aggregate.scopes[0]
+    eligible = [selection.eligible(scope, view) for scope in scopes]
+
+    def task_by_task(keep: Callable[[Entry], bool]) -> list[Lineup]:
+        rows = [
+            selection.rows_among(scope, list(filter(keep, each))) for scope, each in zip(scopes, eligible, strict=True)
+        ]
+        return joined(rows, partial(selection.row_of, first))
+
+    if first.facts.rules.rows == "team" or all(scope.split == "public" for scope in scopes):
+        return task_by_task(lambda entry: True)
+    teams = selection.by_team_and_track(entry for entries in eligible for entry in entries)
+    if not selection.is_first_edition(first):
+        finals = (each for team in teams for each in of_team(aggregate, team))
+        return [each for each in finals if all(map(first.admits, each.values()))] + task_by_task(
+            lambda entry: entry.fact.baseline
+        )
+    kept = {(team[0].fact.team_id, system) for team in teams for system in first_edition_systems(aggregate, team)}
+    return task_by_task(lambda entry: entry.fact.baseline or (entry.fact.team_id, entry.system) in kept)
+
+
+def first_edition_systems(aggregate: Aggregate, team: list[Entry]) -> set[str]:
+    """Those that a team picked in any task, or else its best. Each is a row, and has no rank if it lacks a task."""
+    best = (entries[0] for _, entries in _best_systems(aggregate, team))
+    return {entry.system for entry in [entry for entry in team if entry.picked] or best}
+
+
+def _in(scope: Scope, entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.fact.task == scope.task.slug]
+
+
+def _best_systems(aggregate: Aggregate, team: list[Entry]) -> list[tuple[bool, list[Entry]]]:
+    """As many systems as a team has finals, by their public average or their date, each with whether it is complete."""
+    rules = aggregate.scopes[0].facts.rules
+
+    def standing(entries: list[Entry]) -> tuple[bool, float]:
+        scores = [
+            selection.score_of(scope, selection.team_finals(scope, own)[0], scope.measure, "public")
+            for scope in aggregate.scopes
+            if (own := _in(scope, entries))
+        ]
+        if len(known := [score for score in scores if score is not None]) < len(aggregate.scopes):
+            return False, 0
+        latest = max(entry.fact.submitted_at for entry in entries).timestamp()
+        return True, aggregate.merit(known) if rules.counts == "best" else latest
+
+    systems = [(standing(entries), entries) for entries in selection.grouped(team, lambda entry: entry.system)]
+    best = sorted(systems, key=lambda each: each[0], reverse=True)[: rules.final_picks]
+    return [(complete, entries) for (complete, _), entries in best]
+
+
+def of_team(aggregate: Aggregate, team: list[Entry]) -> list[Lineup]:
+    """One team's rows on the final board, from its submissions to one track. No private score has a say.
+
+    With no picks, they are its best systems that have every task. Otherwise each pick is in a row, together with the
+    same system's final in each other task if there is one, and else with the team's final there.
+    """
+    tasks = {scope: entries for scope in aggregate.scopes if (entries := _in(scope, team))}
+    picks = {scope: selection.picks(scope, entries) for scope, entries in tasks.items()}
+    leading = [entry.system for entry in max(picks.values(), key=len)]
+    systems = leading or [entries[0].system for complete, entries in _best_systems(aggregate, team) if complete] or [""]
+    rows: list[Lineup] = [{} for _ in systems]
+    for scope, entries in tasks.items():
+        for row, entry in zip(
+            rows, _matched(systems, picks[scope]) if picks[scope] else _unasked(scope, systems, entries), strict=True
+        ):
+            row[scope.task.slug] = entry
+    return rows
+
+
+def _matched(systems: Sequence[str], picks: list[Entry]) -> list[Entry]:
+    """A pick for each row: one of the row's own system first, and each pick before any is used twice."""
+    left, own = list(picks), []
+    for system in systems:
+        own.append(next((entry for entry in left if entry.system == system), None))
+        left = [entry for entry in left if entry is not own[-1]]
+    return [entry or (left.pop(0) if left else picks[0]) for entry in own]
+
+
+def _unasked(scope: Scope, systems: Sequence[str], entries: list[Entry]) -> list[Entry]:
+    def choose(among: list[Entry]) -> Entry:
+        if scope.gold.private_items or len({entry.system for entry in among}) > 1:
+            return selection.preferred(scope, among)[0]
+        return selection.representative(scope, among)
+
+    return [choose([entry for entry in entries if entry.system == system] or entries) for system in systems]
