@@ -97,9 +97,9 @@ def install(app: Flask) -> None:
     per_hour = settings().sign_ups_per_hour
 
     @limiter.shared_limit(
-        lambda: f"{per_hour * (20 if g.invitation else 1)} per hour",
+        lambda: f"{per_hour * (20 if g.get('invitation') else 1)} per hour",
         "sign-up",
-        key_func=lambda: g.invitation or get_remote_address(),
+        key_func=lambda: g.get("invitation") or get_remote_address(),
     )
     def count_sign_up() -> None:
         """Every try counts, or sign-up would be a quick way to list the user names."""

@@ -17,6 +17,7 @@ def test_an_invitation_leads_through_sign_up_into_the_team(site):
     assert "Upload for Alpha" in words(bob.get("/benchmarks/topics/submit"))
 
     cy = people.signed_up(site, "cy", "Gamma")
+    people.signed_up(site, "di").post(secret_in(cy.post(f"{cy.team_page()}/invitations", 200)))
     assert "only one team per benchmark" in words(cy.post(link, 409))
     assert "already take part" in words(cy.post("/benchmarks/topics/register", 409, team="Delta"))
     cy.post(f"{cy.team_page()}/members/remove", name="cy")

@@ -48,7 +48,7 @@ def test_the_board_switches_in_one_step_with_uploads_made_meanwhile(site):
 
 def test_dropped_items_keep_the_others_ids_and_old_files_valid(site):
     two_systems(site)
-    assert "--drop" in site.revise(GOLD[1:], status=422)["detail"]
+    assert "name the items to drop" in site.revise(GOLD[1:], status=422)["detail"]
     site.revise(drop=["1", "2"])
     site.drain()
     site.submit(wrong_on(3), "full length")

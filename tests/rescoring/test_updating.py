@@ -29,7 +29,7 @@ def test_an_update_never_changes_gold_and_says_what_it_did(site):
     site.create()
     site.submit(GOLD)
     notes = site.update({"gold.txt": lines(wrong_on(5))}, max_total=3, tasks=[{}, {"slug": "second"}])["notes"]
-    assert notes[:2] == ["test: max_total changed from none to 3", "added the task second"]
+    assert notes[:2] == ["test: max total changed from none to 3", "added the task second"]
     assert "gold revise" in notes[2]
     site.submit(GOLD, "later", task="test")
     assert site.ranks(task="test") == [(1, "run", 1), (1, "later", 1)]
@@ -52,10 +52,10 @@ def test_an_update_that_would_strand_submissions_is_refused(site, change):
     assert site.board() == before
 
 
-def test_a_split_column_added_later_is_said_to_be_ignored(site):
+def test_a_split_column_added_later_is_refused(site):
     site.create()
     items = lines(["id,split", *(f"{at},{'public' if at < 5 else 'private'}" for at in range(1, 11))])
-    assert "splits differ" in site.update({"items.csv": items}, tasks=[{"items": "items.csv"}])["notes"][0]
+    assert "split column differs" in site.update({"items.csv": items}, 422, tasks=[{"items": "items.csv"}])["detail"]
 
 
 def test_a_permalink_keeps_a_slice_that_was_removed_since(site):

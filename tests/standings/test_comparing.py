@@ -47,4 +47,4 @@ def test_a_confusion_matrix_stays_small_at_a_thousand_classes(site):
     assert len(site.get(f"submissions/{submission}/report")["classes"]) == 1000
     page = site.request("GET", f"/submissions/{submission}?label=class-77").text
     assert len(page) < 100_000
-    assert '<th scope="row">class-77</th>' in page
+    assert '<th scope="row"><bdi>class-77</bdi></th>' in page

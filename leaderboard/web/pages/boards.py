@@ -26,9 +26,10 @@ _MOST_CHOICES = 300
 Page = Callable[[str, str | None], Response | str]
 
 
-@routes.before_request
+@routes.before_app_request
 def tidy_the_address() -> Response | None:
-    return redirect(address, 303) if (address := without_the_usual()) else None
+    address = request.blueprint == routes.name and without_the_usual()
+    return redirect(address, 303) if address else None
 
 
 def _of_board(suffix: str) -> Callable[[Page], Page]:
