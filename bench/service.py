@@ -23,8 +23,8 @@ from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.db import Database, models
+from leaderboard.scoring_process.child import Computer
 from leaderboard.worker.job import references_of, work_for
-from leaderboard.worker.scorer import Computer
 from tests.commands import serving
 from tests.harness import lines, toml, zipped
 from tests.scoring import oracles

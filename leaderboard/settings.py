@@ -39,6 +39,8 @@ class Settings:
     slow_job_memory_mb: int = 16384
     lease_seconds: int = 30
     sweep_seconds: int = 5
+    allow_scorers: bool = False
+    scorer_seconds: int = 30
 
     # Users' SQL.
     sql_seconds: int = 10

@@ -4,6 +4,8 @@
 0.5
 """
 
+from collections.abc import Sequence
+
 from scoring import bootstrap
 from scoring.errors import ScoringError, UndefinedScore
 from scoring.metrics.class_report import ClassReport, ClassScores, class_report
@@ -36,11 +38,11 @@ __all__ = [
 ]
 
 
-def prepare(spec: str, *, references: Column) -> Scorer:
+def prepare(spec: str, *, references: Column, labels: Sequence[object] | None = None) -> Scorer:
     """Index the references once, to score many systems."""
-    return metric(spec).prepare(references)
+    return metric(spec, labels=labels).prepare(references)
 
 
-def score(spec: str, *, predictions: Column, references: Column) -> Score:
-    """Score one system. `references[i]` is item i's label, set of labels, text, texts, number or numbers."""
-    return prepare(spec, references=references).score(predictions)
+def score(spec: str, *, predictions: Column, references: Column, labels: Sequence[object] | None = None) -> Score:
+    """Score one system. `references[i]` is item i's gold. `labels` are the classes in order, where that matters."""
+    return prepare(spec, references=references, labels=labels).score(predictions)

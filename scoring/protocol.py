@@ -40,10 +40,19 @@ class Metric(ABC):
     slow: ClassVar[bool] = False
     # If set, a score of NaN is no error: the row stands unranked on this metric, with "undefined: " and these words.
     undefined_when: ClassVar[str] = ""
+    # Whether the order of `labels` decides the score, as it does for ordered grades.
+    uses_label_order = False
     # Part of the signature: raise it when the same input would get another number or other statistics.
     version: ClassVar[int] = 1
 
-    def __init__(self, given: Mapping[str, str], *, language: str | None = None, gold_labels: bool = False) -> None:
+    def __init__(
+        self,
+        given: Mapping[str, str],
+        *,
+        language: str | None = None,
+        gold_labels: bool = False,
+        labels: Sequence[object] | None = None,
+    ) -> None:
         known = [option.name for option in self.options]
         for name in given:
             if name not in known:
@@ -57,6 +66,7 @@ class Metric(ABC):
                 raise ScoringError(f"{self.name}: {option.name}={text} is not valid: {error}") from None
         self.language = primary_language(given.get("language") or language)
         self.gold_labels = gold_labels
+        self.labels = None if labels is None else tuple(map(str, labels))
         self.configure()
 
     def __repr__(self) -> str:
@@ -89,6 +99,14 @@ class Metric(ABC):
     def configure(self) -> None:
         """Check `settings` together and fill in those that depend on others. Keep it quick."""
         return
+
+    def check_installed(self) -> None:
+        """Raise `ScoringError` if a package or program that `measure` needs is missing."""
+        return
+
+    def scale_for(self, references: Column) -> tuple[float, float] | None:
+        """The scale, where it depends on the kind of references."""
+        return self.scale
 
     def read_references(self, references: Column) -> Any:
         """The references, checked, in the form that `index` takes. Likewise `read_predictions` for `measure`."""

@@ -2,6 +2,8 @@
 
 import inspect
 import logging
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +19,22 @@ PLUGIN_GROUP = "leaderboard.metrics"
 
 _BUILT_IN = {kind.name: kind for kind in BUILT_IN}
 _RESERVED = {kind.name for kind in RESERVED}
+_WITH_CUTOFF = {"ndcg": "ndcg", "map": "map", "mrr": "mrr"}
+_WITH_CUTOFF |= {"p": "precision_at", "precision": "precision_at", "r": "recall_at", "recall": "recall_at"}
+_OTHER_NAMES = {
+    "rouge": "rouge1 rouge2 rougeL rougeLsum",
+    **dict.fromkeys(("auc", "auroc", "aucroc", "roc"), "roc_auc"),
+    **dict.fromkeys(("ap", "auprc", "prauc"), "average_precision"),
+    **dict.fromkeys(("crossentropy", "nll"), "log_loss"),
+    **dict.fromkeys(("conll", "seqeval", "entityf1", "nerf1"), "span_f1"),
+    "acc": "accuracy",
+    "cohenkappa": "kappa",
+    "em": "exact_match",
+    "mse": "rmse",
+    "qwk": "kappa:weights=quadratic",
+    "reciprank": "mrr",
+    "squad": "exact_match token_f1",
+}
 Origin = Literal["built-in", "plug-in"]
 _log = logging.getLogger(__name__)
 
@@ -33,13 +51,21 @@ class MetricInfo:
 
 
 def metric(
-    spec: str, *, language: str | None = None, gold_labels: bool = False, origin: Origin | None = None
+    spec: str,
+    *,
+    language: str | None = None,
+    gold_labels: bool = False,
+    labels: Sequence[object] | None = None,
+    origin: Origin | None = None,
+    to_measure: bool = True,
 ) -> Metric:
     """Parse and check a spec.
 
     `language` is a default that the spec's own option overrides. With `gold_labels`, macro averages that name no
     labels run over those in the gold of the items being scored, so that every system is averaged over the same classes.
+    `labels` are the classes in order: that of the columns of probabilities, or of grades from the lowest.
     `origin` settles a name that is both a plug-in's and a built-in metric's. By default the plug-in has it.
+    With `to_measure=False` the metric is only for stored statistics, and what it measures with need not be installed.
     """
     if not isinstance(spec, str):
         raise ScoringError(f'a metric is named by a text such as "bleu:lowercase=true", not {type(spec).__name__}')
@@ -53,7 +79,11 @@ def metric(
         if option in given:
             raise ScoringError(f'"{spec}" gives {option} twice')
         given[option] = value
-    return kind(given, language=language, gold_labels=gold_labels)
+    # A plug-in's own __init__ may be older than `labels`.
+    made = kind(given, language=language, gold_labels=gold_labels, **({} if labels is None else {"labels": labels}))
+    if to_measure:
+        made.check_installed()
+    return made
 
 
 def catalogue() -> list[MetricInfo]:
@@ -81,10 +111,19 @@ def _find(name: str, origin: Origin | None) -> type[Metric]:
     if name in plugins:
         return _load(plugins[name])
     if name not in _BUILT_IN:
-        raise ScoringError(f'there is no metric "{name}"{suggestion(name, [*_BUILT_IN, *plugins])}')
+        raise ScoringError(f'there is no metric "{name}"{_advice(name, [*_BUILT_IN, *plugins])}')
     if origin == "plug-in":
         raise ScoringError(f'the plug-in metric "{name}" is not installed, and the built-in one may score differently')
     return _BUILT_IN[name]
+
+
+def _advice(name: str, known: list[str]) -> str:
+    plain, _, cutoff = re.sub(r"[-_ ]", "", name.lower()).partition("@")
+    if cutoff.isdecimal() and plain in _WITH_CUTOFF:
+        return f'; did you mean "{_WITH_CUTOFF[plain]}:k={cutoff}"?'
+    if plain in _OTHER_NAMES:
+        return "; did you mean " + " or ".join(f'"{each}"' for each in _OTHER_NAMES[plain].split()) + "?"
+    return suggestion(name, known)
 
 
 def _plugins() -> "dict[str, EntryPoint]":

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from leaderboard.db import Database
+from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.submissions.jobs import QUEUES
-from leaderboard.worker.process import ScoringProcess
 from tests.harness import Harness
 from tests.prerequisites import need
 from tests.servers import Postgres

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import insert
 
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import attachments, directory, task_files
+from leaderboard.benchmarks import attachments, directory, scorers, task_files
 from leaderboard.benchmarks.bundle import Bundle, attachment_of, image_addresses, image_path
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.items import Items
@@ -47,7 +47,9 @@ def read_task(bundle: Bundle, task: Task, limits: Limits) -> Reading:
     """A task's items, checked against its rules."""
     try:
         items, notes = task_files.assemble(task, bundle, limits)
-        return Reading(items, notes + task_files.check(task, items, bundle.wording), files_in(bundle, task.slug))
+        items = scorers.with_scorer(task, bundle, items)
+        notes += task_files.check(task, items, bundle.wording) + scorers.trial(task, items)
+        return Reading(items, notes, files_in(bundle, task.slug))
     except (Invalid, ScoringError, Refused) as error:
         raise Invalid(f"task {task.slug}: {error}") from None
 
@@ -85,6 +87,7 @@ def read(bundle: Bundle, limits: Limits) -> tuple[Rules, dict[str, Reading], lis
     """All that `create` would store, and its notes."""
     rules = bundle.rules()
     readings = {task.slug: read_task(bundle, task, limits) for task in rules.tasks}
+    rules = task_files.fitted(rules, {slug: each.items for slug, each in readings.items()})
     return rules, readings, check_attachments(rules, {slug: each.files for slug, each in readings.items()})
 
 

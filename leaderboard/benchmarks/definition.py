@@ -25,6 +25,8 @@ import scoring
 from leaderboard import tasks, times, validation
 from leaderboard.benchmarks.rules import ROW_RULES, Column, Rules, Task
 from leaderboard.errors import Invalid, Wording, suggestion
+from leaderboard.scoring_process.custom import RecordedMetric
+from leaderboard.settings import settings
 from scoring.registry import origin_of
 
 _TEXTS_AND_COMMENTS = re.compile(r'""".*?"""|"[^"\n]*"|\'[^\'\n]*\'|#[^\n]*', re.DOTALL)
@@ -142,6 +144,12 @@ class TaskDefinition(Inherited, _Named):
     source_column: ColumnName | None = _key(None, "Source column", "In the file of sources, or else in the gold.")
     label_separator: Separator | None = _key(None, "Label separator", 'Such as ; or "space" or "tab".', example=",")
     file_name: Name | None = _key(None, "File name in a zip", "A pattern for this task's file.", example="pred_eng.*")
+    scorer: str | None = _key(
+        None, "Scorer", "For a custom task: a Python file. Only admins can give one.", kind="file"
+    )
+    lower_is_better: Annotated[Names, BeforeValidator(_as_list)] = _key(
+        [], "Better when lower", "Those of a scorer's metrics, with commas between."
+    )
     resample_by: ColumnName | None = _key(
         None, "Resample by", 'A column, such as the document, whose items go together; or "none".'
     )
@@ -157,7 +165,9 @@ class TaskDefinition(Inherited, _Named):
 
     @property
     def paths_by_key(self) -> dict[str, list[str]]:
-        return {"gold": self.gold} | {key: [path] for key in ("source", "items") if (path := getattr(self, key))}
+        return {"gold": self.gold} | {
+            key: [path] for key in ("source", "items", "scorer") if (path := getattr(self, key))
+        }
 
     @property
     def paths(self) -> list[str]:
@@ -265,9 +275,15 @@ class Definition(Inherited, _Named):
         task_type = tasks.get(task.type)
         # Release 0.1.0 let every type have `language` and `unknown_labels`, to no effect.
         foreign = {name for each in tasks.TYPES.values() for name in each.keys} - {"language", "unknown_labels"}
-        if given := [name for name in sorted(foreign - set(task_type.keys)) if getattr(task, name) is not None]:
+        if given := [name for name in sorted(foreign - set(task_type.keys)) if getattr(task, name) not in (None, [])]:
             raise Invalid(f"a {task.type} task has no {given[0].replace('_', ' ')}; remove that setting")
+        if "scorer" in task_type.keys and not task.scorer:
+            raise Invalid(f"a {task.type} task needs a scorer, which is a Python file")
         specs = task.metrics or task_type.default_metrics
+        if unknown := [spec for spec in task.lower_is_better if spec not in specs]:
+            raise Invalid(
+                f'"{unknown[0]}" in lower_is_better is not among its metrics; {suggestion(unknown[0], specs)}'
+            )
         if unknown := [spec for spec in task.overall_metrics if spec not in (*specs, task.rank_by)]:
             raise Invalid(
                 f'"{unknown[0]}" is to count overall, and is not among its metrics; {suggestion(unknown[0], specs)}'
@@ -296,9 +312,16 @@ def read_time(key: str, written: str, timezone: str) -> datetime:
 
 
 def _column(spec: str, task: TaskDefinition, earlier: Column | None) -> Column:
+    if task.scorer:
+        known: dict[str, Any] = {"origin": "scorer", "scale": None, "undefined_when": RecordedMetric.undefined_when}
+        return Column(spec=spec, title=spec, higher_is_better=spec not in task.lower_is_better, **known)
+    earlier = earlier if earlier and earlier.origin != "scorer" else None
     language = task.language if "language" in tasks.get(task.type).keys else None
     origin = earlier.metric_origin if earlier else None
-    metric = scoring.metric(spec, language=language, gold_labels=True, origin=origin)
+    metric = scoring.metric(spec, language=language, gold_labels=True, origin=origin, to_measure=False)
+    # Workers on other machines may have what this one lacks.
+    if not (metric.slow and settings().broker_url):
+        metric.check_installed()
     if task.type not in metric.task_types:
         raise Invalid(f"{metric.name} scores {' or '.join(metric.task_types)} tasks, and this one is {task.type}")
     return Column(

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from leaderboard import files, tasks
+from leaderboard import files
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import attachments
 from leaderboard.benchmarks.gold import items_of, target_of
@@ -48,7 +48,7 @@ def sources(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
 def gold(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:
     """In a form that `gold revise` reads back: a row for each item, or for each reference text."""
     items = _items(site, viewer, slug, task, Resource.GOLD)
-    task_type = tasks.get(items.type, layout=items.layout)
+    task_type = items.task_type
     records = (
         {"id": item, **record, "split": split}
         for item, gold, split in zip(items.ids, items.references, items.splits, strict=True)

@@ -1,5 +1,6 @@
 """The facts that are recorded of a benchmark: its submissions, results, gold versions and events."""
 
+import zlib
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
@@ -27,6 +28,7 @@ EventKind = Literal[
     "rename",
     "metadata",  # all its fields' values, corrected
     "fail",  # the cause; null when it is tried again
+    "fault",  # what only organisers may know of a failure
     "unscored",  # {"gold": id, "metrics": keys, "reason": text, "comparable": bool}: scoring that could not be done
 ]
 
@@ -83,9 +85,9 @@ class GoldFact(NamedTuple):
     def items(self, split: str | None = None) -> int:
         return (split != "private") * self.public_items + (split != "public") * self.private_items
 
-    def seed_for(self, split: str) -> int:
-        """Every system shares a split's resamples, which makes comparisons paired."""
-        return self.seed + (split == "private")
+    def seed_for(self, split: str, slice: str | None = None) -> int:
+        """Every system shares the resamples of a split or a slice, which makes comparisons paired."""
+        return self.seed + (split == "private") + zlib.crc32((slice or "").encode(errors="replace"))
 
 
 class EventFact(NamedTuple):

@@ -44,9 +44,11 @@ def target_for(task: Task, items: Items) -> Target:
         layout,
         hide_labels=items.labels_give_items_away,
         gold_chars=rough_chars(task.type, items.references),
+        metrics=task.specs,
+        sizes=items.task_type.sizes_of(items.references),
     )
 
 
 def target_of(site: Site, task: Task, gold: GoldFact) -> Target:
-    items, key = items_of(site, task, gold), (task.labels, task.unknown_labels, task.layout)
+    items, key = items_of(site, task, gold), (task.labels, task.unknown_labels, task.layout, task.specs)
     return items.derived.get(key, lambda: target_for(task, items))

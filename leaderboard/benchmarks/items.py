@@ -47,13 +47,17 @@ class Items:
     dropped: Mapping[str, int] = field(default_factory=dict)
     layout: Layout = field(default_factory=Layout)
 
+    @property
+    def task_type(self) -> tasks.TaskType:
+        return tasks.get(self.type, layout=self.layout)
+
     @cached_property
     def labels(self) -> list[str] | None:
-        return tasks.get(self.type).labels_in(self.references)
+        return self.task_type.labels_in(self.references)
 
     @cached_property
     def labels_give_items_away(self) -> bool:
-        return tasks.get(self.type).labels_give_items_away(self.references)
+        return self.task_type.labels_give_items_away(self.references)
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
@@ -137,7 +141,7 @@ def store(database: Database, connection: Connection, items: Items, **row: Any) 
             "source": list(items.sources) if items.sources else [None] * count,
         },
     )
-    grouped = list(map(tasks.get(items.type).to_texts, items.references))
+    grouped = list(map(items.task_type.to_texts, items.references))
     positions = [at for at, group in enumerate(grouped) for _ in group]
     database.bulk_insert(
         connection,
@@ -168,14 +172,15 @@ def load(connection: Connection, gold: GoldFact, task_type: TaskType) -> Items:
     for position, value in references:
         grouped[position] += (value,)
     tags = [json.loads(text) for text in tag_texts if text]
+    layout = Layout(**json.loads(gold.layout or "{}"))
     return Items(
         type=task_type,
         has_ids=gold.has_ids,
         ids=ids,
-        references=list(map(tasks.get(task_type).from_texts, grouped)),
+        references=list(map(tasks.get(task_type, layout=layout).from_texts, grouped)),
         splits=splits,
         tags={name: [row[name] for row in tags] for name in (tags[0] if tags else ())},
         sources=None if sources[0] is None else sources,
         dropped=json.loads(gold.dropped),
-        layout=Layout(**json.loads(gold.layout or "{}")),
+        layout=layout,
     )

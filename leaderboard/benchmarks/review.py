@@ -74,7 +74,7 @@ def _seen_of_task(rules: Rules, task: Task, items: Items) -> list[str]:
 
 
 def _task(rules: Rules, task: Task, items: Items, notes: Sequence[str], now: datetime) -> TaskReview:
-    task_type = task.task_type()
+    task_type = items.task_type
     labels = task_type.label_counts(items.references)
     first = [
         ReviewedItem(

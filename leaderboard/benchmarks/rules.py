@@ -11,6 +11,7 @@ import scoring
 from leaderboard import tasks
 from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.files import Layout, TaskType
+from leaderboard.scoring_process.custom import RecordedMetric
 from scoring.registry import Origin
 
 ROW_RULES = 2
@@ -46,15 +47,19 @@ class Column(_Frozen):
     slow: bool = False
     reported: bool = False
     """Computed elsewhere and imported."""
-    origin: Origin | None = None
+    origin: Origin | Literal["scorer"] | None = None
     """Which metric a name means if both exist. Release 0.1.0 stored none: its built-in names cannot be taken."""
     undefined_when: str = ""
     """Why a computed result may have no value."""
+    labels: tuple[str, ...] | None = None
+    """In order, for a metric that needs them."""
+    variant: str = ""
+    """A hash of the other rules that decide its results. When that changes, everything is scored again."""
 
     @property
     def key(self) -> str:
         """What computed results are filed under: the language picks tokenizers. Reported ones go by `spec`."""
-        return f"{self.spec}@{self.language}" if self.language else self.spec
+        return f"{self.spec}@{self.language or self.variant}" if self.language or self.variant else self.spec
 
     @property
     def undefined(self) -> str:
@@ -62,10 +67,14 @@ class Column(_Frozen):
 
     @property
     def metric_origin(self) -> Origin:
-        return self.origin or "plug-in"
+        return "built-in" if self.origin == "built-in" else "plug-in"
 
-    def metric(self) -> scoring.Metric:
-        return scoring.metric(self.spec, language=self.language, gold_labels=True, origin=self.metric_origin)
+    def metric(self, *, gold_labels: bool = True) -> scoring.Metric:
+        """For stored statistics. What it measures with may be installed only where the workers are."""
+        if self.origin == "scorer":
+            return RecordedMetric({})
+        given: dict[str, Any] = {"language": self.language, "labels": self.labels, "origin": self.metric_origin}
+        return scoring.metric(self.spec, gold_labels=gold_labels, to_measure=False, **given)
 
 
 class Task(_Frozen):
@@ -97,13 +106,22 @@ class Task(_Frozen):
     weight: float = 1
     rank_by: str | None = None
     resample_by: str | None = None
+    lower_is_better: tuple[str, ...] = ()
+
+    @property
+    def specs(self) -> tuple[str, ...]:
+        return tuple(column.spec for column in self.columns)
+
+    @property
+    def has_scorer(self) -> bool:
+        return self.columns[0].origin == "scorer"
 
     @property
     def layout(self) -> Layout:
         return Layout(**self.model_dump(include={key.name for key in dataclasses.fields(Layout)}))
 
-    def task_type(self) -> tasks.TaskType:
-        return tasks.get(self.type)
+    def task_type(self, **options: Any) -> tasks.TaskType:
+        return tasks.get(self.type, **options)
 
     def is_late(self, submitted_at: datetime) -> bool:
         return self.closes is not None and submitted_at > self.closes
@@ -149,6 +167,10 @@ class Rules(_Frozen):
         if slug is None:
             raise Invalid(f"{self.slug} has several tasks; name one of {', '.join(live)}")
         raise NotFound(f'{self.slug} has no task "{slug}"; {suggestion(slug, live)}')
+
+    def sliced(self, task: str) -> list[tuple[str, bool]]:
+        """Each of a task's columns of slices, with whether a cell of it may list several values."""
+        return [(column, self.row_rules > 1) for each in self.tasks if each.slug == task for column in each.slices]
 
     def track(self, name: str | None) -> str | None:
         """The named track, or else the first."""

@@ -35,6 +35,8 @@ class Entry:
     disqualified: str | None = None
     picked: bool = False
     failure: str | None = None
+    fault: str | None = None
+    """What only organisers may know of why scoring failed."""
     failed_in: int = 0
     """The revision of the failure."""
     unscored: dict[tuple[int, str], Unscored] = field(default_factory=dict)
@@ -322,7 +324,10 @@ def _apply(entry: Entry, event: EventFact) -> None:
         case "fail":
             entry.failure, entry.failed_in = value, event.revision
             if value is None:
+                entry.fault = None
                 entry.unscored.clear()
+        case "fault":
+            entry.fault = value
         case "unscored":
             # Release 0.1.0 stored no "comparable", and began the reason with these words when it was false.
             comparable = value.get("comparable", not value["reason"].startswith("not comparable"))

@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import scoring
 from leaderboard import files, validation
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.items import SPLITS, Items
-from leaderboard.benchmarks.rules import Task
+from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits
 from leaderboard.files.groups import group_column
@@ -25,7 +24,8 @@ def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[st
         limits,
         labels=task.labels,
         layout=replace(task.layout, source_column=None) if named.source else task.layout,
-        not_gold=task.slices,
+        not_gold=[*task.slices, *filter(None, [task.resample_by])],
+        metrics=task.specs,
         wording=wording,
     )
     ids, references = list(gold.ids), list(gold.references)
@@ -45,6 +45,33 @@ def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[st
     return Items(
         task.type, gold.has_ids, ids, references, splits, tags, sources, gold.unscored, gold.layout
     ), gold.notes
+
+
+def fitted(rules: Rules, items: Mapping[str, Items]) -> Rules:
+    """The rules, with what their metrics need to know of each task's gold."""
+    return rules.model_copy(update={"tasks": tuple(_fitted(task, items[task.slug], rules) for task in rules.tasks)})
+
+
+def _fitted(task: Task, items: Items, rules: Rules) -> Task:
+    def variant(*parts: object) -> str:
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:8]
+
+    def fit(column: Column) -> Column:
+        if task.has_scorer:
+            return column.model_copy(update={"variant": variant(task.slices, task.resample_by, rules.row_rules)})
+        if (column := _with_labels(task, items, column)).labels:
+            scale = column.metric().scale_for(items.references)
+            return column.model_copy(update={"variant": variant(column.labels), "scale": scale})
+        return column
+
+    return task.model_copy(update={"columns": tuple(map(fit, task.columns))})
+
+
+def _with_labels(task: Task, items: Items, column: Column) -> Column:
+    if not (items.layout.classes or column.metric().uses_label_order):
+        return column
+    order = task.task_type(labels=task.labels, layout=items.layout).label_order(items.references)
+    return column.model_copy(update={"labels": tuple(order) if order else None})
 
 
 def take_splits(tags: dict[str, list[str]]) -> list[str] | None:
@@ -84,6 +111,8 @@ def check(task: Task, items: Items, wording: Wording) -> list[str]:
     _check_slices(task.slices, items.tags)
     if task.labels is not None and (unlisted := sorted(set(items.labels or ()) - set(task.labels))):
         raise Invalid(f'the gold has the label "{unlisted[0]}", which {wording("labels")} does not list')
+    if items.layout.classes and task.labels not in (None, tuple(items.layout.classes)):
+        raise Invalid(f"its classes are {', '.join(items.layout.classes)}, and neither they nor their order can change")
     warnings = []
     if (unit := group_column(task.resample_by, items.layout, items.tags)) and task.resample_by:
         groups = [items.groups(split, unit) for split in items.positions]
@@ -93,13 +122,8 @@ def check(task: Task, items: Items, wording: Wording) -> list[str]:
         spellings = Counter(validation.name_key(value).rstrip(".") for value in set(items.tags[name]))
         if alike := sorted(key for key, count in spellings.items() if count > 1):
             warnings.append(f'the column {name} spells "{alike[0]}" in several ways, and each is a slice of its own')
-    for column in task.columns:
-        if not column.slow:
-            warnings += (
-                scoring.metric(column.spec, language=column.language, origin=column.metric_origin)
-                .prepare(items.references)
-                .warnings
-            )
+    for column in (each for each in task.columns if not (each.slow or task.has_scorer)):
+        warnings += _with_labels(task, items, column).metric(gold_labels=False).prepare(items.references).warnings
     if task.publish_gold and (task.blind or "private" in items.positions):
         warnings.append("its gold is published, so anyone can download it and work out the hidden scores")
     return list(dict.fromkeys(warnings))

@@ -6,20 +6,24 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import click
+import numpy as np
 
 import scoring
 from leaderboard import files, tasks
+from leaderboard.cli import own_scorer
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.errors import as_flag
 from leaderboard.files import Entry, Gold, Layout, Limits, Target, TaskType, Upload
 from leaderboard.files.groups import group_column, numbered_groups
 from leaderboard.formats.refusal import Caution, listing
+from leaderboard.scoring_process.work import Part
 from leaderboard.standings.reply_tables import number, shown, span
 from leaderboard.table_output import Cell, OutputTable, printable
 from scoring import Metric, Scorer, Statistics, bootstrap
+from scoring.metrics.classification import Rate
 
 _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
@@ -54,6 +58,8 @@ _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 @click.option("--source-column", metavar="C", help="The gold file's column of inputs, to check the order of rows.")
 @click.option("--label-separator", metavar="S", help='Between the labels in a cell, such as ";", "space" or "tab".')
 @click.option("--file-name", metavar="PATTERN", help="Which file of a zip to score, such as 'pred_eng.*'.")
+@click.option("--scorer", type=_FILE, help="Your own scorer: a Python file with Kaggle's function score(...).")
+@click.option("--lower-is-better", metavar="NAME", multiple=True, help="One of the scorer's metrics that is so.")
 @click.option("--compare", is_flag=True, help="Rank by the first metric, with 95% intervals and rank ranges.")
 @click.option("--resample-by", metavar="C", help="The gold's column, such as the document, whose items go together.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the resamples for --compare.")
@@ -72,6 +78,8 @@ def score(
     fmt: str,
     paths: Sequence[Path],
     file_name: str | None,
+    scorer: Path | None,
+    lower_is_better: Sequence[str],
     **columns: Any,
 ) -> None:
     """Score system outputs against a gold file. Needs no server and stores nothing.
@@ -88,32 +96,61 @@ def score(
     """
     limits = Limits.from_env()
     declared = list(dict.fromkeys(filter(None, (label.strip() for given in labels for label in given.split(",")))))
-    metrics = {spec: scoring.metric(spec, language=language, gold_labels=True) for spec in specs}
     layout = Layout(**columns)
-    given = {name for name, value in (("labels", declared), ("label_separator", layout.label_separator)) if value}
-    taking = [name for name, each in tasks.TYPES.items() if given <= set(each.keys)]
-    if task_type and task_type not in taking:
-        raise ValueError(f"--type {task_type} takes no {as_flag(min(given - set(tasks.TYPES[task_type].keys)))}")
-    among = [name for name in taking if all(name in metric.task_types for metric in metrics.values())] or taking
+    given = {
+        "labels": declared,
+        "label_separator": layout.label_separator,
+        "scorer": scorer,
+        "lower_is_better": lower_is_better,
+    }
+    among = _types_taking({key for key, value in given.items() if value}, task_type, [] if scorer else specs)
     uploads = [_upload(path, limits) for path in golds]
-    gold = files.read_gold(uploads, task_type, limits, labels=declared or None, among=among, layout=layout)
+    read: dict[str, Any] = {"labels": declared or None, "layout": layout, "metrics": specs, "not_gold": [resample_by]}
+    gold = files.read_gold(uploads, among[0] if scorer else task_type, limits, among=among, **read)
     _tell("gold", gold.notes)
-    usual = () if metrics else tasks.TYPES[gold.type].default_metrics
-    metrics |= {spec: scoring.metric(spec, language=language, gold_labels=True) for spec in usual}
-    target = Target.of(gold, declared or None, unknown_labels)
-    _check_metrics(metrics, target)
-
+    target = replace(
+        Target.of(gold, declared or None, unknown_labels), metrics=specs or tasks.TYPES[gold.type].default_metrics
+    )
+    metrics = {} if scorer else _metrics(target, gold, declared, language)
     systems = _read_systems(paths, gold, target, file_name, limits)
-    scorers = {spec: metric.prepare(gold.references) for spec, metric in metrics.items()}
-    _tell("", dict.fromkeys(Caution(warning) for scorer in scorers.values() for warning in scorer.warnings))
     unit = group_column(resample_by, gold.layout, gold.columns)
     groups = numbered_groups(gold.columns[unit]) if unit else None
-    rows, samples = _measure(systems, scorers, bootstrap.resamples(len(gold.ids), seed, groups) if compare else None)
+    if scorer:
+        whole = Part(np.arange(len(gold.ids)), seed if compare else None, groups)
+        rows, samples = own_scorer.measure(scorer, specs, gold, systems, whole)
+        kinds = {name: _Kind(None, name not in lower_is_better) for name in rows[0]["scores"]}
+    else:
+        scorers = {spec: metric.prepare(gold.references) for spec, metric in metrics.items()}
+        _tell("", dict.fromkeys(Caution(warning) for each in scorers.values() for warning in each.warnings))
+        rows, samples = _measure(
+            systems, scorers, bootstrap.resamples(len(gold.ids), seed, groups) if compare else None
+        )
+        kinds = {spec: _Kind(metric.scale, metric.higher_is_better) for spec, metric in metrics.items()}
     if compare and groups is not None:
         note(f"note: items with the same {unit} are resampled together")
     if compare:
-        rows = _ranked(rows, samples, metrics)
-    emit(fmt, rows, _table(rows, metrics, len(gold.ids)))
+        rows = _ranked(rows, samples, kinds)
+    emit(fmt, rows, _table(rows, kinds, len(gold.ids)))
+
+
+class _Kind(NamedTuple):
+    scale: tuple[float, float] | None
+    higher_is_better: bool
+
+
+def _types_taking(keys: set[str], task_type: TaskType | None, specs: Sequence[str]) -> list[TaskType]:
+    """The types that have these settings and, if any of them do, take these metrics."""
+    if task_type and (foreign := keys - set(tasks.TYPES[task_type].keys)):
+        raise ValueError(f"--type {task_type} takes no {as_flag(min(foreign))}")
+    taking = [
+        name
+        for name, each in tasks.TYPES.items()
+        if keys <= set(each.keys) and ("scorer" in each.keys) == ("scorer" in keys)
+    ]
+    if not taking or task_type not in (None, *taking):
+        raise ValueError(f"give --scorer, and none of {as_flag('labels')} and {as_flag('label_separator')}")
+    metrics = [scoring.metric(spec, to_measure=False) for spec in specs]
+    return [name for name in taking if all(name in metric.task_types for metric in metrics)] or taking
 
 
 def _upload(path: Path, limits: Limits) -> Upload:
@@ -127,16 +164,23 @@ def _tell(about: str, notes: Iterable[str]) -> None:
         note(": ".join(filter(None, ("warning" if isinstance(text, Caution) else "note", about, text))))
 
 
-def _check_metrics(metrics: Mapping[str, Metric], target: Target) -> None:
-    for spec, metric in metrics.items():
+def _metrics(target: Target, gold: Gold, declared: Sequence[str], language: str | None) -> dict[str, Metric]:
+    metrics = {}
+    for spec in target.metrics:
+        metric = scoring.metric(spec, language=language, gold_labels=True)
         if target.type not in metric.task_types:
             raise ValueError(
                 f"{spec} is for {' and '.join(metric.task_types)}, and the gold was read as {target.type}; "
                 "choose another metric, or give --type"
             )
-        if target.labels and metric.settings.keys() & {"positive", "labels"}:
+        if gold.layout.classes or metric.uses_label_order:
+            order = target.task_type(labels=declared).label_order(gold.references)
+            metric = scoring.metric(spec, gold_labels=True, labels=order)
+        if target.labels and isinstance(metric, Rate):
             # A board's metrics allow for a split that lacks a named class. In a whole test set that is a typo.
             _tell("", map(Caution, scoring.prepare(spec, references=target.labels).warnings))
+        metrics[spec] = metric
+    return metrics
 
 
 def _read_systems(
@@ -219,11 +263,11 @@ def _progress(label: str) -> Iterator[Callable[[int, int], object]]:
 
 
 def _ranked(
-    rows: Sequence[dict[str, Any]], samples: Sequence[dict[str, Any]], metrics: Mapping[str, Metric]
+    rows: Sequence[dict[str, Any]], samples: Sequence[dict[str, Any]], metrics: Mapping[str, _Kind]
 ) -> list[dict[str, Any]]:
     first, metric = next(iter(metrics.items()))
-    scored = [at for at, each in enumerate(samples) if first in each]
-    values, sampled = [rows[at]["scores"][first] for at in scored], [samples[at][first] for at in scored]
+    scored = [at for at, row in enumerate(rows) if row["scores"][first] is not None]
+    values, sampled = [rows[at]["scores"][first] for at in scored], [samples[at].get(first) for at in scored]
     placings = dict(zip(scored, bootstrap.placings(values, sampled, metric.higher_is_better), strict=True))
     ranked = []
     for at, (row, each) in enumerate(zip(rows, samples, strict=True)):
@@ -235,7 +279,7 @@ def _ranked(
     return sorted(ranked, key=lambda row: row["rank"] or len(rows) + 1)
 
 
-def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, Metric], items: int) -> OutputTable:
+def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, _Kind], items: int) -> OutputTable:
     compared = "rank" in rows[0]
     columns = ["rank", "range", "system"] if compared else ["system"]
     cells: list[list[Cell]] = [[row["system"]] for row in rows]

@@ -1,7 +1,7 @@
 """What a sample benchmark consists of."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 
 
@@ -15,6 +15,7 @@ class Run:
     description: str
     track: str | None = None
     baseline: bool = False
+    metadata: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from leaderboard.benchmarks import creation, definition
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Job
-from leaderboard.demo import digits, texts
+from leaderboard.demo import digits, inbox, texts
 from leaderboard.demo.sample import GoldFix, Sample
 from leaderboard.files import Upload
 from leaderboard.rescoring import gold_revision
@@ -21,6 +21,7 @@ from leaderboard.submissions.storage import About
 from leaderboard.worker.pool import Pool
 
 SLUGS = frozenset({"digits", "translation", "captions"})
+"""Those that every release's demo has, by which its folder is known."""
 _FIRST_DAY = 240
 
 
@@ -29,7 +30,7 @@ def populate(site: Site) -> None:
     site.wake = pool.wake
     pool.start()
     try:
-        for sample in (digits.sample(), texts.translation(), texts.captions()):
+        for sample in (digits.sample(), texts.translation(), texts.captions(), inbox.sample()):
             _play(site, sample)
     finally:
         pool.stop()
@@ -60,6 +61,7 @@ def _play(site: Site, sample: Sample) -> None:
                     about=About(step.description),
                     team=step.team,
                     baseline=step.baseline,
+                    metadata=step.metadata,
                 )
                 accept.accept(site, ADMIN, slug, request)
         _wait_for_scores(site)

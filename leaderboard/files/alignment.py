@@ -58,6 +58,21 @@ def match_ids(sheet: Sheet, column: int, target: Target, problems: Problems) -> 
     return sheet.take(rows), positions[rows]
 
 
+def with_the_tasks_items(sheet: Sheet, column: int, target: Target) -> Sheet:
+    """Without the rows of other ids, and with an empty row for each missing id. One with none of the ids is left."""
+    positions = target.index.find_all(texts(sheet.columns[column]))[0]
+    if not (known := np.flatnonzero(positions >= 0).tolist()):
+        return sheet
+    if others := len(sheet) - len(known):
+        sheet = sheet.take(known, f"ignored {count(others, 'id')} that this task does not score")
+    missing = [target.ids[at] for at in np.setdiff1d(np.arange(len(target.ids)), positions)]
+    columns = [
+        [*cells, *(missing if at == column else [None] * len(missing))] for at, cells in enumerate(sheet.columns)
+    ]
+    line = sheet.line
+    return replace(sheet, columns=columns, line=lambda row: line(row) if row < len(known) else None)
+
+
 def _is_aside(sheet: Sheet, column: int, value: str, first: str, row: int) -> bool:
     if value in sheet.unscored or first.startswith(("# ", "//")):
         return True

@@ -36,7 +36,7 @@ class Gold:
 
     @cached_property
     def labels(self) -> list[str] | None:
-        return tasks.get(self.type).labels_in(self.references)
+        return tasks.get(self.type, layout=self.layout).labels_in(self.references)
 
 
 def inputs_of(sources: Sequence[str] | None, columns: Mapping[str, Sequence[str]]) -> Sequence[str] | None:
@@ -71,14 +71,17 @@ class Target:
     hide_labels: bool = False
     gold_chars: int | None = None
     """Of `rough_chars`. Without it, only the general limits apply to a file."""
+    metrics: Sequence[str] = ()
+    """The task's specs, which may ask more of a prediction than its type does."""
+    sizes: Sequence[int] | None = None
 
     @classmethod
     def of(
         cls, gold: Gold, labels: Sequence[str] | None = None, unknown_labels: Literal["refuse", "wrong"] = "refuse"
     ) -> Self:
-        chars = rough_chars(gold.type, gold.references)
+        chars, sizes = rough_chars(gold.type, gold.references), tasks.get(gold.type).sizes_of(gold.references)
         known = labels or gold.labels, unknown_labels, gold.unscored, inputs_of(gold.sources, gold.columns)
-        return cls(gold.type, gold.ids, gold.has_ids, *known, gold.columns, gold.layout, gold_chars=chars)
+        return cls(gold.type, gold.ids, gold.has_ids, *known, gold.columns, gold.layout, gold_chars=chars, sizes=sizes)
 
     @cached_property
     def index(self) -> IdIndex:
@@ -93,7 +96,10 @@ class Target:
         return TaskSize(len(self.ids) + len(self.dropped), rows, labels, self.gold_chars or 0, other_items)
 
     def task_type(self, **options: Any) -> tasks.TaskType:
-        own = {key: getattr(self, key) for key in ("labels", "hide_labels", "unknown_labels", "layout")}
+        own = {
+            key: getattr(self, key)
+            for key in ("labels", "hide_labels", "unknown_labels", "layout", "metrics", "sizes", "sources")
+        }
         return tasks.get(self.type, **own | options)
 
 

@@ -49,6 +49,7 @@ def read_gold(
     earlier: Layout | None = None,
     not_gold: Collection[str] = (),
     wording: Wording = as_flag,
+    metrics: Sequence[str] = (),
 ) -> Gold:
     """Read one gold file, or one for each reference.
 
@@ -63,7 +64,13 @@ def read_gold(
         with about(files[1].name):
             raise refusal("this type of task has one gold file; only references for generated text can be several")
     layout, earlier = layout or Layout(), earlier or Layout()
-    options = {"labels": labels, "layout": layout.over(earlier), "limits": limits, "wording": wording}
+    options = {
+        "labels": labels,
+        "layout": layout.over(earlier),
+        "limits": limits,
+        "wording": wording,
+        "metrics": metrics,
+    }
     types = [tasks.get(name, **options) for name in names]
     parts = []
     for file in files:
@@ -78,7 +85,7 @@ def read_gold(
 def _sheet(upload: Upload, types: Sequence[tasks.TaskType], limits: Limits) -> Sheet:
     layout, unpacked = types[0].layout, unpack(upload, limits)
     names = [name for name in (layout.id_column, layout.source_column, *layout.gold_column) if name]
-    hints = replace(replace(types[0], labels=None).hints() if len(types) == 1 else Hints(), names=names)
+    hints = replace(replace(types[0], labels=None).hints() if len(types) == 1 else _hints_of_any(types), names=names)
     sheets, _ = read_sheets(unpacked.only(), "ref", hints, limits, unpacked.notes)
     strengths = [(hints.names_any(sheet.header or []), header_strength(sheet.header or [])) for sheet in sheets]
     sheet = one_sheet(sheets, [sheet for sheet, each in zip(sheets, strengths, strict=True) if each == max(strengths)])
@@ -91,6 +98,14 @@ def _sheet(upload: Upload, types: Sequence[tasks.TaskType], limits: Limits) -> S
     numbered = any(map(str.isdigit, as_text(sheet.columns[0][0]))) and len(sheet.columns) > 1
     unsure = is_table and not (sheet.header or numbered or any(map(str.isdigit, names)))
     return replace(sheet, may_have_header=unsure).with_paths(names, limits)
+
+
+def _hints_of_any(types: Sequence[tasks.TaskType]) -> Hints:
+    def own_format(text: str, _: Hints, limits: Limits) -> Any:
+        hints = next((each.hints() for each in types if each.recognises(text)), Hints())
+        return hints.own_format and hints.own_format(text, hints, limits)
+
+    return Hints(own_format=own_format)
 
 
 def _read(
@@ -122,12 +137,14 @@ def _read(
     if not values:
         task_type = replace(task_type, layout=replace(layout, gold_column=()))
         _note_choice(sheet, ids, found, free, task_type)
-    if any(len(sheet.choices([at])) > 1 and isinstance(sheet.columns[at][0], Unusable) for at in found):
+    if not sheet.typed and any(
+        len(sheet.choices([at])) > 1 and isinstance(sheet.columns[at][0], Unusable) for at in found
+    ):
         raise task_type.ambiguous(sheet, found, "gold")
     if sheet.bare and not task_type.several_gold_files:
         sheet = _without_padding(sheet, task_type)
-    rest = [at for at in range(len(sheet.columns)) if at not in found]
-    sources += [at for at in rest if sheet.roles[at] is Role.SOURCE or sheet.plain_names[at] == "mr"]
+    rest = [at for at in range(len(sheet.columns)) if at not in found and sheet.name(at) not in not_gold]
+    sources += [at for at in rest if sheet.roles[at] is Role.SOURCE or sheet.plain_names[at] in task_type.source_names]
     gold, sheet = _items(sheet, ids, found, next(iter(sources), None), task_type)
     task_type.check_gold(gold.references, gold.notes, inferred=inferring)
     return gold, sheet
@@ -162,7 +179,7 @@ def _infer(
 
 
 def _options(task_type: tasks.TaskType) -> dict[str, Any]:
-    return {key: getattr(task_type, key) for key in ("labels", "layout", "limits", "wording")}
+    return {key: getattr(task_type, key) for key in ("labels", "layout", "limits", "wording", "metrics")}
 
 
 def _note_choice(sheet: Sheet, ids: int | None, found: list[int], free: list[int], task_type: tasks.TaskType) -> None:
@@ -261,18 +278,17 @@ def _items(
         return (sheet.header[column] or None) if sheet.header and column is not None else None
 
     gold_names = [name(each) or str(each + 1) for each in values if name(each) or len(values) > 1]
+    layout = Layout(name(at), tuple(gold_names), source_column=name(source), document_column=sheet.document_column)
     gold = Gold(
         task_type.name,
         list(map(str, range(1, len(sheet) + 1))) if ids is None else ids,
         ids is not None,
         references,
-        None if source is None else list(texts(sheet.columns[source])),
+        None if source is None else list(task_type.source_texts(sheet.columns[source])),
         {sheet.name(column): [value.strip() for value in texts(sheet.columns[column])] for column in others},
         sheet.notes,
         sheet.unscored,
-        Layout(name(at), tuple(gold_names), source_column=name(source), document_column=sheet.document_column).over(
-            task_type.layout
-        ),
+        task_type.settled(sheet, values, references, layout.over(task_type.layout)),
     )
     return gold, sheet
 

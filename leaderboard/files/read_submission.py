@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, cast
 
 from leaderboard.errors import Wording, as_flag
 from leaderboard.files.alignment import (
@@ -15,6 +15,7 @@ from leaderboard.files.alignment import (
     match_rows,
     rows_by_id,
     with_segments_as_numbered,
+    with_the_tasks_items,
 )
 from leaderboard.files.columns import declared_columns, free_columns, id_column, present, with_segment_ids
 from leaderboard.files.model import Entry, Target
@@ -22,6 +23,7 @@ from leaderboard.files.names import stem
 from leaderboard.formats import one_sheet, read_sheets
 from leaderboard.formats.archives import Unpacked, unpack
 from leaderboard.formats.cells import Cell, Unusable, texts
+from leaderboard.formats.conll import CONLL
 from leaderboard.formats.headers import Hints, are_numbers, header_strength, mostly
 from leaderboard.formats.limits import Limits, TaskSize, too_large_for
 from leaderboard.formats.normalise import fold, unambiguous
@@ -47,7 +49,7 @@ def read_submission(
     `prediction_column` must be in the file. `file_names` has a pattern for some tasks' files in an archive.
     `all_items` is how many items the targets have together, for a mapping that loads them only on need.
     """
-    all_items = all_items or sum(len(target.ids) for target in targets.values())
+    all_items = all_items or (0 if task else sum(len(target.ids) for target in targets.values()))
     reader = _Reader(targets, limits, prediction_column, file_names or {}, wording, all_items)
     with about(upload.name):
         slugs = list(targets)
@@ -228,8 +230,11 @@ class _Reader:
         if ids is None:
             sheet = match_rows(sheet, target, task_type, hints, problems)
         else:
+            sheet = with_the_tasks_items(sheet, ids, target) if task_type.may_omit_items else sheet
             sheet, positions = match_ids(sheet, ids, target, problems)
-        rows, free = Rows(sheet, None if ids is None else texts(sheet.columns[ids]), problems), free_columns(sheet, ids)
+        places = range(len(sheet)) if positions is None else cast(Sequence[int], positions)
+        rows = Rows(sheet, None if ids is None else texts(sheet.columns[ids]), problems, places)
+        free = free_columns(sheet, ids)
         names = self.prediction_column or (layout.prediction_column if present(sheet, layout.prediction_column) else ())
         try:
             if not (len(sheet) and (free or names)):
@@ -239,6 +244,7 @@ class _Reader:
             )
             if (
                 isinstance(first := sheet.columns[columns[0]][0], Unusable)
+                and not sheet.typed
                 and isinstance(first.nested, dict)
                 and not are_numbers(list(map(str, first.nested.values())))
             ):
@@ -254,7 +260,7 @@ class _Reader:
             problems.raise_any()
             raise
         others = [at for at in range(len(sheet.columns)) if at != ids and at not in columns]
-        if others and not names and len(columns) == 1:
+        if others and not names and len(columns) == 1 and sheet.title != CONLL:
             ignored = listing(list(map(sheet.name, others)))
             rows.note(f"read the predictions from {quote(sheet.name(columns[0]))}, not {ignored}")
         if positions is not None:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from leaderboard.formats.archives import is_zip
 from leaderboard.formats.decode import to_text
 from leaderboard.formats.headers import Hints
-from leaderboard.formats.json import is_json, read_json
+from leaderboard.formats.json import is_json, read_json, read_typed_json
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.parquet import read_parquet
 from leaderboard.formats.refusal import Refused, listing, refusal
@@ -37,7 +37,7 @@ def read_sheets(file: Upload, part: Part, hints: Hints, limits: Limits, notes: l
     if is_zip(data):
         return read_workbook(data, hints, limits, notes), False
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
-        return [read_parquet(data, limits, notes)], False
+        return [read_parquet(data, limits, notes, typed=hints.typed)], False
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, data):
             raise refusal(f"this is {what}")
@@ -50,8 +50,13 @@ def read_sheets(file: Upload, part: Part, hints: Hints, limits: Limits, notes: l
     if are_systems := is_xml(text, suffix):
         sheets = read_wmt("\n" * (first - 1) + text, part, limits, notes)
         sheets = [replace(sheet, document_column="doc") if "doc" in (sheet.header or ()) else sheet for sheet in sheets]
+    elif is_json(text, suffix, hints):
+        sheets = [(read_typed_json if hints.typed else read_json)(text, first, hints, limits, notes)]
+    elif hints.own_format and (own := hints.own_format("\n" * (first - 1) + text, hints, limits)) is not None:
+        sheets = [replace(own, notes=notes + own.notes)]
     else:
-        sheets = [(read_json if is_json(text, suffix, hints) else read_text)(text, suffix, first, hints, limits, notes)]
+        sheets = [read_text(text, suffix, first, hints, limits, notes)]
+    if not are_systems:
         limits.check("items", len(sheets[0]))
     return [replace(sheet, not_unicode=not_unicode) for sheet in sheets], are_systems
 

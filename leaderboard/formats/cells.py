@@ -65,6 +65,17 @@ def to_cell(value: Any) -> Cell:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def typed_cell(value: Any) -> Cell:
+    """A cell from which `typed_value` gets the value back as it was."""
+    if value is None or isinstance(value, str | Unusable):
+        return value
+    return Unusable("no text", json.dumps(value, ensure_ascii=False, default=str), value)
+
+
+def typed_value(cell: Cell) -> Any:
+    return cell.nested if isinstance(cell, Unusable) else cell
+
+
 def printed(text: str) -> Any:
     """The list or record that a text spells, as JSON, Python or numpy print them. None if it spells neither."""
     text = text.strip()

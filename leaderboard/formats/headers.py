@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
+from leaderboard.formats.limits import Limits
 from leaderboard.formats.normalise import fold, is_fraction, number
 
 # Titles, comments and export details are looked for in this many rows.
@@ -128,11 +130,17 @@ class Hints:
     is_value: Callable[[str], bool] | None = None
     names: Sequence[str] = ()
     """Columns that the file may have, by name, dotted path or number."""
+    columns: Sequence[str] = ()
+    """A first row that has all of these is a header, even if they look like values."""
     free_text: bool = False
     """A value may hold separators, quotes and comment marks."""
     lists: bool = False
     """A value may be a list between commas, or a column of 0 and 1 for each thing that could be listed."""
     has_header: bool = False
+    typed: bool = False
+    """The values of JSON and Parquet keep their types and their nesting."""
+    own_format: Callable[[str, "Hints", Limits], Any] | None = None
+    """Reads a text as a `Sheet`, or gives None if it is not in that format."""
 
     def holds_ids(self, values: Sequence[str]) -> bool:
         return self.are_ids is not None and mostly_distinct(values) and mostly(self.are_ids(values))
@@ -146,12 +154,20 @@ class Hints:
 
     def names_any(self, row: Sequence[str]) -> bool:
         wanted = {plain(each) for name in self.names for each in (name, name.partition(".")[0]) if not name.isdigit()}
-        return not (wanted - {""}).isdisjoint(map(plain, row)) and not self.is_data(row)
+        if self.columns and set(map(str.strip, row)).issuperset(self.columns):
+            return True
+        named = [
+            cell
+            for cell in row
+            if plain(cell) in (wanted | set(map(plain, self.columns))) - {""} and not cell.isdigit()
+        ]
+        # Beside a declared column, others may be named after labels.
+        return bool(named) and not (self.is_data(named) or self.has_id([cell for cell in row if cell.strip()]))
 
 
 def find_start(rows: Sequence[Sequence[str]], hints: Hints) -> tuple[int | None, int]:
     """The header's index, if there is one, and the first data row's, in the top rows of two columns or more."""
-    if hints.lists and is_table_of_marks(rows):
+    if (hints.lists and is_table_of_marks(rows)) or (rows and len(rows[0]) > 1 and hints.names_any(rows[0])):
         return 0, 1
     filled = [_filled(row) for row in rows]
     strengths = [(2 if hints.names_any(row) else header_strength(row)) * (len(row) > 1) for row in rows[:PREAMBLE]]

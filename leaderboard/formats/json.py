@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from leaderboard.formats.cells import Cell, to_cell, to_cells
+from leaderboard.formats.cells import Cell, to_cell, to_cells, typed_cell
 from leaderboard.formats.headers import VALUE_ROLES, Hints, Role, counts_rows, header_strength, looks_like_ids, role
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Problem, Problems, listing, quote, refusal
@@ -40,6 +40,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # Numbers stay as they were written: 1.10 may be a label, and a long id does not fit a float.
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_TYPED_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None)
 
 
 def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
@@ -70,11 +71,8 @@ def is_json(text: str, suffix: str, hints: Hints) -> bool:
     return not hints.free_text and isinstance(value, list)
 
 
-def read_json(text: str, suffix: str, first: int, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
-    # Every value in a list or an object follows one of these, so this bounds the memory before any is spent.
-    limits.check("cells", text.count(",") + text.count("[") + text.count("{"))
-    values, lines = _values(text, first, limits)
-    _check_nesting(values, limits)
+def read_json(text: str, first: int, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
+    values, lines = _values(text, first, limits, _DECODER)
     is_record = isinstance(values[0], dict) and header_strength(list(values[0])[:50]) == 2
     is_record = is_record and not any(isinstance(v, list | dict) for k, v in values[0].items() if role(k) is Role.ID)
     if len(values) > 1 or is_record:
@@ -84,8 +82,27 @@ def read_json(text: str, suffix: str, first: int, hints: Hints, limits: Limits, 
     return replace(sheet, notes=notes).checked(limits)
 
 
-def _values(text: str, first: int, limits: Limits) -> tuple[list[Any], list[int]]:
+def read_typed_json(text: str, first: int, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
+    """Only the plain layouts: a list, or lines, of records or values; or a mapping from id to value."""
+    values, lines = _values(text, first, limits, _TYPED_DECODER)
+    line: Line = lines.__getitem__
+    document = values[0]
+    if len(values) == 1 and isinstance(document, dict) and not isinstance(document.get("id"), str | int):
+        pairs = document.pairs if isinstance(document, _Repeating) else list(document.items())
+        columns = [[key for key, _ in pairs], [typed_cell(value) for _, value in pairs]]
+        return Sheet(["id", ""], columns, _member_lines(text, first), notes, typed=True).checked(limits)
+    if len(values) == 1 and isinstance(document, list):
+        values, line = document, _member_lines(text, first)
+    if not any(isinstance(value, dict) for value in values):
+        return Sheet(None, [list(map(typed_cell, values))], line, notes, typed=True).checked(limits)
+    sheet = _records(values, line, limits, lambda column: list(map(typed_cell, column)))
+    return replace(sheet, notes=notes, typed=True).checked(limits)
+
+
+def _values(text: str, first: int, limits: Limits, decoder: json.JSONDecoder) -> tuple[list[Any], list[int]]:
     """One document, or several after one another, with the line on which each starts."""
+    # Every value in a list or an object follows one of these, so this bounds the memory before any is spent.
+    limits.check("cells", text.count(",") + text.count("[") + text.count("{"))
     values: list[Any] = []
     lines: list[int] = []
     broken: list[Problem] = []
@@ -93,7 +110,7 @@ def _values(text: str, first: int, limits: Limits) -> tuple[list[Any], list[int]
     while at < len(text):
         line, counted = line + text.count("\n", counted, at), at
         try:
-            value, at = _DECODER.raw_decode(text, at)
+            value, at = decoder.raw_decode(text, at)
         except RecursionError:
             raise limits.exceeded("nesting", line) from None
         except json.JSONDecodeError as error:
@@ -101,6 +118,8 @@ def _values(text: str, first: int, limits: Limits) -> tuple[list[Any], list[int]
                 broken = _broken_lines(text[at:], line)
             broken = broken or [_invalid(error, first + error.lineno - 1)]
             break
+        except ValueError:
+            raise refusal("a number has thousands of digits; write it as text", line) from None
         values.append(value)
         lines.append(line)
         limits.check("items", len(values))
@@ -108,6 +127,7 @@ def _values(text: str, first: int, limits: Limits) -> tuple[list[Any], list[int]
     problems = Problems()
     problems.add("json", broken, len(broken))
     problems.raise_any()
+    _check_nesting(values, limits)
     return values, lines
 
 
@@ -219,14 +239,14 @@ def _listed(values: list[Any], line: Line, hints: Hints, limits: Limits, pairs: 
     return Sheet(None, [to_cells(values)], line)
 
 
-def _records(records: list[Any], line: Line, limits: Limits) -> Sheet:
+def _records(records: list[Any], line: Line, limits: Limits, cells: Callable[[Any], Any] = to_cells) -> Sheet:
     odd = [row for row, record in enumerate(records) if type(record) is not dict]
     problems = Problems()
     problems.add("records", (Problem(line(row), _odd_record(row, records[row])) for row in odd), len(odd))
     problems.raise_any()
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) == len(records) > 2 and all(len(record) == 1 for record in records):
-        return Sheet(["id", ""], [keys, to_cells(value for record in records for value in record.values())], line)
+        return Sheet(["id", ""], [keys, cells(value for record in records for value in record.values())], line)
     limits.check("columns", len(keys))
     limits.check("cells", len(keys) * len(records))
     if not any(role(key) is Role.ID for key in keys):
@@ -235,8 +255,10 @@ def _records(records: list[Any], line: Line, limits: Limits) -> Sheet:
             inner = records[0].get(key)
             if isinstance(inner, dict) and "id" in inner:
                 ids = [part.get("id") if isinstance(part := record.get(key), dict) else None for record in records]
-                return _records([record | {"id": one} for record, one in zip(records, ids, strict=True)], line, limits)
-    return Sheet(keys or None, [to_cells(record.get(key) for record in records) for key in keys], line)
+                return _records(
+                    [record | {"id": one} for record, one in zip(records, ids, strict=True)], line, limits, cells
+                )
+    return Sheet(keys or None, [cells(record.get(key) for record in records) for key in keys], line)
 
 
 def _odd_record(row: int, record: Any) -> str:

@@ -7,16 +7,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from leaderboard.formats.cells import Cell, Unusable, to_cells
+from leaderboard.formats.cells import Cell, Unusable, to_cells, typed_cell
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import reporting_damage
 from leaderboard.formats.sheet import Sheet, from_line
 
 
-def read_parquet(data: bytes, limits: Limits, notes: list[str]) -> Sheet:
+def read_parquet(data: bytes, limits: Limits, notes: list[str], *, typed: bool) -> Sheet:
     with reporting_damage("the Parquet file is damaged or cut off", "write it again"):
-        header, columns = _read(data, limits)
-    return Sheet(header or None, columns, from_line(1), notes).checked(limits)
+        header, columns = _read(data, limits, typed)
+    return Sheet(header or None, columns, from_line(1), notes, typed=typed).checked(limits)
 
 
 class _Chunk(NamedTuple):
@@ -38,7 +38,7 @@ def _chunks(data: bytes) -> list[_Chunk]:
         return [_Chunk(*row) for row in database.execute(query, [str(path)]).fetchall()]
 
 
-def _read(data: bytes, limits: Limits) -> tuple[list[str], list[list[Cell]]]:
+def _read(data: bytes, limits: Limits, typed: bool) -> tuple[list[str], list[list[Cell]]]:
     import pyarrow
     import pyarrow.parquet
 
@@ -68,7 +68,7 @@ def _read(data: bytes, limits: Limits) -> tuple[list[str], list[list[Cell]]]:
             size += batch.nbytes
             limits.check("unpacked_bytes", size)
             for column, array in zip(columns, batch.columns, strict=True):
-                column.extend(to_cells(_values(array)))
+                column.extend(map(typed_cell, _values(array)) if typed else to_cells(_values(array)))
     if index := _range_index(file.schema_arrow.metadata, len(columns[0]) if columns else 0):
         return [index[0], *header], [index[1], *columns]
     return header, columns

@@ -37,6 +37,8 @@ class Sheet:
     unscored: dict[str, int] = field(default_factory=dict)
     # The column that names each row's document, in a format that has documents.
     document_column: str | None = None
+    # Whether its cells come from `typed_cell`.
+    typed: bool = False
     # Set if the file's encoding was guessed. Labels show a wrong guess, and free text does not.
     not_unicode: Problem | None = None
 

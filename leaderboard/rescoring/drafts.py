@@ -28,6 +28,8 @@ def _differs(today: Snapshot, bundle: Bundle, old: Task, task: Task) -> bool:
     stored, sent = creation.stored_files(today, task.slug), creation.files_in(bundle, task.slug)
     return (
         any(getattr(old, key) != getattr(task, key) for key in _HOW_IT_IS_READ)
+        or (old.labels != task.labels and any(column.labels for column in old.columns))
+        or (old.has_scorer and old.specs != task.specs)
         or bool(stored.keys() - sent.keys())
         or any(sent[key] and digests(sent, key) != digests(stored, key) for key in sent)
     )

@@ -44,9 +44,11 @@ def between(old: Items, new: Items, notes: list[str], left_out: int = 0) -> Gold
 
     before, after = (dict(zip(each.ids, each.references, strict=True)) for each in (old, new))
     was, now = described(old), described(new)
+    changed = [(item, before[item], after[item]) for item in after if item in before and before[item] != after[item]]
+    new.task_type.check_revision(changed)
     return GoldChanges(
         new,
-        [(item, before[item], after[item]) for item in after if item in before and before[item] != after[item]],
+        changed,
         [item for item in after if item not in before],
         [item for item in before if item not in after],
         notes,
@@ -90,7 +92,14 @@ def _read(task: Task, old: Items, uploads: Sequence[Upload], limits: Limits, wor
     """The task's columns are used if the file has them. The gold as it is downloaded has others."""
     layout = task.layout.over(old.layout)
     gold = files.read_gold(
-        uploads, task.type, limits, labels=task.labels, earlier=layout, not_gold=task.slices, wording=wording
+        uploads,
+        task.type,
+        limits,
+        labels=task.labels,
+        earlier=layout,
+        not_gold=task.slices,
+        wording=wording,
+        metrics=task.specs,
     )
     had, has = ([plain(name) for name in each.gold_column] for each in (layout, gold.layout))
     if had and has and had != has and not any("." in name or name.isdigit() for name in layout.gold_column):

@@ -1,8 +1,8 @@
 """Revise or restore a task's gold: preview what would move, or score everything again and then switch in one step."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -10,8 +10,10 @@ from pydantic import BaseModel, Field
 from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import task_files
+from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
@@ -97,9 +99,8 @@ def restore(site: Site, viewer: Viewer, slug: str, task: str | None, version: in
     golds = today.golds(restored.slug)
     if not 1 <= version <= len(golds):
         raise NotFound(f"{restored.slug} has no gold version {version}; its latest is {len(golds)}")
-    changes = gold_changes.between(
-        items_of(site, restored, golds[-1]), items_of(site, restored, golds[version - 1]), []
-    )
+    current, earlier = (items_of(site, restored, golds[at]) for at in (-1, version - 1))
+    changes = gold_changes.between(current, replace(earlier, layout=current.layout), [])
     return _carry_out(site, viewer, today, restored, changes, intent, f"restored version {version}")
 
 
@@ -154,19 +155,27 @@ def _carry_out(
     with site.change(today.id, "gold revision") as change:
         if change.before.golds(task.slug)[-1] != current:
             raise Conflict("someone else revised this gold just now; look at it and try again")
-        task = change.before.rules.task(task.slug)
-        gold_id = change.add_gold(task.slug, outcome.version, changes.items, reason)
-        rereading.store(change, gold_id, reread)
-        # Withdrawn submissions too: a past board under the latest gold needs them.
-        work = [
-            jobs.PendingWork(entry.id, entry.fact.team_id, gold_id, task.columns)
-            for entry in change.before.entries(task)
-            if entry.fact.upload_id and entry.failure is None
-        ]
-        outcome.submissions = jobs.enqueue_rescoring(change, work)
+        outcome.submissions = begin(change, change.before.rules.task(task.slug), changes.items, reason, reread)
         if not outcome.submissions:
             change.change_kind("gold")
-            change.event("gold", gold_id, task=task.slug)
         summary = f"{outcome.changed} changed, {outcome.added} added, {outcome.removed} removed"
         change.audit(viewer, "revise gold", f"{task.slug} version {outcome.version} ({summary}): {reason}")
     return outcome
+
+
+def begin(
+    change: Change, task: Task, items: Items, reason: str, reread: Mapping[int, Sequence[Any]] | None = None
+) -> int:
+    """Store a gold version, which becomes active once all are scored on it. Returns how many submissions that is."""
+    today = change.before
+    gold_id = change.add_gold(task.slug, today.gold(task.slug).version + 1, items, reason)
+    rereading.store(change, gold_id, reread or {})
+    # Withdrawn submissions too: a past board under the latest gold needs them.
+    work = [
+        jobs.PendingWork(entry.id, entry.fact.team_id, gold_id, task.columns)
+        for entry in today.entries(today.rules.task(task.slug))
+        if entry.fact.upload_id and entry.failure is None
+    ]
+    if not (submissions := jobs.enqueue_rescoring(change, work)):
+        change.event("gold", gold_id, task=task.slug)
+    return submissions

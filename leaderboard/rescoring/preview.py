@@ -17,13 +17,13 @@ from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
+from leaderboard.scoring_process.parent import Crashed, ScoringProcess
+from leaderboard.scoring_process.work import MetricFailed
 from leaderboard.standings import boards, history, ranking, selection
 from leaderboard.standings.history import Move
 from leaderboard.standings.view import Scope, View
 from leaderboard.submissions import intake, storage, summaries
 from leaderboard.worker.job import references_of, work_for
-from leaderboard.worker.process import Crashed, ScoringProcess
-from leaderboard.worker.scorer import MetricFailed
 
 _TRIAL_GOLD = -1
 """Stands for the id of the gold version that is not stored."""
@@ -58,7 +58,7 @@ def _scoring(task: Task, items: Items, columns: Sequence[Column]) -> Iterator[Ca
     try:
         yield score
     except (MetricFailed, Crashed) as error:
-        raise Invalid(f"{task.slug} could not be scored: {error}") from None
+        raise Invalid(f"{task.slug} could not be scored: {getattr(error, 'in_full', error)}") from None
     finally:
         process.stop()
 

@@ -1,6 +1,6 @@
 """Change a benchmark's rules. An added metric is filled in for the submissions already there."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from leaderboard import times
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import consequences, creation, directory, erasure, task_files
+from leaderboard.benchmarks import consequences, creation, directory, erasure, scorers, task_files
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.confirmation import Confirmation
@@ -18,7 +18,7 @@ from leaderboard.benchmarks.rules import Attachment, Column, Field, Rules, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
-from leaderboard.rescoring import drafts
+from leaderboard.rescoring import drafts, gold_revision
 from leaderboard.rescoring.gold_changes import SPLIT_IS_FIXED
 from leaderboard.submissions import jobs
 
@@ -38,16 +38,27 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
     kept = {task.slug for task in today.rules.tasks} - set(erased)
     _check_nothing_is_lost(today, rules, kept)
     whole = drafts.with_stored_files(site, today, bundle, kept) if is_draft else bundle
+    stored = {slug: items_of(site, today.rules.task(slug), today.golds(slug)[-1]) for slug in kept}
+    rescored = _with_new_scorers(today, bundle, rules, stored)
+    if any(task.has_scorer and (task.slug in rescored or task.slug not in kept) for task in rules.tasks):
+        viewer.require(viewer.admin, "a scorer is code that runs on the server, so only an admin may add or change one")
     added = {task.slug: creation.read_task(whole, task, site.limits) for task in rules.tasks if task.slug not in kept}
     files = {each: creation.stored_files(today, each) for each in kept} | {each: added[each].files for each in added}
-    notes = [note for task in rules.tasks if task.slug in kept for note in _check_task(site, today, bundle, task)]
+    notes = [
+        note for task in rules.tasks if task.slug in kept for note in _check_task(site, bundle, task, stored[task.slug])
+    ]
+    notes += [f"{slug}: {note}" for slug, items in rescored.items() for note in scorers.trial(rules.task(slug), items)]
     notes += creation.notes_on(added) + creation.check_attachments(rules, files)
+    rules = task_files.fitted(rules, stored | {slug: each.items for slug, each in added.items()})
+    latest = {slug: today.golds(slug) for slug in rescored}
     with site.change(today.id, "rules") as change:
-        if (change.before.rules, change.before.status) != (today.rules, today.status):
+        if (change.before.rules, change.before.status) != (today.rules, today.status) or any(
+            change.before.golds(slug) != golds for slug, golds in latest.items()
+        ):
             raise Conflict("someone else changed the rules just now; look at them and try again")
         today = change.before
         _check_nothing_is_lost(today, rules, kept)
-        if rules == today.rules and not erased:
+        if rules == today.rules and not (erased or rescored):
             return [*notes, "the rules are unchanged"]
         if rules.slug != today.rules.slug:
             directory.require_free(site, rules.slug, today.id)
@@ -65,6 +76,9 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
             else:
                 changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ", rules.timezone)
                 notes += _fill_in(change, task)
+                if task.slug in rescored:
+                    count = gold_revision.begin(change, task, rescored[task.slug], "the scorer changed")
+                    changes.append(f"{task.slug}: the scorer changed, so {count} submissions are scored again")
                 if rules.tracks and not today.rules.tracks:
                     change.events(
                         "track", rules.tracks[0], (entry.id for entry in today.entries(today.rules.task(task.slug)))
@@ -99,8 +113,16 @@ def _check_nothing_is_lost(today: Snapshot, rules: Rules, kept: Container[str]) 
             raise Invalid(f'the track "{min(gone)}" has submissions, so it cannot be removed')
 
 
-def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list[str]:
-    stored = items_of(site, task, today.golds(task.slug)[-1])
+def _with_new_scorers(today: Snapshot, bundle: Bundle, rules: Rules, stored: Mapping[str, Items]) -> dict[str, Items]:
+    """The items of the tasks whose scorer, or its list of metrics, has changed. Each becomes a new gold version."""
+    now = {slug: scorers.with_scorer(rules.task(slug), bundle, items) for slug, items in stored.items()}
+    changed = {slug: items for slug, items in now.items() if items.layout != stored[slug].layout}
+    if busy := [slug for slug in changed if today.coming_gold(slug)]:
+        raise Conflict(f"{busy[0]} is still being scored again; change its scorer once that is done")
+    return changed
+
+
+def _check_task(site: Site, bundle: Bundle, task: Task, stored: Items) -> list[str]:
     try:
         notes = task_files.check(task, stored, bundle.wording)
     except ValueError as error:
@@ -117,7 +139,7 @@ def _check_task(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list
 
 def _differing(site: Site, bundle: Bundle, task: Task, stored: Items) -> list[str]:
     definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
-    if not any(map(bundle.holds, definition.paths)):
+    if not any(bundle.holds(path) for path in definition.paths if path != definition.scorer):
         return []  # the rules alone were sent, as the form does
     try:
         on_file = _parts(task_files.assemble(task, bundle, site.limits)[0])

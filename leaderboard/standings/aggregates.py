@@ -81,4 +81,6 @@ class Aggregate:
             samples = [np.asarray(parts[slug].samples, np.float64) for slug in row.scores]
             row.average_samples = {average: self.mean(samples, average) for average in AVERAGES}
             row.samples = row.average_samples[self.average]
+        else:
+            row.note = next(filter(None, (part.note for part in parts.values())), None)
         return row

@@ -199,7 +199,7 @@ def _items(
     differing = [
         (at, place) for at, place in zip(by_gap, places[by_gap].tolist(), strict=True) if first[place] != second[place]
     ]
-    items, task_type = [], scope.task.task_type()
+    items, task_type = [], gold.task_type
     for at, place in differing[page]:
         references = task_type.shown_references(gold.references[place])
         outputs = [

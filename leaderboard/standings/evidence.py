@@ -17,6 +17,7 @@ from leaderboard.standings.view import Scope
 from scoring import bootstrap
 
 Samples = NDArray[np.floating[Any]]
+NO_INTERVAL = "no interval: the scorer is too slow for resampling, or fails on resamples"
 _ROWS_AT_ONCE = 250
 
 

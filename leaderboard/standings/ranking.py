@@ -24,7 +24,7 @@ class Row:
     averages: dict[str, float] = field(default_factory=dict)
     average_samples: dict[str, Samples] = field(default_factory=dict)
     note: str | None = None
-    """Why the row has no score."""
+    """Why the row has no score, or a computed one has no interval."""
     pending: bool = False
     """Whether that is only because it has not been scored yet."""
     awaited: list[str] = field(default_factory=list)
@@ -64,6 +64,8 @@ def task_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool = Tr
                 own.append(drawn.get(result.id) if result else None)
                 if value is None and not row.note:
                     row.note, row.pending = why or "pending", why is None
+                elif sampled and result and result.source is None and result.id not in drawn and not row.note:
+                    row.note = evidence.NO_INTERVAL
     for row, own in zip(rows, samples, strict=True):
         row.value, row.samples = measure.value([row.scores[each.spec] for each in measure.columns]), measure.value(own)
     return rows

@@ -57,7 +57,7 @@ class BoardRow(BaseModel):
     baseline: bool
     late: bool
     reported: dict[str, str] = Field(description="Each score that was imported, to its source.")
-    note: str | None = Field(description="Why the row has no score.")
+    note: str | None = Field(description="Why the row has no score, or a computed one has no interval.")
     pending: list[str] = Field(description="The keys of the scores that are still being computed.")
     submissions: dict[str, int] = Field(description="By task.")
     paper_url: str

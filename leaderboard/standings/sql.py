@@ -14,6 +14,7 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import directory
 from leaderboard.benchmarks.site import Site
 from leaderboard.errors import Invalid
+from leaderboard.scoring_process.parent import harmless_environment
 from leaderboard.settings import settings
 from leaderboard.turns import Turns
 
@@ -79,11 +80,7 @@ def _run(site: Site, viewer: Viewer, query: str) -> Answer:
             ),
             capture_output=True,
             timeout=seconds,
-            # The site's secrets are in the environment, and stay behind.
-            env={
-                name: os.environ[name] for name in ("PYTHONPATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ
-            }
-            | {"OPENBLAS_NUM_THREADS": "1"},
+            env=harmless_environment() | {"OPENBLAS_NUM_THREADS": "1"},
             check=False,
         )
     except subprocess.TimeoutExpired:

@@ -32,7 +32,7 @@ class MetricScore(BaseModel):
         default={}, description="Of text metrics: n-gram precisions, length ratio and so on."
     )
     source: str | None = Field(default=None, description="Where the value comes from, if it is a reported one.")
-    note: str | None = Field(default=None, description="Why a computed metric has no value.")
+    note: str | None = Field(default=None, description="Why a computed metric has no value, or no interval.")
 
 
 class SliceScores(BaseModel):
@@ -103,7 +103,9 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
             score.note = column.undefined
         else:
             drawn = evidence.samples(scope, column, [result]).get(result.id)
-            score.interval = None if drawn is None else bootstrap.interval(drawn)
+            score.interval, score.note = (
+                (None, evidence.NO_INTERVAL) if drawn is None else (bootstrap.interval(drawn), None)
+            )
         metric, statistics = column.metric(), evidence.statistics(scope, result)
         if scope.task.task_type().shows_details:
             score.details = metric.details(statistics)
@@ -115,16 +117,20 @@ def report(site: Site, viewer: Viewer, submission_id: int, view: View) -> Report
 
 def _own_keys(scope: Scope, entry: Entry) -> dict[str, Any]:
     """What the task's type adds to the report, if the viewer may see it."""
-    task_type, fact = scope.task.task_type(), entry.fact
-    needed = Resource.GOLD if task_type.report_shows_items else Resource.CLASS_SCORES
-    if not (fact.upload_id and scope.permissions.sees(needed, fact.team_id)):
+    fact = entry.fact
+    if not (fact.upload_id and scope.permissions.sees(Resource.CLASS_SCORES, fact.team_id)):
         return {}
     predictions = storage.predictions(scope.site, scope.today, scope.task, entry.id, scope.gold)
     if predictions is None:
         return {}
     gold = items_of(scope.site, scope.task, scope.gold)
-    references, outputs = ([each[at] for at in gold.positions[scope.split]] for each in (gold.references, predictions))
-    return replace(task_type, layout=gold.layout).report(references, outputs)
+    ids, references, outputs, sources = (
+        [each[at] for at in gold.positions[scope.split] if each]
+        for each in (gold.ids, gold.references, predictions, gold.sources or ())
+    )
+    task_type = replace(gold.task_type, sources=sources)
+    of_items = task_type.item_report(ids, references, outputs) if scope.permissions.sees(Resource.GOLD) else {}
+    return task_type.report(references, outputs) | of_items
 
 
 def appearances(site: Site, viewer: Viewer, system: str, team: str | None) -> list[Appearance]:

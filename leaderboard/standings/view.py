@@ -1,6 +1,5 @@
 """A board's options, and what they come to for one task."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -106,7 +105,7 @@ class Scope:
 
     @property
     def seed(self) -> int:
-        return self.gold.seed_for(self.split) + zlib.crc32((self.slice or "").encode(errors="replace"))
+        return self.gold.seed_for(self.split, self.slice)
 
     def admits(self, entry: Entry) -> bool:
         return all(each.holds(entry) for each in self.where)
@@ -211,18 +210,13 @@ def slices(
     if not (task.slices and permissions.sees(scores_of(split)) and permissions.sees(Resource.MATERIALS)):
         return {}
     items = items_of(site, task, gold)
-    found = items.named_slices(split, _sliced(rules, task.slug))
+    found = items.named_slices(split, rules.sliced(task.slug))
     if permissions.sees(Resource.GOLD):
         return found
     # Past boards still show the slices of earlier rules, and those can be subtracted too.
-    ever = dict.fromkeys(column for each in today.past_rules() for column in _sliced(each, task.slug))
+    ever = dict.fromkeys(column for each in today.past_rules() for column in each.sliced(task.slug))
     safe = items.safe_slices(split, tuple(ever))
     return {name: members for name, members in found.items() if name in safe}
-
-
-def _sliced(rules: Rules, task: str) -> list[tuple[str, bool]]:
-    """Each column of slices, with whether a cell of it may list several values."""
-    return [(column, rules.row_rules > 1) for each in rules.tasks if each.slug == task for column in each.slices]
 
 
 def _gold(facts: Snapshot, task: Task, wanted: str | None) -> GoldFact:

@@ -101,6 +101,9 @@ def _describe(today: Snapshot, task: Task, entry: Entry, permissions: Permission
         submission.error, submission.picked = entry.failure, entry.picked
         unscored = (why.reason for (gold_id, _), why in entry.unscored.items() if gold_id == gold.id)
         submission.notes = [*json.loads(fact.notes), *dict.fromkeys(unscored)]
+    if entry.fault and permissions.sees(Resource.FILE):
+        submission.error = entry.failure and f"{entry.failure}: {entry.fault}"
+        submission.notes += [entry.fault] * (not entry.failure)
     if entry.failure is not None or not permissions.sees(Resource.PUBLIC_SCORES):
         return submission
     for column in today.columns(task):

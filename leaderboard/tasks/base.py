@@ -20,7 +20,10 @@ SEPARATOR_NAMES = {"space": " ", "tab": "\t", "\\t": "\t"}
 
 @dataclass(frozen=True)
 class Layout:
-    """Where things are in a task's files. A column is a name, a number from 1, or a dotted path."""
+    """Where things are in a task's files, and what else was settled when its gold was read.
+
+    A column is a name, a number from 1, or a dotted path.
+    """
 
     id_column: str | None = None
     gold_column: Sequence[str] = ()
@@ -29,6 +32,15 @@ class Layout:
     label_separator: str | None = None
     document_column: str | None = None
     """Set by formats that have documents. Their items are resampled together, unless the task says otherwise."""
+    classes: Sequence[str] = ()
+    """Where a prediction has a number for each class: the classes, in that order."""
+    positive: str | None = None
+    """Of two classes, the one that a lone number is for."""
+    multi_label: bool = False
+    """Whether an item may have any number of the classes."""
+    scorer_code: str | None = None
+    scorer_metrics: Sequence[str] = ()
+    """The organiser's scorer belongs to a gold version, so that a board switches to a new one in one step."""
 
     def __post_init__(self) -> None:
         if self.label_separator in SEPARATOR_NAMES:
@@ -46,6 +58,8 @@ class Rows:
     sheet: Sheet
     ids: Sequence[str] | None
     problems: Problems
+    items: Sequence[int] = ()
+    """Of a submission: each row's place among the task's items, which is negative if it has none."""
 
     def report(self, kind: str, rows: Sequence[int], message: Callable[[int], str]) -> None:
         self.problems.add(kind, (self._problem(row, message(row)) for row in rows), len(rows))
@@ -69,6 +83,8 @@ class Fit(IntEnum):
     POSSIBLE = 1
     LIKELY = 2
     SURE = 3
+    OWN = 4
+    """The gold is in a form that only this type has."""
 
 
 def named_gold(sheet: Sheet, free: Sequence[int]) -> list[int]:
@@ -94,8 +110,10 @@ class TaskType(ABC):
     """Whether an empty line can be a prediction."""
     several_gold_files: ClassVar[bool] = False
     """Whether an item may have several references, each from a file of its own."""
-    report_shows_items: ClassVar[bool] = True
-    """Whether the report is only for those who may see the gold. Otherwise a team sees its own after the reveal."""
+    may_omit_items: ClassVar[bool] = False
+    """Whether a submission may lack some of the task's ids, which then have empty cells, and have others."""
+    source_names: ClassVar[tuple[str, ...]] = ("mr",)
+    """What a column of inputs may be called, besides the usual names."""
 
     shows_details: ClassVar[bool] = False
     """Whether whoever sees a score may also see the figures behind it, such as BLEU's n-gram precisions."""
@@ -108,12 +126,20 @@ class TaskType(ABC):
     layout: Layout = field(default_factory=Layout)
     limits: Limits = field(default_factory=Limits)
     wording: Wording = as_flag
+    metrics: Sequence[str] = ()
+    sizes: Sequence[int] | None = None
+    """What `sizes_of` gave for the gold."""
+    sources: Sequence[str] | None = None
 
     # Reading files.
 
     @abstractmethod
     def hints(self) -> Hints:
         """What helps to split a file of this type into cells."""
+
+    def recognises(self, text: str) -> bool:
+        """Whether gold of no stated type is surely in this type's own format."""
+        return False
 
     @abstractmethod
     def gold_columns(self, sheet: Sheet, free: list[int]) -> list[int]:
@@ -174,6 +200,13 @@ class TaskType(ABC):
         """Refuse, or warn of, gold that was read without a problem and is unlikely to be what was meant."""
         return
 
+    def settled(self, sheet: Sheet, columns: list[int], references: Sequence[Any], layout: Layout) -> Layout:
+        """The layout that is stored with the gold."""
+        return layout
+
+    def source_texts(self, cells: Sequence[Cell]) -> Sequence[str]:
+        return texts(cells)
+
     def ambiguous(self, sheet: Sheet, columns: Sequence[int], what: str, more: str = "") -> Refused:
         """`what` is "gold" or "prediction"."""
         choices = sheet.choices(columns)
@@ -214,6 +247,14 @@ class TaskType(ABC):
         """The values that a prediction chooses from, sorted, since their order in the gold would give it away."""
         return None
 
+    def label_order(self, references: Sequence[Any]) -> Sequence[str] | None:
+        """The `labels` of a metric that needs them."""
+        return self.labels
+
+    def sizes_of(self, references: Sequence[Any]) -> list[int] | None:
+        """How many parts each item's prediction must have. Anyone may know that."""
+        return None
+
     def label_counts(self, references: Sequence[Any]) -> Counter[str]:
         """How many items have each label, for organisers."""
         return Counter()
@@ -224,6 +265,10 @@ class TaskType(ABC):
     def as_revision_of(self, old: Sequence[Any], references: Sequence[Any], notes: list[str]) -> Sequence[Any]:
         """Revised references in a form that fits the stored predictions, which were made for the `old` ones."""
         return references
+
+    def check_revision(self, changed: Sequence[tuple[str, Any, Any]]) -> None:
+        """Refuse a change of an item, given as its id and its references before and after, that no upload would fit."""
+        return
 
     def stratum(self, reference: Any) -> Any:
         """A private split draws evenly along the order of these."""
@@ -250,7 +295,11 @@ class TaskType(ABC):
         return [(text, text in references)]
 
     def report(self, references: Sequence[Any], predictions: Sequence[Any]) -> dict[str, Any]:
-        """More keys for a submission's report, which `template` shows."""
+        """More keys for a submission's report, which `template` shows. A team sees its own after the reveal."""
+        return {}
+
+    def item_report(self, ids: Sequence[str], references: Sequence[Any], predictions: Sequence[Any]) -> dict[str, Any]:
+        """Keys that tell of single items, and so are only for those who may see the gold."""
         return {}
 
     def board_notes(self, specs: Sequence[str]) -> list[str]:

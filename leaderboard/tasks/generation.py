@@ -28,6 +28,8 @@ from leaderboard.tasks.label_set import split_labels
 
 _SPECIAL_TOKEN = re.compile(r"</s>|<s>|<pad>|<[eb]os>|\[(?:CLS|SEP|PAD)\]|<\|\w+\|>|<end_of_turn>|<extra_id_\d+>")
 _MOST_WORDS_MARKED = 400
+# To these metrics, an item with no reference is a question that has no answer.
+_OF_ANSWERS = ("exact_match", "token_f1")
 # A word, or one Chinese or Japanese character, or one mark, with the space after it.
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+\s*|\S\s*|\s+")
 
@@ -107,6 +109,8 @@ class Generation(TaskType):
             for row, cell in enumerate(cells):
                 if cell and not isinstance(cell, Unusable):
                     found[row] += tuple(text for text in ((cell,) if isinstance(cell, str) else cell) if text.strip())
+        if self.metrics and not sheet.bare and all(spec.startswith(_OF_ANSWERS) for spec in self.metrics):
+            found = [each or ("",) for each in found]
         if sheet.may_have_header and len(sheet) > 1:
             first = as_text(sheet.columns[columns[0]][0])
             setting = self.wording("gold_column")

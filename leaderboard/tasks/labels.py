@@ -18,6 +18,7 @@ from leaderboard.formats.sheet import Sheet
 from leaderboard.tasks.base import Rows, TaskType, check_lengths, named_gold
 from leaderboard.tasks.confusion import ConfusionGrid
 from leaderboard.tasks.label_set import LabelSet
+from scoring.metrics.labels import in_numeric_order
 
 _READ_AS_MISSING = frozenset(["NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN"])
 _JOINTS = re.compile(r"[\s;|]+")
@@ -27,7 +28,6 @@ class LabelTask(TaskType):
     """A cell is first split into its labels. Each distinct cell is read once, however many rows hold it."""
 
     template = "tasks/labels.html"
-    report_shows_items = False
 
     @abstractmethod
     def parts(self, text: str) -> Sequence[str]:
@@ -236,6 +236,9 @@ class LabelTask(TaskType):
         own = {label for label in uses if uses[label] == 1 and (len(references) >= 10 or are_sentences([label]))}
         alone = (each for each in set(references) if self.to_texts(each) and own.issuperset(self.to_texts(each)))
         return sum(1 for _ in alone) / len(references)
+
+    def label_order(self, references: Sequence[Any]) -> Sequence[str] | None:
+        return self.labels or in_numeric_order(self.labels_in(references))
 
     def labels_give_items_away(self, references: Sequence[Any]) -> bool:
         labels = self.labels_in(references)

@@ -5,11 +5,18 @@ from typing import Any
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.tasks.base import TaskType
 from leaderboard.tasks.classification import Classification
+from leaderboard.tasks.custom import Custom
 from leaderboard.tasks.generation import Generation
 from leaderboard.tasks.multilabel import Multilabel
+from leaderboard.tasks.probabilities import Probabilities
+from leaderboard.tasks.ranking import Ranking
 from leaderboard.tasks.regression import Regression
+from leaderboard.tasks.tagging import Tagging
 
-TYPES: dict[str, type[TaskType]] = {each.name: each for each in (Classification, Multilabel, Generation, Regression)}
+TYPES: dict[str, type[TaskType]] = {
+    each.name: each
+    for each in (Classification, Multilabel, Generation, Regression, Probabilities, Tagging, Ranking, Custom)
+}
 
 
 def get(name: str, **options: Any) -> TaskType:

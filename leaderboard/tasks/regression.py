@@ -1,6 +1,5 @@
 """Regression: a number for each item, or one in each of several columns."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -8,70 +7,17 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import Invalid
-from leaderboard.formats.cells import Cell, Unusable, as_text, texts
-from leaderboard.formats.headers import Hints, Role, mostly
-from leaderboard.formats.normalise import trim
+from leaderboard.formats.cells import Cell, texts
+from leaderboard.formats.headers import Hints, Role
 from leaderboard.formats.refusal import count, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
 from leaderboard.plots import Axis, Dot, Plot, diagonal
 from leaderboard.tasks.base import Fit, Rows, TaskType, named_gold
+from leaderboard.tasks.numbers import is_meant_as_number, is_numeric, read_numbers
 
-LARGEST = 1e30
-"""Bootstrap samples are stored in 32 bits, which must hold an error of this size."""
 MOST_POINTS = 1000
-_EXPONENT = r"(?:[eE][+-]?\d{1,4})?"
-# With a decimal point and with a decimal comma, each with the other mark between thousands.
-_WITH = {
-    mark: re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+){_EXPONENT}", re.ASCII
-    )
-    for mark, other in (".,", ",.")
-}
-_NO_NUMBER = re.compile(r"(?i)[+-]?(?:nan|inf|infinity|n/?a|none|null)")
 _GOLD_NAMES = ("score", "value", "rating")
 _NOT_GOLD = re.compile(r"fold|split|usage|weight|(?:\w+_)?(?:confidence|conf|std|stdev|sd)")
-
-
-def _written(cell: Cell) -> str:
-    """The list of one that a model often returns, and a typeset minus sign, are the number all the same."""
-    text = as_text(cell) if not isinstance(cell, tuple) or len(cell) == 1 else ""
-    return trim(text).strip("[] ").replace("\N{MINUS SIGN}", "-")
-
-
-def _is_number(text: str) -> bool:
-    return any(pattern.fullmatch(_written(text)) for pattern in _WITH.values())
-
-
-def _is_numeric(sheet: Sheet, column: int) -> bool:
-    return mostly([_is_number(text) or _NO_NUMBER.fullmatch(text) for text in sheet.sample(column) if text.strip()])
-
-
-def _numbers(rows: Rows, cells: Sequence[Cell], column: str) -> list[float]:
-    """A column has one decimal mark: the one that fits more of its values, or else the point."""
-    written = list(map(_written, cells))
-    with_commas = [text for text in written if "," in text]
-    votes = {mark: sum(map(bool, map(_WITH[mark].fullmatch, written))) if with_commas else 0 for mark in _WITH}
-    mark = max(votes, key=votes.__getitem__)
-    if votes["."] == votes[","] and (either := [text for text in with_commas if _WITH["."].fullmatch(text)]):
-        message = f"the comma in {quote(either[0])} could mark decimals or thousands; write the numbers without commas"
-        rows.report("numbers", [written.index(either[0])], lambda _: message)
-    fits, plain = _WITH[mark].fullmatch, str.maketrans({",": "", ".": "."} if mark == "." else {",": ".", ".": ""})
-    values = [float(text.translate(plain) if with_commas else text) if fits(text) else math.nan for text in written]
-
-    def complaint(row: int) -> str:
-        cell, text = cells[row], written[row]
-        if isinstance(cell, Unusable) or not text:
-            what = getattr(cell, "what", "a list" if isinstance(cell, tuple) else "empty, null or NaN")
-            return f"the value{column} is {what}; give a number"
-        if fits(text):
-            return f"{quote(text)}{column} is too large; give a number between -{LARGEST:g} and {LARGEST:g}"
-        if _is_number(text):
-            return f"{quote(text)}{column} has another decimal mark than the other numbers; use one for all"
-        wanted = "a finite number" if _NO_NUMBER.fullmatch(text) else "a number"
-        return f"{quote(text)}{column} is not {wanted}; give one such as 0.75"
-
-    rows.report("numbers", [row for row, value in enumerate(values) if not abs(value) <= LARGEST], complaint)
-    return values
 
 
 class Regression(TaskType):
@@ -88,10 +34,10 @@ class Regression(TaskType):
         return self.layout.gold_column if len(self.layout.gold_column) > 1 else ()
 
     def hints(self) -> Hints:
-        return Hints(is_value=lambda text: _is_number(text) or bool(_NO_NUMBER.fullmatch(text.strip())))
+        return Hints(is_value=is_meant_as_number)
 
     def gold_columns(self, sheet: Sheet, free: list[int]) -> list[int]:
-        names, numeric = sheet.plain_names, [at for at in free if _is_numeric(sheet, at)]
+        names, numeric = sheet.plain_names, [at for at in free if is_numeric(sheet, at)]
         named = named_gold(sheet, numeric)
         if not sheet.having(named, Role.GOLD):
             named += [at for at in numeric if names[at] in _GOLD_NAMES]
@@ -109,14 +55,14 @@ class Regression(TaskType):
 
     def fit(self, sheet: Sheet, columns: list[int]) -> Fit:
         sample = [text for at in columns for text in sheet.sample(at)]
-        if not all(_is_numeric(sheet, at) for at in columns):
+        if not all(is_numeric(sheet, at) for at in columns):
             return Fit.NO
         if any(re.search(r"\.\d*[1-9]", text) for text in sample):
             return Fit.SURE
         return Fit.LIKELY if any("," in text for text in sample) else Fit.POSSIBLE
 
     def could_predict(self, sheet: Sheet, column: int) -> bool:
-        return _is_numeric(sheet, column)
+        return is_numeric(sheet, column)
 
     def could_rival(self, sample: Sequence[str]) -> bool:
         return len(set(sample)) > 1
@@ -156,7 +102,7 @@ class Regression(TaskType):
             pairs = [re.fullmatch(r"(\d+),(\d+)", text) for text in texts(sheet.columns[0])]
             if len({pair[1] for pair in pairs if pair}) == len(pairs):
                 raise refusal("each line could be an id and a value, or a number with a decimal comma; add a header")
-        read = [_numbers(rows, cells, f" in {quote(name)}" * (len(columns) > 1)) for name, cells in columns.items()]
+        read = [read_numbers(rows, cells, f" in {quote(name)}" * (len(columns) > 1)) for name, cells in columns.items()]
         return read[0] if len(read) == 1 else list(zip(*read, strict=True))
 
     def to_texts(self, reference: Any) -> Sequence[str]:
@@ -179,7 +125,7 @@ class Regression(TaskType):
     def shown(self, value: Any) -> str:
         return ", ".join(f"{each:.10g}" for each in _row(value))
 
-    def report(self, references: Sequence[Any], predictions: Sequence[Any]) -> dict[str, Any]:
+    def item_report(self, ids: Sequence[str], references: Sequence[Any], predictions: Sequence[Any]) -> dict[str, Any]:
         gold, predicted = (np.array(side, np.float64).reshape(len(side), -1) for side in (references, predictions))
         return {"plots": list(map(_plot, self._names or [""], gold.T, predicted.T))}
 

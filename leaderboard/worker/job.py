@@ -7,18 +7,19 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from leaderboard.benchmarks import scorers
 from leaderboard.benchmarks.facts import GoldFact
 from leaderboard.benchmarks.gold import items_of, resampling_column
 from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.rules import Column, Task
+from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
 from leaderboard.errors import NotFound
+from leaderboard.scoring_process.parent import Crashed, ScoringProcess
+from leaderboard.scoring_process.work import MetricFailed, Part, Split, Wanted, Work
 from leaderboard.submissions import storage
 from leaderboard.worker import leases, results
 from leaderboard.worker.leases import Lease
-from leaderboard.worker.process import Crashed, ScoringProcess
-from leaderboard.worker.scorer import MetricFailed, Split, Wanted, Work
 
 log = logging.getLogger(__name__)
 
@@ -37,15 +38,25 @@ class _Stopping(Exception):
 def work_for(name: str, items: Items, predictions: Sequence[Any], columns: Sequence[Column]) -> Work:
     """Scores alone, with no samples."""
     splits = [Split(split, None, [predictions[at] for at in places]) for split, places in items.positions.items()]
-    return Work(name, [Wanted(each.key, each.spec, each.language, each.metric_origin) for each in columns], splits)
+    wanted = [Wanted(each.key, each.spec, each.language, each.metric_origin, each.labels) for each in columns]
+    return Work(name, wanted, splits, program=scorers.program_of(items))
 
 
-def stored_work(site: Site, task: Task, gold: GoldFact, predictions: Sequence[Any], columns: Sequence[Column]) -> Work:
+def stored_work(
+    site: Site, rules: Rules, task: Task, gold: GoldFact, predictions: Sequence[Any], columns: Sequence[Column]
+) -> Work:
     items, unit = items_of(site, task, gold), resampling_column(site, task, gold)
     work = work_for(f"{site.caches.instance}/{gold.id}", items, predictions, columns)
-    splits = [
-        each._replace(seed=gold.seed_for(each.name), groups=items.groups(each.name, unit)) for each in work.splits
-    ]
+
+    def sampled(split: Split) -> Split:
+        sliced = items.named_slices(split.name, rules.sliced(task.slug) if work.program else ())
+        parts = [
+            Part(members, gold.seed_for(split.name, name), items.groups(split.name, unit, members))
+            for name, members in sliced.items()
+        ]
+        return split._replace(seed=gold.seed_for(split.name), groups=items.groups(split.name, unit), slices=parts)
+
+    splits = list(map(sampled, work.splits))
     return work._replace(splits=splits, resampled_by=unit)
 
 
@@ -71,7 +82,7 @@ def run_next(site: Site, process: ScoringProcess, stopping: threading.Event) -> 
         raise  # no fault of the job's; it comes back when its lease ends
     except MetricFailed as failure:
         outcome = "failed"
-        results.record_failure(site, lease, str(failure))
+        results.record_failure(site, lease, str(failure), detail=failure.detail)
     except Crashed as crash:
         outcome = _crashed(site, lease, str(crash))
     except Exception as error:
@@ -116,7 +127,7 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
 
     columns = [column for column in task.columns if column.key in lease.metrics]
     items = items_of(site, task, gold)
-    work = stored_work(site, task, gold, predictions, columns)
+    work = stored_work(site, today.rules, task, gold, predictions, columns)
     computed = process.compute(work, references_of(items), waiting)
     for _ in range(RECORDING_TRIES - 1):
         with suppress(Outage):

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
+from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.settings import settings
 from leaderboard.worker.job import run_next
-from leaderboard.worker.process import ScoringProcess
 from leaderboard.worker.warm_up import Warmer
 
 log = logging.getLogger(__name__)

@@ -9,11 +9,11 @@ from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Evidence, Job, Result
+from leaderboard.scoring_process.work import Computed
 from leaderboard.submissions import jobs
 from leaderboard.table_output import printable
 from leaderboard.worker import queue_metrics
 from leaderboard.worker.leases import Lease
-from leaderboard.worker.scorer import Computed
 
 
 def _finish(change: Change, lease: Lease, outcome: str) -> Task | None:
@@ -84,12 +84,14 @@ def _follow_signature(change: Change, task: Task, lease: Lease, computed: Comput
         jobs.enqueue_rescoring(change, others)
 
 
-def record_failure(site: Site, lease: Lease, cause: str, *, comparable: bool = True) -> None:
+def record_failure(site: Site, lease: Lease, cause: str, *, comparable: bool = True, detail: str = "") -> None:
     """A failed upload leaves the board and costs no quota. Failed rescoring leaves the submission's other results."""
-    cause = printable(cause.encode(errors="replace").decode())[:2000]
+    cause, detail = (printable(each.encode(errors="replace").decode())[:2000] for each in (cause, detail))
     with site.change(lease.benchmark_id, "failure") as change:
         if not (task := _finish(change, lease, "failed")):
             return
+        if detail:
+            change.event("fault", detail, of=lease.submission_id)
         if comparable and not lease.rescoring:
             change.event("fail", cause, of=lease.submission_id)
         else:

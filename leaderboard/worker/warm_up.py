@@ -11,9 +11,9 @@ from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Gold
 from leaderboard.errors import NotFound
+from leaderboard.scoring_process.parent import Crashed, ScoringProcess
+from leaderboard.scoring_process.work import MetricFailed
 from leaderboard.worker.job import references_of, stored_work
-from leaderboard.worker.process import Crashed, ScoringProcess
-from leaderboard.worker.scorer import MetricFailed
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +58,6 @@ class Warmer:
             rehearsal = task.task_type().rehearsal
             if gold.id == gold_id and columns and rehearsal and not task.is_late(site.clock()):
                 items = items_of(site, task, gold)
-                work = stored_work(site, task, gold, list(map(rehearsal, items.references)), columns)
+                work = stored_work(site, today.rules, task, gold, list(map(rehearsal, items.references)), columns)
                 self._process.compute(work, references_of(items), waiting)
                 log.info("references prepared", extra={"fields": {"seconds": round(time.monotonic() - began, 3)}})

@@ -89,11 +89,13 @@ class BertScore(TextMetric):
         LANGUAGE,
     )
 
-    def configure(self) -> None:
+    def check_installed(self) -> None:
         if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
             raise ScoringError(
                 'bertscore needs torch and transformers: run `pip install ".[bertscore]"` in a clone of the project'
             )
+
+    def configure(self) -> None:
         del self.settings["language"]
         model = self.settings["model"] or _BY_LANGUAGE.get(self.language or "en", _MULTILINGUAL)
         self.settings["model"] = model = model if os.path.isdir(model) else _FULL_NAMES.get(model, model)

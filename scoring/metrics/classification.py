@@ -12,10 +12,13 @@ import numpy as np
 from scoring.arrays import Array, Bools, Floats, Ints, divide, stable_sort
 from scoring.errors import ScoringError, suggestion
 from scoring.metrics.labels import Labels, pair_up, read_labels
+from scoring.metrics.regression import read_numbers
 from scoring.options import Option, choice, number, several
 from scoring.protocol import Column, Metric, Progress
 from scoring.statistics import Labelled, Statistics
 from scoring.weights import Weights, Whole
+
+Predicted = Labels | Floats
 
 _CLASSES_AT_ONCE = 256
 
@@ -26,7 +29,7 @@ ZERO_DIVISION = Option("zero_division", "0", "the value of 0/0: 0 or 1", choice(
 
 
 class LabelMetric(Metric):
-    task_types: ClassVar[tuple[str, ...]] = ("classification", "multilabel")
+    task_types: ClassVar[tuple[str, ...]] = ("classification", "multilabel", "probabilities")
 
     def read_references(self, references: Column) -> Labels:
         gold = read_labels(references, "references")
@@ -34,8 +37,25 @@ class LabelMetric(Metric):
             raise ScoringError(f"{self.name} needs one label for each item, but the references are sets of labels")
         return gold
 
-    def read_predictions(self, predictions: Column) -> Labels:
+    def read_predictions(self, predictions: Column) -> Predicted:
+        """Given `labels`, decimal numbers are their probabilities."""
+        first = np.asarray(next(iter(predictions)) if self.labels else "")
+        if first.size and first.dtype.kind == "f":
+            return read_numbers(predictions, "predictions")
         return read_labels(predictions, "predictions")
+
+    def paired(self, gold: Labels, predictions: Predicted) -> Labelled:
+        """Probabilities stand for the likeliest class or, where classes do not compete, for each one from 0.5."""
+        if isinstance(predictions, Labels):
+            return pair_up(gold, predictions)
+        names, is_lone = list(self.labels or ()), predictions.shape[1] == 1 and gold.sizes is None
+        if predictions.shape[1] + is_lone != len(names):
+            raise ScoringError(f"there are {len(names)} labels, and {predictions.shape[1]} probabilities for an item")
+        if gold.sizes is not None:
+            chosen = predictions >= 0.5
+            return pair_up(gold, Labels(names, chosen.nonzero()[1], chosen.sum(axis=1), gold.numeric))
+        codes = (predictions[:, 0] >= 0.5).astype(np.int64) if is_lone else predictions.argmax(axis=1)
+        return pair_up(gold, Labels(names, codes, None, gold.numeric))
 
 
 class Accuracy(LabelMetric):
@@ -43,16 +63,29 @@ class Accuracy(LabelMetric):
     title = "Accuracy"
     summary = "The share of items whose label, or whole set of labels, is right."
 
-    def measure(self, index: Labels, predictions: Labels, progress: Progress) -> Array:
-        return np.equal(pair_up(index, predictions).agreement(), 1).astype(np.int8)
+    def measure(self, index: Labels, predictions: Predicted, progress: Progress) -> Array:
+        return np.equal(self.paired(index, predictions).agreement(), 1).astype(np.int8)
 
     def explain(self, sums: Floats, items: int) -> dict[str, Any]:
         return {"correct": int(sums[0]), "items": items}
 
 
+class F1Samples(LabelMetric):
+    name = "f1_samples"
+    title = "F1 samples"
+    summary = "The F1 of each item's own set of labels, averaged over items."
+    task_types = ("multilabel", "probabilities")
+    options = (ZERO_DIVISION,)
+
+    def measure(self, index: Labels, predictions: Predicted, progress: Progress) -> Array:
+        stats = self.paired(index, predictions)
+        correct, predicted, gold = (np.bincount(item, minlength=len(stats)) for item, _ in stats.entries())
+        return divide(2 * correct, predicted + gold, float(self.settings["zero_division"]))
+
+
 class ClassCountMetric(LabelMetric):
-    def measure(self, index: Labels, predictions: Labels, progress: Progress) -> Labelled:
-        return pair_up(index, predictions)
+    def measure(self, index: Labels, predictions: Predicted, progress: Progress) -> Labelled:
+        return self.paired(index, predictions)
 
     def details(self, stats: Statistics) -> dict[str, Any]:
         return {"items": len(stats)}
@@ -71,7 +104,7 @@ class Mcc(ClassCountMetric):
     title = "MCC"
     summary = "Matthews correlation between gold and predicted labels; 0 is chance."
     scale = (-1.0, 1.0)
-    task_types = ("classification",)
+    task_types = ("classification", "probabilities")
 
     def evaluate(self, stats: Statistics, weights: Weights) -> Floats:
         stats = self._labelled(stats)
@@ -102,8 +135,8 @@ class Rate(ClassCountMetric):
         self._check_positive(references.names)
         return references
 
-    def measure(self, index: Labels, predictions: Labels, progress: Progress) -> Labelled:
-        stats = pair_up(index, predictions)
+    def measure(self, index: Labels, predictions: Predicted, progress: Progress) -> Labelled:
+        stats = self.paired(index, predictions)
         self._check_positive(list(stats.labels))
         return stats
 

@@ -2,6 +2,7 @@
 
 import numbers
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -14,6 +15,9 @@ from scoring.protocol import Column, as_list
 from scoring.statistics import Labelled, LabelPairs, LabelSets
 
 _COLLECTIONS = (list, tuple, set, frozenset)
+_PAIRS = [
+    pair.split() for pair in ("0 1", "-1 1", "-1 +1", "false true", "no yes", "n y", "neg pos", "negative positive")
+]
 
 
 @dataclass(frozen=True)
@@ -100,3 +104,17 @@ def _without_repeats(codes: Ints, sizes: Ints, n_labels: int) -> tuple[Ints, Int
     cells = np.sort(owners_of(sizes) * n_labels + codes)
     item, label = np.divmod(cells[run_starts(cells)], max(n_labels, 1))
     return label, np.bincount(item, minlength=len(sizes))
+
+
+def in_numeric_order(labels: Iterable[str]) -> list[str] | None:
+    """None unless every label is a number."""
+    try:
+        return sorted(labels, key=float)
+    except ValueError:
+        return None
+
+
+def usual_positive(labels: Iterable[str]) -> str | None:
+    """The one of two labels that says of itself that it is the positive class."""
+    spelled = {label.lower(): label for label in labels}
+    return next((spelled[yes] for no, yes in _PAIRS if yes in spelled and spelled.keys() <= {no, yes}), None)

@@ -11,7 +11,7 @@ from scoring.statistics import Statistics
 from scoring.weights import Weights
 
 
-def _read_numbers(column: Column, what: str) -> Floats:
+def read_numbers(column: Column, what: str) -> Floats:
     """(items, columns), from a number or a row of numbers for each item."""
     try:
         values = np.asarray(column if hasattr(column, "ndim") else as_list(column))
@@ -45,10 +45,10 @@ class NumberMetric(Metric):
     scale: ClassVar[tuple[float, float] | None] = None
 
     def read_references(self, references: Column) -> Floats:
-        return _read_numbers(references, "references")
+        return read_numbers(references, "references")
 
     def read_predictions(self, predictions: Column) -> Floats:
-        return _read_numbers(predictions, "predictions")
+        return read_numbers(predictions, "predictions")
 
     def measure(self, index: Floats, predictions: Floats, progress: Progress) -> Floats:
         if predictions.shape != index.shape:

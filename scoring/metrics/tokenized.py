@@ -35,6 +35,8 @@ class TokenizedMetric(TextMetric):
         del self.settings["language"]
         if self.settings["tokenize"] is None:
             self.settings["tokenize"] = tokenizers.BY_LANGUAGE.get(self.language or "", self.usual_tokenizer)
+
+    def check_installed(self) -> None:
         tokenizers.check_installed(self.settings["tokenize"])
 
     def tokens(self, texts: Sequence[str]) -> Tokens:

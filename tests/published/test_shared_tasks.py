@@ -9,21 +9,7 @@ import sacrebleu
 from tests.commands import Commands
 from tests.harness import toml
 from tests.prerequisites import shared
-
-
-def published(name):
-    with shared(f"data/{name}/published.tsv").open(encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
-
-
-def created(name, folder):
-    run = Commands("--data", folder / "site")
-    run.run("benchmark", "create", shared(f"data/{name}"))
-    return run
-
-
-def by_system(board):
-    return {row["system"]: row for row in board["rows"]}
+from tests.published.tables import by_system, created, published
 
 
 def write_table(path, rows):

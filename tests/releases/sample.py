@@ -13,8 +13,8 @@ from sqlalchemy import select
 from leaderboard.accounts import passwords, teams, tokens, users
 from leaderboard.db import Database, backups
 from leaderboard.db.models import Revision
+from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.submissions.jobs import QUEUES
-from leaderboard.worker.process import ScoringProcess
 from tests.harness import Harness, lines, wrong_on
 from tests.releases.interface import interface
 

@@ -44,6 +44,31 @@ def translated(random, items=6000, document=1):
     return columns
 
 
+def scored(random, items=20_000):
+    """Two classes, and two systems' scores that share some of their noise."""
+    gold = random.random(items) < 0.3
+    shared = 1.2 * gold + random.normal(0, 0.8, items)
+    return gold.astype(int).tolist(), *((shared + random.normal(0, 0.6, items)).tolist() for _ in range(2))
+
+
+def tagged(random, items=6000):
+    """Sentences of two-token pieces, of which two taggers get some wrong. Both find the same sentences hard."""
+    pieces, columns = np.array([["O", "O"]] * 4 + [["B-PER", "I-PER"], ["B-LOC", "O"]]), ([], [], [])
+    for _ in range(items):
+        gold, ease = random.integers(len(pieces), size=random.integers(2, 12)), random.beta(6, 2)
+        outputs = (np.where(random.random(len(gold)) < ease, gold, random.permutation(gold)) for _ in range(2))
+        for column, chosen in zip(columns, (gold, *outputs), strict=True):
+            column.append(pieces[chosen].ravel().tolist())
+    return columns
+
+
+def retrieved(random, items=4000):
+    """Queries of 30 graded documents, which two systems order by their grades and some noise."""
+    grades, noise = random.choice(4, (items, 30), p=[0.8, 0.1, 0.06, 0.04]), random.gamma(3, 0.5, (items, 1))
+    runs = (np.argsort(-grades - noise * random.normal(size=grades.shape)).astype(str).tolist() for _ in range(2))
+    return [dict(enumerate(row)) for row in grades.tolist()], *runs
+
+
 @dataclass(frozen=True)
 class Scenario:
     name: str
@@ -52,6 +77,7 @@ class Scenario:
     items: int
     stratified: bool = False  # every test set has the population's class shares exactly
     document: int = 1  # items are drawn this many at a time
+    grouped: bool = False  # and are resampled so too
 
 
 @dataclass(frozen=True)
@@ -71,6 +97,17 @@ def rare_class(items):
 
 THREE_CLASSES = partial(labelled, [0.5, 0.3, 0.2])
 REQUIRED = (
+    Scenario("ROC AUC, 500 items", "roc_auc", scored, 500),
+    Scenario("span F1, 500 sentences", "span_f1", tagged, 500),
+    Scenario("nDCG@10, 100 queries", "ndcg:k=10", retrieved, 100),
+    Scenario(
+        "BLEU, 500 items in documents of 10, by document",
+        "bleu",
+        partial(translated, document=10),
+        500,
+        document=10,
+        grouped=True,
+    ),
     Scenario("accuracy, 1,000 items", "accuracy", THREE_CLASSES, 1000),
     rare_class(20),
     Scenario("BLEU, 500 items", "bleu", translated, 500),
@@ -102,7 +139,9 @@ def simulate(scenario, trials):
         else:
             documents = random.integers(size // scenario.document, size=(scenario.items // scenario.document, 1))
             drawn = (documents * scenario.document + np.arange(scenario.document)).ravel()
-        resamples = bootstrap.resamples(len(drawn), seed=trial % MATRICES)
+        resamples = bootstrap.resamples(
+            len(drawn), trial % MATRICES, np.arange(len(drawn)) // scenario.document if scenario.grouped else None
+        )
         samples = [bootstrap.samples(metric, stats.take(drawn), resamples) for stats in systems]
         separated += bootstrap.p_value(*samples) < bootstrap.SIGNIFICANCE
         covered += sum(low <= truth <= high for low, high in map(bootstrap.interval, samples))

@@ -19,6 +19,9 @@ TEXT_METRICS = ["bleu", "chrf:word_order=2", "meteor", "meteor2005", "cider", "r
     [
         ("blue", 'did you mean "bleu"'),
         ("BLEU", 'did you mean "bleu"'),
+        ("rouge", 'did you mean "rouge1" or "rouge2"'),
+        ("AUC", 'did you mean "roc_auc"'),
+        ("nDCG@10", 'did you mean "ndcg:k=10"'),
         ("", "choose from accuracy"),
         (None, "named by a text"),
         ("bleu:lowercas=true", 'did you mean "lowercase"'),

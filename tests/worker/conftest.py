@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.submissions.jobs import QUEUES
-from leaderboard.worker.process import ScoringProcess
 from tests.harness import Harness, lines
 
 

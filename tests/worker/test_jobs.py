@@ -6,10 +6,10 @@ from sqlalchemy import delete, select
 
 from leaderboard.db.models import Job, Prediction, Result
 from leaderboard.db.outages import Outage
+from leaderboard.scoring_process.parent import JobLimits
+from leaderboard.scoring_process.work import Computed, SplitScore
 from leaderboard.worker import job, leases, results
 from leaderboard.worker.pool import Pool
-from leaderboard.worker.process import JobLimits
-from leaderboard.worker.scorer import Computed, SplitScore
 from tests.harness import lines
 from tests.servers import wait_for
 

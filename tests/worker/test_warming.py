@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
+from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.worker import job, warm_up
-from leaderboard.worker.process import ScoringProcess
 from leaderboard.worker.warm_up import Warmer
 from tests.harness import Harness, lines
 

@@ -139,7 +139,7 @@ class _Reader:
         today, stored = self.today, _stored(self.today, old, of) if self.today and old else None
         is_fixed = today and old and of.fixed and today.status != "draft"
         if of.kind in ("file", "files"):
-            paths = stored if is_fixed else self._paths(name, stored or [], adds=not of.fixed)
+            paths = stored if is_fixed else self._paths(name, stored or [], adds=of.kind == "files" and not of.fixed)
             return paths if of.kind == "files" else next(iter(paths or ()), None)
         # A field that was left alone keeps its exact value, so that no deadline moves by rounding.
         if today and old and (is_fixed or field(name) == _text(stored, of, today.rules.timezone)):

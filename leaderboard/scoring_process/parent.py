@@ -14,16 +14,34 @@ from typing import IO, Any
 
 import psutil
 
+from leaderboard.scoring_process.work import Computed, MetricFailed, Work
 from leaderboard.settings import settings
-from leaderboard.worker.scorer import Computed, MetricFailed, Work
 
 _WATCH_SECONDS = 0.2
 _START_SECONDS = 120
-_START = "from leaderboard.worker.scorer import main; main()"
+_START = """
+import pickle, sys
+try:
+    from leaderboard.scoring_process.child import main
+except Exception as error:
+    pickle.dump(("broken", f"{type(error).__name__}: {error}"), sys.stdout.buffer)
+    raise
+main()
+"""
+_HARMLESS = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TZ", "PYTHONPATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
+
+
+def harmless_environment() -> dict[str, str]:
+    """What a program needs to start. The site's secrets are in the environment too, and stay behind."""
+    return {name: os.environ[name] for name in _HARMLESS if name in os.environ}
 
 
 class Crashed(Exception):
     """The process died. The job may be innocent, so it is tried again."""
+
+
+class CannotStart(Crashed):
+    """No fault of any job's."""
 
 
 class PastLimit(MetricFailed):
@@ -48,8 +66,8 @@ class JobLimits:
 
 
 class ScoringProcess:
-    def __init__(self, queue_name: str, limits: JobLimits | None = None) -> None:
-        self.queue_name = queue_name
+    def __init__(self, queue_name: str, limits: JobLimits | None = None, *, for_scorer: bool = False) -> None:
+        self.queue_name, self._for_scorer = queue_name, for_scorer
         self.limits = limits or JobLimits.from_env(queue_name)
         self._child: subprocess.Popen[bytes] | None = None
         self._used = False
@@ -64,19 +82,34 @@ class ScoringProcess:
         # Fast jobs run side by side, one to a core; a model gets all the cores.
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") if fast else {}
         command = [sys.executable, "-P", "-c", _START, "24" if fast else "4"]
-        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | threads)
+        environment = (harmless_environment() if self._for_scorer else dict(os.environ)) | threads
+        try:
+            self._child = child = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            )
+        except OSError as error:
+            raise CannotStart(f"the scoring process could not start: {error.strerror}") from None
         self._replies, self._used = queue.SimpleQueue(), False
         threading.Thread(target=_relay, args=(self._child.stdout, self._replies), daemon=True).start()
-        with suppress(queue.Empty):
-            if self._replies.get(timeout=_START_SECONDS)[0] == "ready":
-                return
-        self.stop()
-        raise Crashed("the scoring process could not start")
+        try:
+            kind, cause = self._replies.get(timeout=_START_SECONDS)
+        except queue.Empty:
+            kind, cause = "late", f"it was not ready after {_START_SECONDS} seconds"
+        if kind != "ready":
+            self.stop()
+            raise CannotStart(f"the scoring process could not start: {cause or f'exit status {child.wait()}'}")
 
     def compute(
         self, work: Work, references: Callable[[str], Sequence[Any]], waiting: Callable[[float | None], None]
     ) -> list[Computed]:
         """Score the work. `waiting` is called several times a second meanwhile, with the progress if there is any."""
+        if work.program and not self._for_scorer:
+            # An organiser's code gets a process of its own, which holds no other task's gold and is not used again.
+            alone = ScoringProcess(self.queue_name, self.limits, for_scorer=True)
+            try:
+                return alone.compute(work, references, waiting)
+            finally:
+                alone.stop()
         self.start()
         used, self._used = self._used, True
         try:
@@ -107,7 +140,7 @@ class ScoringProcess:
                 case "done":
                     return list(value)
                 case "failed":
-                    raise MetricFailed(value)
+                    raise value[0](*value[1:])
                 case "ended":
                     raise Crashed(f"the scoring process died (exit status {child.wait()})")
                 case "references":

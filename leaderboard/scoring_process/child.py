@@ -8,55 +8,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from cachetools import LRUCache
 
 import scoring
+from leaderboard.scoring_process import custom
+from leaderboard.scoring_process.work import Computed, MetricFailed, SplitScore, Wanted, Work
 from scoring import bootstrap
-from scoring.registry import Origin
-
-
-class Wanted(NamedTuple):
-    key: str
-    spec: str
-    language: str | None
-    origin: Origin
-
-
-class Split(NamedTuple):
-    name: str
-    seed: int | None
-    """None if no samples are wanted."""
-    predictions: Sequence[Any]
-    groups: Any = None
-    """Each item's, if whole groups are resampled."""
-
-
-class Work(NamedTuple):
-    gold: str
-    """Names the references in caches."""
-    metrics: Sequence[Wanted]
-    splits: Sequence[Split]
-    resampled_by: str | None = None
-
-
-class SplitScore(NamedTuple):
-    value: float | None
-    """None where the metric is undefined. Then there are no samples."""
-    samples: bytes
-    statistics: bytes
-
-
-class Computed(NamedTuple):
-    key: str
-    signature: str
-    splits: dict[str, SplitScore]
-    resampled_by: str | None = None
-
-
-class MetricFailed(Exception):
-    """A metric raised an error. Trying again would not help."""
 
 
 class Computer:
@@ -68,13 +27,15 @@ class Computer:
     def compute(
         self, work: Work, references: Callable[[str], Sequence[Any]], progress: Callable[[float], None]
     ) -> list[Computed]:
+        if work.program:
+            return custom.compute(work, work.program, references)
         computed = []
         for wanted in work.metrics:
             try:
                 computed.append(self._metric(work, wanted, references, progress))
             except MemoryError:
                 raise MetricFailed(f"{wanted.spec} ran out of memory") from None
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 cause = str(error) if isinstance(error, scoring.ScoringError) else f"{type(error).__name__}: {error}"
                 raise MetricFailed(f"{wanted.spec} failed: {cause}") from error
         return computed
@@ -82,7 +43,9 @@ class Computer:
     def _metric(
         self, work: Work, wanted: Wanted, references: Callable[[str], Sequence[Any]], progress: Callable[[float], None]
     ) -> Computed:
-        metric = scoring.metric(wanted.spec, language=wanted.language, gold_labels=True, origin=wanted.origin)
+        metric = scoring.metric(
+            wanted.spec, language=wanted.language, gold_labels=True, labels=wanted.labels, origin=wanted.origin
+        )
         scores, signatures = {}, []
         for split in work.splits:
             if (scorer := self._scorers.get(key := (work.gold, wanted.key, split.name))) is None:
@@ -131,7 +94,7 @@ def serve(requests: BinaryIO, replies: BinaryIO, scorers_kept: int) -> None:
         try:
             say("done", computer.compute(work, references, lambda share: say("progress", share)))
         except MetricFailed as failure:
-            say("failed", str(failure))
+            say("failed", (type(failure), str(failure), failure.detail))
 
 
 def main() -> None:

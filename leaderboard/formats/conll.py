@@ -1,0 +1,57 @@
+"""CoNLL's columns: a token a line, and an empty line after each sentence. A sheet's row is a sentence."""
+
+import re
+from collections import Counter
+
+from leaderboard.formats.headers import Hints, header_strength, mostly
+from leaderboard.formats.limits import Limits
+from leaderboard.formats.refusal import Problem, Problems, count
+from leaderboard.formats.sheet import Sheet
+
+_FIELD = re.compile(r"[^ \t]+")
+
+
+def top_rows(text: str) -> list[list[str]]:
+    """The fields of the first lines; none for an empty one."""
+    return [_FIELD.findall(line) for line in text[:20_000].strip().split("\n")[:300] if not line.startswith("# ")]
+
+
+def read_conll(text: str, hints: Hints, limits: Limits) -> Sheet | None:
+    """The first of several columns is "tokens". The others are named by their numbers."""
+    top = top_rows(text)
+    if not (filled := [row for row in top if row and row[0] != "-DOCSTART-"]):
+        return None
+    [(width, rows)] = Counter(map(len, filled)).most_common(1)
+    if len(filled) == len(top):
+        is_table = header_strength(re.split("[,;\t ]", " ".join(top[0]))) == 2 or hints.holds_ids([r[0] for r in top])
+        is_value = hints.is_value or bool
+        if width == 1 or is_table or mostly([is_value(" ".join(row)) for row in top]) or rows < len(filled):
+            return None
+    elif rows < 0.9 * len(filled):
+        return None
+    limits.check("items", text.count("\n"))
+    limits.check("cells", text.count(" ") + text.count("\t"))
+    sentences: list[list[list[str]]] = [[]]
+    starts: list[int] = []
+    odd = []
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = _FIELD.findall(line)
+        if not fields or fields[0] == "-DOCSTART-":
+            sentences += [[]] if sentences[-1] else ()
+        elif line.startswith("# ") and not sentences[-1] and not (hints.is_value and hints.is_value(fields[-1])):
+            continue
+        elif len(fields) != width:
+            odd.append((number, len(fields)))
+        else:
+            starts += [number] if not sentences[-1] else ()
+            sentences[-1].append(fields)
+    problems, usual = Problems(), f"and most have {width}; give each token one line, with all its columns"
+    problems.add("fields", (Problem(at, f"this line has {count(n, 'column')}, {usual}") for at, n in odd), len(odd))
+    problems.raise_any()
+    columns = list(zip(*(zip(*each, strict=True) for each in sentences if each), strict=True))
+    header = ["tokens" if at == 1 < width else str(at) for at in range(1, width + 1)]
+    return Sheet(header, columns, starts.__getitem__, title=CONLL)
+
+
+CONLL = "CoNLL columns"
+"""The title of such a sheet, in which the parts of a cell stand on consecutive lines."""

@@ -1,0 +1,127 @@
+"""An organiser's own scorer."""
+
+import io
+import json
+
+import pytest
+
+from leaderboard.scoring_process.parent import JobLimits
+from tests.accounts import people
+from tests.commands import Commands
+from tests.harness import lines, toml, zipped
+from tests.prerequisites import ROOT
+
+GOLD = lines(["row,target,note,Usage", *(f"{at},{at % 7}.5,goldmark,Public" for at in range(30))])
+TASK = {"type": "custom", "gold": "g.csv", "id_column": "row", "scorer": "score.py", "metrics": ["error"]}
+OBEDIENT = """
+import os, time
+
+class ParticipantVisibleError(Exception):
+    pass
+
+def score(solution, submission, row_id_column_name):
+    assert list(solution) == ["row", "target", "note"] and row_id_column_name == "row"
+    assert not [name for name in os.environ if name.startswith("LEADERBOARD_")]
+    order = submission["note"][0]
+    if order == "raise":
+        raise ValueError(solution["note"][0])
+    if order == "object":
+        raise ParticipantVisibleError("the notes are rude")
+    held = b"x" * 400 * 2**20 if order == "grow" else b""
+    time.sleep(60 if order == "hang" or held else 0.2 * (order == "dawdle"))
+    both = solution.merge(submission, on="row")
+    assert len(both) == len(solution)
+    return float("nan") if order == "despair" else (both["target_x"] - both["target_y"]).abs().mean()
+"""
+
+
+def run(order, offset=1):
+    return lines(["row,target,note", *(f"{at},{at % 7 + 0.5 + offset * (at % 2)},{order}" for at in range(30))])
+
+
+def definition(code=OBEDIENT, **task):
+    return {"files": {"g.csv": GOLD, "score.py": code}, "tasks": [TASK | {"lower_is_better": ["error"]} | task]}
+
+
+@pytest.fixture
+def site(site_on_duckdb, monkeypatch):
+    monkeypatch.setenv("LEADERBOARD_ALLOW_SCORERS", "true")
+    monkeypatch.setenv("LEADERBOARD_SCORER_SECONDS", "1")
+    return site_on_duckdb
+
+
+def test_the_example(tmp_path, monkeypatch):
+    folder, run = ROOT / "examples/custom-scorer", Commands("--data", tmp_path)
+    assert "LEADERBOARD_ALLOW_SCORERS" in run.run("benchmark", "create", folder, status=1).stderr
+    files = ["--gold", folder / "gold.jsonl", "--scorer", folder / "score.py", folder / "run.jsonl"]
+    [alone] = run.json("score", "--compare", *files)
+    monkeypatch.setenv("LEADERBOARD_ALLOW_SCORERS", "true")
+    assert "the gold itself scores mean_iou 1, miss_rate 0" in run.run("benchmark", "create", folder).stderr
+    [sent] = run.json("submit", "boxes", folder / "run.jsonl")
+
+    def overlap(ours, gold):
+        pixels = [{(x, y) for x in range(box[0], box[2]) for y in range(box[1], box[3])} for box in (ours, gold)]
+        return len(pixels[0] & pixels[1]) / len(pixels[0] | pixels[1])
+
+    boxes = [[json.loads(line)["box"] for line in (folder / f"{name}.jsonl").open()] for name in ("run", "gold")]
+    assert sent["scores"]["mean_iou"] == pytest.approx(sum(map(overlap, *boxes)) / 40)
+    assert (sent["scores"], sent["signatures"]) == (alone["scores"], alone["signatures"])
+    assert alone["interval"][0] < alone["scores"]["mean_iou"] < alone["interval"][1]
+
+
+def test_a_scorer_that_goes_wrong_fails_that_submission_for_free_and_tells_nothing_of_the_gold(site, monkeypatch):
+    site.create(**definition(), max_total=1)
+    token = site.team("Wasps")
+    for order, limits, cause in [
+        ("raise", JobLimits(600, 4096), "which only they can see"),
+        ("object", JobLimits(600, 4096), "the notes are rude"),
+        ("despair", JobLimits(600, 4096), "gave NaN for error"),
+        ("hang", JobLimits(2, 4096), "time limit of 2 seconds"),
+        ("grow", JobLimits(600, 350), "memory limit of 350 MB"),
+    ]:
+        with monkeypatch.context() as patch:
+            patch.setattr(site.processes["fast"], "limits", limits)
+            sent = site.submit(run(order), order, token, name="run.csv")
+        assert cause in site.get(f"submissions/{sent}", token)["error"]
+        assert "goldmark" not in site.request("GET", f"/submissions/{sent}", token).text
+    assert site.get("submissions/1")["error"].endswith("ValueError: goldmark (line 12)")
+    site.submit(run("dawdle"), "slow", token, name="run.csv")
+    [row] = site.board(None)["rows"]
+    assert (row["rank"], row["score"], row["interval"]) == (1, 0.5, None) and "no interval" in row["note"]
+    assert "too slow for resampling" in site.request("GET", "/benchmarks/topics", None).text
+
+
+def test_a_changed_scorer_switches_in_one_step_and_only_an_admin_changes_it(site):
+    site.create(**definition())
+    for offset in (1, 2):
+        site.submit(run("fine", offset), f"off by {offset}", name="run.csv")
+    before, doubled = site.board(), OBEDIENT.replace(".mean()", ".mean() * 2")
+
+    def as_organiser(code, status):
+        content = zipped({"benchmark.toml": toml(title="New", tasks=definition()["tasks"]), "score.py": code})
+        return site.api("PUT", "benchmarks/topics", olga, status, data={"file": (io.BytesIO(content), "b.zip")})
+
+    olga = people.organiser(site).token()
+    assert "only an admin" in as_organiser(doubled, 403)["detail"]
+    assert as_organiser(OBEDIENT, 200)["title"] == "New"
+
+    site.update(**definition(doubled))
+    seen = [site.ranks()]
+    while site.step():
+        seen.append(site.ranks())
+    assert [[score for *_, score in ranks] for ranks in seen] == [[0.5, 1], [0.5, 1], [1, 2]]
+    assert site.board()["columns"][0]["signature"] != before["columns"][0]["signature"]
+    assert site.board(revision=before["revision"]) == before
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("def score(", "SyntaxError"),
+        ("def scores(a, b, c): pass", "no function score("),
+        ("def score(a, b, c): return {'other': 1}", 'gave no "error"'),
+        ("def score(a, b, c): return b['prediction'].mean()", "KeyError: 'prediction' (line 1); if teams' columns"),
+    ],
+)
+def test_a_scorer_is_tried_on_the_gold(site, code, cause):
+    assert cause in site.create(**definition(code), status=422)["detail"]
