@@ -1,6 +1,9 @@
 # A site in cluster mode. See docs/operations.md.
 x-leaderboard: &leaderboard
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: cluster,ja,ko,spm
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -8,7 +11,12 @@ x-leaderboard: &leaderboard
     LEADERBOARD_DATABASE_URL: postgresql://leaderboard@postgres/leaderboard
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
     LEADERBOARD_BROKER_URL: redis://redis:6379/0
-    LEADERBOARD_TRUSTED_PROXY: ${LEADERBOARD_TRUSTED_PROXY:-}
+    # A proxy on the host reaches the container from this network's gateway.
+    LEADERBOARD_TRUSTED_PROXY: ${LEADERBOARD_TRUSTED_PROXY:-172.28.0.1}
+    LEADERBOARD_REQUIRE_SIGN_IN: ${LEADERBOARD_REQUIRE_SIGN_IN:-}
+    LEADERBOARD_ALLOW_SCORERS: ${LEADERBOARD_ALLOW_SCORERS:-}
+  volumes:
+    - models:/models
   depends_on:
     postgres:
       condition: service_healthy
@@ -33,7 +41,7 @@ services:
     build:
       context: .
       args:
-        EXTRAS: ${EXTRAS:-cluster}
+        EXTRAS: ${EXTRAS:-cluster},ja,ko,spm
     command: [worker, --queue, slow]
 
   postgres:
@@ -54,5 +62,13 @@ services:
     restart: unless-stopped
     command: [redis-server, --save, ""]
 
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: 172.28.0.0/24
+          gateway: 172.28.0.1
+
 volumes:
   database:
+  models:

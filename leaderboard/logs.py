@@ -40,6 +40,11 @@ class _Handler(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
+        self._begin()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._begin)  # Celery's pool forks, and threads do not come along
+
+    def _begin(self) -> None:
         self._lines: queue.Queue[bytes] = queue.Queue(10_000)
         self._writer = threading.Thread(target=self._write, daemon=True)
         self._writer.start()

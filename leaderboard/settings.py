@@ -20,6 +20,7 @@ class Settings:
     token: str = ""
     database_url: str = ""
     broker_url: str = ""
+    database_memory_mb: int = 512
 
     # The web server.
     secret_key: str = ""

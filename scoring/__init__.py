@@ -7,7 +7,7 @@
 from collections.abc import Sequence
 
 from scoring import bootstrap
-from scoring.errors import ScoringError, UndefinedScore
+from scoring.errors import ScoringError, TemporarilyUnavailable, UndefinedScore
 from scoring.metrics.class_report import ClassReport, ClassScores, class_report
 from scoring.options import Option
 from scoring.protocol import Column, Metric, Score, Scorer, TextMetric, WeightedMetric
@@ -25,6 +25,7 @@ __all__ = [
     "Scorer",
     "ScoringError",
     "Statistics",
+    "TemporarilyUnavailable",
     "TextMetric",
     "UndefinedScore",
     "WeightedMetric",

@@ -12,6 +12,10 @@ class UndefinedScore(ScoringError):
     """The input is in order, but the metric has no value on it, as a correlation has none for constant predictions."""
 
 
+class TemporarilyUnavailable(ScoringError):
+    """A model could not be downloaded. The same call may work later."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest known one, or else all of them."""
     known = list(known)

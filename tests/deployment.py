@@ -52,7 +52,11 @@ class Service:
         return self
 
     def scorers(self) -> list[psutil.Process]:
-        return psutil.Process(self.process.pid).children()
+        found = []
+        for each in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                found += [each] * ("scoring_process.child" in " ".join(each.cmdline()))
+        return found
 
     def kill(self) -> None:
         self.process.kill()

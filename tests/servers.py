@@ -62,6 +62,10 @@ class _Server:
     def start(self) -> None:
         raise NotImplementedError
 
+    def _answers(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
     def stop(self) -> None:
         self.process.send_signal(self._stop_signal)
         self.process.wait()
@@ -138,13 +142,36 @@ class Redis(_Server):
     def missing() -> str | None:
         return _without_extra("celery") if shutil.which("redis-server") else "redis-server is not on PATH"
 
+    def __init__(self, tls: tuple[Path, Path] | None = None) -> None:
+        """`tls` is a certificate and its key."""
+        super().__init__()
+        self._tls = tls
+
     @property
     def url(self) -> str:
-        return f"redis://127.0.0.1:{self.port}/0"
+        return f"redis{'s' * bool(self._tls)}://127.0.0.1:{self.port}/0"
 
     def start(self) -> None:
-        self._launch(["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""], self._answers)
+        port: list[Any] = ["--port", str(self.port)]
+        if self._tls:
+            port = ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            port += ["--tls-cert-file", self._tls[0], "--tls-key-file", self._tls[1]]
+        self._launch(["redis-server", "--bind", "127.0.0.1", *port, "--save", ""], self._answers)
 
-    def _answers(self) -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+class PgBouncer(_Server):
+    """In transaction mode, with fewer sessions than clients."""
+
+    def __init__(self, program: str, postgres: Postgres) -> None:
+        super().__init__()
+        self._program, self._user = program, postgres._user
+        self.folder.chmod(0o755)
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n"
+            "[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {self.port}\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\n"
+            "default_pool_size = 3\nserver_round_robin = 1\n"
+        )
+
+    def start(self) -> None:
+        self._launch([self._program, "pgbouncer.ini"], self._answers, **self._user)

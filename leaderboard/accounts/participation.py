@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, insert, select
 from leaderboard.accounts import links, membership, teams, users
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.db import lock_site
 from leaderboard.db.models import Organiser, Registration, Team, User
 from leaderboard.errors import Conflict
 
@@ -24,6 +25,7 @@ def enter(
     """Register the viewer's team of this name, or a new one. `may`: registration is open, or they were invited."""
     viewer.require_user()
     viewer.require(may, "this benchmark is invite-only; ask its organisers for an invitation link")
+    lock_site(connection)
     if (current := teams.registered(connection, benchmark_id, viewer.teams)) is not None:
         raise Conflict(f'you already take part with "{teams.name_of(connection, current)}"')
     team_id = teams.find(connection, team)

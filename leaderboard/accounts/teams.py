@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import Connection, delete, func, insert, select
 
 from leaderboard import validation
+from leaderboard.db import lock_site
 from leaderboard.db.models import Benchmark, Member, Registration, Team
 from leaderboard.errors import Conflict, NotFound
 
@@ -20,6 +21,7 @@ def name_of(connection: Connection, team_id: int) -> str:
 
 def create(connection: Connection, name: str, now: datetime) -> int:
     name = validation.name(name, "the team's name")
+    lock_site(connection)
     if find(connection, name) is not None:
         raise Conflict(f'there is already a team named "{name}"')
     created = insert(Team).values(name=name, name_key=validation.name_key(name), created_at=now)
@@ -27,11 +29,15 @@ def create(connection: Connection, name: str, now: datetime) -> int:
 
 
 def find_or_create(connection: Connection, name: str, now: datetime) -> int:
+    if found := find(connection, name):
+        return found
+    lock_site(connection)
     return find(connection, name) or create(connection, name, now)
 
 
 def nobody(connection: Connection, now: datetime) -> int:
     """The team that baselines are filed under. Its name is empty, so it takes none that a real team could want."""
+    lock_site(connection)
     found = connection.scalar(select(Team.id).where(Team.name_key == ""))
     created = insert(Team).values(name="", name_key="", created_at=now).returning(Team.id)
     return found or connection.execute(created).scalar_one()
@@ -58,6 +64,9 @@ def registered(connection: Connection, benchmark_id: int, team_ids: frozenset[in
 
 
 def register(connection: Connection, benchmark_id: int, team_id: int, most_members: int | None = None) -> None:
+    if registered(connection, benchmark_id, frozenset([team_id])) is not None:
+        return
+    lock_site(connection)
     if registered(connection, benchmark_id, frozenset([team_id])) is None:
         require_size(connection, team_id, most_members)
         connection.execute(insert(Registration).values(benchmark_id=benchmark_id, team_id=team_id))
@@ -69,6 +78,7 @@ def unregister(connection: Connection, benchmark_id: int, team_id: int) -> None:
 
 
 def join(connection: Connection, team_id: int, user_id: int) -> None:
+    lock_site(connection)
     if connection.scalar(select(Member.team_id).where(Member.team_id == team_id, Member.user_id == user_id)) is None:
         connection.execute(insert(Member).values(team_id=team_id, user_id=user_id))
         _require_one_team_each(connection, team_id)

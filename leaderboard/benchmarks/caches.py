@@ -9,8 +9,12 @@ class Caches:
     def __init__(self) -> None:
         self.instance = secrets.token_hex(8)
         """Part of the keys of caches elsewhere, such as a scoring process's, since two sites can use the same ids."""
-        self.views = Cache(128)
-        """Boards and histories, by revision, options and permissions."""
+        self.views = Cache(128 * 2**20, weight=lambda rows: 20_000 + sum(getattr(each, "weight", 0) for each in rows))
+        """Boards and histories, by revision, options and permissions, weighed in bytes."""
+        self.tables = Cache(128 * 2**20, weight=lambda tables: 20_000 + sum(each.nbytes for each in tables.values()))
+        """Each benchmark's rows of the SQL tables."""
+        self.outlines = Cache(1_000_000, weight=lambda outline: 10 + len(outline.labels or ()))
+        """What every page needs of a gold version, so that its items need not be loaded."""
         self.leaders = Cache(10_000)
         """Each benchmark's lines on the home page."""
         self.evidence = Cache(256 * 2**20, weight=len)

@@ -29,8 +29,8 @@ class Change:
         self.before = before
         self.kind = kind
         self.now = now
-        self.queues: set[str] = set()
-        """The queues to wake after the commit."""
+        self.queues: list[str] = []
+        """The queue of each job to announce after the commit."""
 
     @cached_property
     def stamp(self) -> dict[str, int]:
@@ -76,7 +76,7 @@ class Change:
         self.event("rules", rules.model_dump(mode="json"))
 
     def add_gold(self, task: str, version: int, items: Items, reason: str) -> int:
-        self.queues.add("fast")  # so that idle workers prepare the new references
+        self.queues.append("fast")  # so that idle workers prepare the new references
         return item_rows.store(
             self.database, self.connection, items, task=task, version=version, reason=reason, **self.stamp
         )

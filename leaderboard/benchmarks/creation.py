@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
+from uuid import uuid4
 
-from sqlalchemy import insert
+from sqlalchemy import insert, update
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import attachments, directory, scorers, task_files
@@ -96,9 +97,9 @@ def create(site: Site, viewer: Viewer, bundle: Bundle, *, as_draft: bool = False
     viewer.require_admin()
     rules, readings, notes = read(bundle, site.limits)
     as_draft = as_draft or bundle.definition.status == "draft"
-    with site.database.write() as connection:
-        directory.require_free(site, rules.slug)
-        created = insert(Benchmark).values(slug=rules.slug).returning(Benchmark.id)
+    with site.database.write([]) as connection:
+        # The slug is taken last, so that storing the gold holds no lock that others wait for.
+        created = insert(Benchmark).values(slug=f"new/{uuid4()}").returning(Benchmark.id)
         benchmark_id = connection.execute(created).scalar_one()
         change = Change(site.database, connection, Snapshot(Ledger(benchmark_id), 0), "creation", site.clock())
         change.set_rules(rules)
@@ -107,7 +108,11 @@ def create(site: Site, viewer: Viewer, bundle: Bundle, *, as_draft: bool = False
         for slug, reading in readings.items():
             add_task(change, slug, reading)
         store_attachments(change, rules, bundle, [each.files for each in readings.values() if as_draft])
+        directory.require_free(site, connection, rules.slug)
+        connection.execute(update(Benchmark).where(Benchmark.id == benchmark_id).values(slug=rules.slug))
         if viewer.user_id is not None:
             connection.execute(insert(Organiser).values(benchmark_id=benchmark_id, user_id=viewer.user_id))
         change.audit(viewer, "create", f"tasks: {', '.join(readings)}")
+    for queue in change.queues:
+        site.wake(queue)
     return notes_on(readings) + notes

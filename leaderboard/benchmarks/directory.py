@@ -2,10 +2,13 @@
 
 from contextlib import suppress
 
+from sqlalchemy import Connection
+
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.permissions import may_know_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.db import lock_site
 from leaderboard.errors import Conflict, NotFound, suggestion
 
 
@@ -33,8 +36,9 @@ def require_submission(site: Site, viewer: Viewer, submission_id: int) -> None:
     raise NotFound(f"there is no submission {submission_id}")
 
 
-def require_free(site: Site, slug: str, own_id: int | None = None) -> None:
+def require_free(site: Site, connection: Connection, slug: str, own_id: int | None = None) -> None:
     """Call this inside the transaction that takes the slug. Capitals make no difference, and old addresses stay."""
+    lock_site(connection)
     for other in (each for each in site.every() if each.id != own_id):
         if other.rules.slug.lower() == slug.lower():
             raise Conflict(f'there is already a benchmark "{slug}"; update it, or give this one another name')

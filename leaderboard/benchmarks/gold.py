@@ -1,6 +1,7 @@
 """A stored gold version's items, through the site's cache."""
 
 import json
+from typing import NamedTuple
 
 from leaderboard.benchmarks import items as item_rows
 from leaderboard.benchmarks.facts import GoldFact
@@ -15,7 +16,7 @@ from leaderboard.files.model import rough_chars
 def items_of(site: Site, task: Task, gold: GoldFact) -> Items:
     def load() -> Items:
         with site.database.read() as connection:
-            return item_rows.load(connection, gold, task.type)
+            return item_rows.load(site.database, connection, gold, task.type)
 
     return site.caches.gold.get(gold.id, load)
 
@@ -52,3 +53,17 @@ def target_for(task: Task, items: Items) -> Target:
 def target_of(site: Site, task: Task, gold: GoldFact) -> Target:
     items, key = items_of(site, task, gold), (task.labels, task.unknown_labels, task.layout, task.specs)
     return items.derived.get(key, lambda: target_for(task, items))
+
+
+class Outline(NamedTuple):
+    labels: list[str] | None
+    labels_give_items_away: bool
+    has_sources: bool
+
+
+def outline_of(site: Site, task: Task, gold: GoldFact) -> Outline:
+    def outline() -> Outline:
+        items = items_of(site, task, gold)
+        return Outline(items.labels, items.labels_give_items_away, items.sources is not None)
+
+    return site.caches.outlines.get(gold.id, outline)

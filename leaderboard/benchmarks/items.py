@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,11 @@ from leaderboard.benchmarks.slices import safe_to_show
 from leaderboard.cache import Cache
 from leaderboard.db import Database
 from leaderboard.db.models import Gold, GoldItem, GoldReference
+from leaderboard.errors import NotFound
 from leaderboard.files import Layout, TaskType
 from leaderboard.files.groups import numbered_groups
 from leaderboard.formats.cells import printed
+from scoring.arrays import lengths_of, owners_of, starts_of
 
 SPLITS = ("public", "private")
 # A comma parts values only as it does in a list from JSON, and not as in "Paris, Texas" or "1,000".
@@ -127,51 +130,50 @@ def store(database: Database, connection: Connection, items: Items, **row: Any) 
         **row,
     )
     gold_id = connection.execute(described.returning(Gold.id)).scalar_one()
-    count = len(items.ids)
-    tags = [json.dumps(dict(zip(items.tags, tag, strict=True))) for tag in zip(*items.tags.values(), strict=True)]
+    count, tags = len(items.ids), list(zip(*items.tags.values(), strict=True))
+    as_json = {tag: json.dumps(dict(zip(items.tags, tag, strict=True))) for tag in set(tags)}
     database.bulk_insert(
         connection,
         GoldItem,
         {
-            "gold_id": [gold_id] * count,
-            "position": range(count),
+            "gold_id": np.full(count, gold_id),
+            "position": np.arange(count),
             "item": list(items.ids),
             "split": list(items.splits),
-            "tags": tags or [None] * count,
+            "tags": list(map(as_json.__getitem__, tags)) or [None] * count,
             "source": list(items.sources) if items.sources else [None] * count,
         },
     )
     grouped = list(map(items.task_type.to_texts, items.references))
-    positions = [at for at, group in enumerate(grouped) for _ in group]
+    sizes = lengths_of(grouped)
+    positions = owners_of(sizes)
     database.bulk_insert(
         connection,
         GoldReference,
         {
-            "gold_id": [gold_id] * len(positions),
+            "gold_id": np.full(len(positions), gold_id),
             "position": positions,
-            "number": [number for group in grouped for number in range(len(group))],
-            "value": [value for group in grouped for value in group],
+            "number": np.arange(len(positions)) - starts_of(sizes)[positions],
+            "value": list(chain.from_iterable(grouped)),
         },
     )
     return gold_id
 
 
-def load(connection: Connection, gold: GoldFact, task_type: TaskType) -> Items:
-    rows = connection.execute(
-        select(GoldItem.item, GoldItem.split, GoldItem.tags, GoldItem.source)
-        .where(GoldItem.gold_id == gold.id)
-        .order_by(GoldItem.position)
-    ).all()
-    ids, splits, tag_texts, sources = (list(column) for column in zip(*rows, strict=True))
-    references = connection.execute(
-        select(GoldReference.position, GoldReference.value)
-        .where(GoldReference.gold_id == gold.id)
-        .order_by(GoldReference.position, GoldReference.number)
-    ).all()
-    grouped: list[tuple[str, ...]] = [()] * len(ids)
-    for position, value in references:
-        grouped[position] += (value,)
-    tags = [json.loads(text) for text in tag_texts if text]
+def load(database: Database, connection: Connection, gold: GoldFact, task_type: TaskType) -> Items:
+    rows = select(GoldItem.item, GoldItem.split, GoldItem.tags, GoldItem.source).filter_by(gold_id=gold.id)
+    ids, splits, tag_texts, sources = database.bulk_select(connection, rows.order_by(GoldItem.position))
+    if not ids:
+        raise NotFound("this task was deleted just now")
+    parts = select(GoldReference.position, GoldReference.value).filter_by(gold_id=gold.id)
+    owners, values = database.bulk_select(connection, parts.order_by(GoldReference.position, GoldReference.number))
+    if (sizes := np.bincount(np.array(owners, np.int64), minlength=len(ids))).min() == sizes.max() == 1:
+        grouped: Iterable[tuple[str, ...]] = zip(values)
+    else:
+        left = iter(values)
+        grouped = (tuple(islice(left, size)) for size in sizes.tolist())
+    parsed = {text: json.loads(text) for text in set(tag_texts) if text}
+    tags = list(map(parsed.__getitem__, tag_texts)) if parsed else []
     layout = Layout(**json.loads(gold.layout or "{}"))
     return Items(
         type=task_type,

@@ -9,6 +9,7 @@ from leaderboard.benchmarks import attachments, definition, directory, erasure
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.db import lock_site
 from leaderboard.errors import Conflict, Invalid
 
 
@@ -65,7 +66,7 @@ def rename(site: Site, viewer: Viewer, slug: str, new: str) -> None:
         except ValidationError:
             raise Invalid(f'"{new[:100]}" is no short name; use up to 80 letters, digits and - _ .') from None
         if new != (rules := change.before.rules).slug:
-            directory.require_free(site, new, change.before.id)
+            directory.require_free(site, change.connection, new, change.before.id)
             change.set_rules(rules.model_copy(update={"slug": new}))
             change.audit(viewer, "rename", f"{rules.slug} to {new}")
 
@@ -95,6 +96,7 @@ def delete(site: Site, viewer: Viewer, slug: str, confirmed: str) -> None:
                 f"nothing was deleted; this removes the gold and {today.submission_count():,} submissions for good, "
                 f'so confirm it with the short name "{today.rules.slug}"'
             )
+        lock_site(change.connection)
         erasure.erase_benchmark(change)
         audit(change.connection, None, change.now, viewer, "delete benchmark", today.rules.slug)
     site.every()  # which lets go of what this process had cached

@@ -1,5 +1,6 @@
 """Who sees what. Pages, the API, exports, SQL and caches all ask `permissions_of`, and nothing else decides."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
@@ -87,3 +88,9 @@ def permissions_of(viewer: Viewer, today: Snapshot, task_slug: str, now: datetim
         frozenset(resource for resource, seen in of_own.items() if seen),
         viewer.teams_in(today.id),
     )
+
+
+def viewer_key(viewer: Viewer, today: Snapshot) -> Hashable:
+    """Viewers who share this see the same scores and names in a benchmark at this revision."""
+    own = viewer.teams_in(today.id) if today.rules.anonymous else None
+    return today.id, today.revision, viewer.organises(today.id), own

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import rules
-from leaderboard.benchmarks.gold import target_of
+from leaderboard.benchmarks.gold import outline_of
 from leaderboard.benchmarks.permissions import Resource, has_accepted, permissions_of
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
@@ -112,8 +112,8 @@ def _labels(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Sequence
     permissions = permissions_of(viewer, today, task.slug, site.clock())
     if "labels" not in task.task_type().keys or not permissions.sees(Resource.MATERIALS):
         return None
-    target = target_of(site, task, today.gold(task.slug))
-    return None if target.hide_labels and not permissions.sees(Resource.GOLD) else target.labels
+    gold = outline_of(site, task, today.gold(task.slug))
+    return None if gold.labels_give_items_away and not permissions.sees(Resource.GOLD) else task.labels or gold.labels
 
 
 def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bool) -> TaskInfo:

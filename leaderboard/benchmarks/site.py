@@ -23,7 +23,7 @@ class Site:
         self.limits = limits or Limits.from_env()
         self.clock = clock
         self.wake: Callable[[str], None] = lambda queue: None
-        """Called after a commit with each queue that has new jobs. Whoever runs the jobs sets it."""
+        """Called after a commit with the queue of each new job. Whoever runs the jobs sets it."""
         self.caches = Caches()
         self._ledgers = Ledgers(database, on_loss=self._drop_caches)
 
@@ -52,8 +52,9 @@ class Site:
     @contextmanager
     def changes(self, benchmarks: Sequence[str | int], kind: str) -> Iterator[tuple[Connection, list[Change]]]:
         """One transaction over several benchmarks."""
-        with self.database.write() as connection:
-            before, now = [self._ledgers.latest_in(connection, each) for each in benchmarks], self.clock()
+        ids = [each if isinstance(each, int) else self.today(each).id for each in benchmarks]
+        with self.database.write(ids) as connection:
+            before, now = [self._ledgers.latest_in(connection, each) for each in ids], self.clock()
             changes = [Change(self.database, connection, each, kind, now) for each in before]
             yield connection, changes
         for queue in (queue for change in changes for queue in change.queues):

@@ -22,7 +22,7 @@ _EXPORTED_PAGE = re.compile(r"(public|private)-(overall|task-.+)\.html")
 @format_option
 @click.pass_obj
 def export(options: Options, benchmark: str, folder: Path, public: bool, fmt: str) -> None:
-    """Write the SQL views as Parquet, and the boards as pages that need no server."""
+    """Write the SQL tables as Parquet, and the boards as pages that need no server."""
     with connect(options) as client:
         content = client.send("GET", "benchmarks", benchmark, "export", params={"public": public}).content
         info = client.call("GET", "benchmarks", benchmark)

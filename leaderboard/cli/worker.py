@@ -2,12 +2,17 @@
 
 import os
 import signal
+import socket
+import subprocess
+import sys
 import threading
+from collections.abc import Callable
 
 import click
 
 from leaderboard import logs
 from leaderboard.cli import local
+from leaderboard.db import Database
 from leaderboard.errors import Invalid
 from leaderboard.settings import settings
 from leaderboard.submissions.jobs import QUEUES
@@ -21,11 +26,14 @@ from leaderboard.worker.pool import default_sizes
     "queues",
     type=click.Choice(QUEUES),
     multiple=True,
-    help="Take only this queue's jobs; `slow` has the model-based metrics.  [default: both]",
+    help="Take only this queue's jobs; `slow` has the model-based metrics and TER.  [default: both]",
 )
 @click.option("--concurrency", type=click.IntRange(min=1), help="How many jobs of each queue to run at once.")
-def worker(queues: tuple[str, ...], concurrency: int | None) -> None:
+@click.option("--helper", is_flag=True, hidden=True)
+def worker(queues: tuple[str, ...], concurrency: int | None, helper: bool) -> None:
     """Score the uploads of a site on PostgreSQL, from any machine, until Ctrl-C.
+
+    With a broker, this starts a Celery worker for each queue, so that slow jobs never take the fast ones' places.
 
     \b
     export LEADERBOARD_DATABASE_URL=postgresql://USER:PASSWORD@HOST/NAME
@@ -35,12 +43,56 @@ def worker(queues: tuple[str, ...], concurrency: int | None) -> None:
     if not (database := settings().database_url):
         raise Invalid("a worker needs LEADERBOARD_DATABASE_URL; on DuckDB, `leaderboard serve` does its own scoring")
     sizes = {name: concurrency or size for name, size in default_sizes().items() if name in (queues or QUEUES)}
+
+    def ready(**_: object) -> None:
+        if not helper:
+            doing = ", ".join(f"{size} {name}" for name, size in sizes.items())
+            click.echo(f"Worker {os.getpid()} is scoring: {doing}", file=sys.__stdout__)
+
+    with logs.structured():
+        if settings().broker_url:
+            Database(database).close()  # so that a wrong address gets a plain message
+            _run_celery(sizes, ready, helper)
+        else:
+            _run_pool(database, sizes, ready)
+
+
+def _run_pool(database: str, sizes: dict[str, int], ready: Callable[[], None]) -> None:
     stopping = threading.Event()
-    with logs.structured(), local.open_site(database) as site, local.pool(site, sizes, lasting=True):
+    with local.open_site(database) as site, local.pool(site, sizes, lasting=True):
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
-        if url := settings().broker_url:
-            broker.listen(url, sizes, site.wake)
-        click.echo(f"Worker {os.getpid()} is scoring: " + ", ".join(f"{size} {name}" for name, size in sizes.items()))
+        ready()
         while not stopping.wait(0.5):
             pass
+
+
+def _run_celery(sizes: dict[str, int], ready: Callable[..., None], is_helper: bool) -> None:
+    """The first queue's worker is this process. Another queue's is a helper, which ends with it."""
+    broker.new_app(settings().broker_url)  # which says what to install
+    from celery import platforms, signals
+
+    from leaderboard.worker.celery_app import app
+
+    if is_helper:
+        platforms.set_pdeathsig("SIGKILL")
+    (queue, size), *others = sizes.items()
+    command = [sys.executable, "-P", "-c", "from leaderboard.cli import main; main()", "worker", "--helper"]
+    helpers = [subprocess.Popen([*command, "--queue", name, "--concurrency", str(each)]) for name, each in others]
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps this program's own
+    signals.worker_ready.connect(ready)
+    try:
+        running = app.Worker(
+            hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+            queues=[queue],
+            concurrency=size,
+            quiet=True,
+            without_mingle=True,
+            without_gossip=True,
+        )
+        running.start()
+    finally:
+        for each in helpers:
+            each.terminate()
+            each.wait()
+    raise SystemExit(running.exitcode)

@@ -72,7 +72,8 @@ class Client(Connection):
         for sent in replies:
             for _ in pauses():
                 try:
-                    reply = self.call("GET", "submissions", sent["id"])
+                    if delay := (reply := self.call("GET", "submissions", sent["id"])).get("delay"):
+                        raise Refusal(f"scoring has to wait, because {delay}")
                 except (OSError, Refusal) as error:
                     stored = ", ".join(str(each["id"]) for each in replies)
                     raise Refusal(

@@ -16,6 +16,7 @@ from sqlalchemy.engine.cursor import FullyBufferedCursorFetchStrategy
 from sqlalchemy.exc import DBAPIError
 
 from leaderboard.db.outages import driver_error
+from leaderboard.settings import settings
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ def _read_to_the_end(cursor: Any, context: Any, **_: object) -> None:
 def engine(path: Path) -> Engine:
     made = create_engine(
         URL.create("duckdb", database=str(path)),
-        connect_args={"config": dict(_CONFIG)},
+        connect_args={"config": _CONFIG | {"memory_limit": f"{settings().database_memory_mb}MiB"}},
         poolclass=QueuePool,
         pool_size=16,
         max_overflow=-1,
@@ -173,3 +174,9 @@ def bulk_insert(connection: Connection, table: str, columns: Mapping[str, Sequen
         # After a failed statement the transaction takes no more of them; its rollback removes the view.
         with suppress(duckdb.Error):
             driver.unregister("incoming")
+
+
+def bulk_select(connection: Connection, query: str) -> list[list[Any]]:
+    driver: Any = connection.connection.driver_connection
+    table = driver.execute(query).to_arrow_table()
+    return [[None] * len(each) if each.null_count == len(each) else each.to_numpy().tolist() for each in table.columns]

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, make_url
+from sqlalchemy import URL, Connection, Select, make_url
 from sqlalchemy.exc import ArgumentError
 
 # `migrate` imports Alembic, which has to be loaded before an engine is made for DuckDB's migrations to register.
@@ -16,6 +16,7 @@ from leaderboard.db.models import Base
 from leaderboard.errors import Invalid, Unavailable
 
 log = logging.getLogger(__name__)
+Query = TypeVar("Query", bound=Select[*tuple[Any, ...]])
 
 
 def _postgres_url(written: str) -> URL:
@@ -32,7 +33,7 @@ class Database:
     """A DuckDB file or a PostgreSQL database, migrated on opening. While it is away, using it raises `Outage`."""
 
     def __init__(self, location: Path | str) -> None:
-        self._writing = threading.Lock()
+        self._writing: dict[int, threading.Lock] = {}
         self.path = location if isinstance(location, Path) else None
         self.mark: object | None = None
         """While this stays the same object, nothing was committed. None if only a query can tell, as on PostgreSQL."""
@@ -86,26 +87,34 @@ class Database:
             yield connection if self._file else connection.execution_options(isolation_level="REPEATABLE READ")
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that is the site's only writer, so that what it counts still holds when it inserts.
+    def write(self, benchmarks: Collection[int] | None = None) -> Iterator[Connection]:
+        """A transaction that is the only writer of these benchmarks or, with None, of the site's accounts and names.
 
-        DuckDB lets two transactions on one row both commit, with one update lost. Writes are short, so one lock
-        serves PostgreSQL too and both databases behave alike.
+        What it counts therefore still holds when it inserts. DuckDB has one writer at a time for everything, since
+        it lets two transactions on one row both commit, with one update lost.
         """
-        with self._writing:
+        keys = [0] if self._file or benchmarks is None else sorted(set(benchmarks))
+        with ExitStack() as stack:
+            # Threads wait here and not in the database, where each would hold one of the few connections.
+            for key in keys:
+                stack.enter_context(self._writing.setdefault(key, threading.Lock()))
             if self._file:
                 self._file.trim_log()
             try:
-                begin = Connection.begin if self._file else postgres.begin_as_only_writer
-                with self._connect() as connection, begin(connection):
+                with self._connect() as connection, connection.begin():
+                    for key in () if self._file else keys:
+                        postgres.lock(connection, key)
                     yield connection
                     self.mark = None
             finally:
                 self.mark = object() if self._file else None
 
-    def bulk_insert(
-        self, connection: Connection, table: type[Base] | str, columns: Mapping[str, Sequence[Any]]
-    ) -> None:
+    def bulk_select(self, connection: Connection, query: Select[*tuple[Any, ...]]) -> list[list[Any]]:
+        """The result by column, several times faster than by row. The query may have only numbers as parameters."""
+        written = str(query.compile(connection, compile_kwargs={"literal_binds": True}))
+        return (duck.bulk_select if self._file else postgres.bulk_select)(connection, written)
+
+    def bulk_insert(self, connection: Connection, table: type[Base] | str, columns: Mapping[str, Any]) -> None:
         """Insert many rows, given by column. Values go in as they are: give ids, and times as naive UTC."""
         if len(next(iter(columns.values()))):
             load = duck.bulk_insert if self._file else postgres.bulk_insert
@@ -113,3 +122,14 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def lock_site(connection: Connection) -> None:
+    """Within a benchmark's transaction, also become the only writer of the site's accounts and names."""
+    if connection.dialect.name == "postgresql":
+        postgres.lock(connection)
+
+
+def locking(connection: Connection, query: Query, *, skip_locked: bool = False) -> Query:
+    """The query, with its rows locked until the transaction ends. On DuckDB there is no other writer anyway."""
+    return query.with_for_update(skip_locked=skip_locked) if connection.dialect.name == "postgresql" else query

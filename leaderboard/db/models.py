@@ -336,12 +336,16 @@ class Job(Base):
     leases: Mapped[int]
     crashes: Mapped[int]
     progress: Mapped[float | None]
+    delay: Mapped[str | None]
+    """Why it was last put off, through no fault of its own."""
 
 
 class Timing(Base):
     """A histogram of how long finished jobs took. It is kept here so that it covers the workers of every machine."""
 
-    __tablename__ = "timings"
+    __tablename__ = "job_timings"
+    benchmark_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    """So that the writers of two benchmarks never wait for one row. It is 0 for jobs from release 0.1.0."""
     queue: Mapped[str] = mapped_column(primary_key=True)
     outcome: Mapped[str] = mapped_column(primary_key=True)
     within_ms: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)

@@ -61,7 +61,7 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
         if rules == today.rules and not (erased or rescored):
             return [*notes, "the rules are unchanged"]
         if rules.slug != today.rules.slug:
-            directory.require_free(site, rules.slug, today.id)
+            directory.require_free(site, change.connection, rules.slug, today.id)
         confirmation.require(consequences.of_rules(today, rules, change.now) + drafts.losses(today, erased))
         if erased:
             erasure.erase_tasks(change, erased)

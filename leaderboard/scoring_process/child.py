@@ -33,6 +33,8 @@ class Computer:
         for wanted in work.metrics:
             try:
                 computed.append(self._metric(work, wanted, references, progress))
+            except scoring.TemporarilyUnavailable:
+                raise
             except MemoryError:
                 raise MetricFailed(f"{wanted.spec} ran out of memory") from None
             except (Exception, SystemExit) as error:
@@ -93,6 +95,8 @@ def serve(requests: BinaryIO, replies: BinaryIO, scorers_kept: int) -> None:
             return
         try:
             say("done", computer.compute(work, references, lambda share: say("progress", share)))
+        except scoring.TemporarilyUnavailable as cause:
+            say("later", str(cause))
         except MetricFailed as failure:
             say("failed", (type(failure), str(failure), failure.detail))
 

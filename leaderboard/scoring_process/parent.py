@@ -40,12 +40,14 @@ class Crashed(Exception):
     """The process died. The job may be innocent, so it is tried again."""
 
 
-class CannotStart(Crashed):
-    """No fault of any job's."""
+class Postponed(Crashed):
+    """The process cannot start, or lacks a download for now. That is no fault of the job's."""
 
 
 class PastLimit(MetricFailed):
-    pass
+    @classmethod
+    def of_time(cls, limits: "JobLimits") -> "PastLimit":
+        return cls(f"scoring was stopped at the time limit of {limits.seconds} seconds")
 
 
 class PastMemoryLimit(PastLimit):
@@ -73,7 +75,7 @@ class ScoringProcess:
         self._used = False
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
 
-    def start(self) -> None:
+    def start(self, waiting: Callable[[], None] = lambda: None) -> None:
         """Have a live process ready, so that no job is blamed for one that died while idle."""
         if self._child and self._child.poll() is None:
             return
@@ -88,16 +90,24 @@ class ScoringProcess:
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
             )
         except OSError as error:
-            raise CannotStart(f"the scoring process could not start: {error.strerror}") from None
+            raise Postponed(f"the scoring process could not start: {error.strerror}") from None
         self._replies, self._used = queue.SimpleQueue(), False
         threading.Thread(target=_relay, args=(self._child.stdout, self._replies), daemon=True).start()
+        kind, cause, deadline = (
+            "",
+            f"it was not ready after {_START_SECONDS} seconds",
+            time.monotonic() + _START_SECONDS,
+        )
         try:
-            kind, cause = self._replies.get(timeout=_START_SECONDS)
-        except queue.Empty:
-            kind, cause = "late", f"it was not ready after {_START_SECONDS} seconds"
+            while not kind and time.monotonic() < deadline:
+                with suppress(queue.Empty):
+                    kind, cause = self._replies.get(timeout=_WATCH_SECONDS)
+                waiting()
+        finally:
+            if kind != "ready":
+                self.stop()
         if kind != "ready":
-            self.stop()
-            raise CannotStart(f"the scoring process could not start: {cause or f'exit status {child.wait()}'}")
+            raise Postponed(f"the scoring process could not start: {cause or f'exit status {child.wait()}'}")
 
     def compute(
         self, work: Work, references: Callable[[str], Sequence[Any]], waiting: Callable[[float | None], None]
@@ -110,7 +120,7 @@ class ScoringProcess:
                 return alone.compute(work, references, waiting)
             finally:
                 alone.stop()
-        self.start()
+        self.start(lambda: waiting(None))
         used, self._used = self._used, True
         try:
             return self._converse(work, references, waiting)
@@ -141,6 +151,8 @@ class ScoringProcess:
                     return list(value)
                 case "failed":
                     raise value[0](*value[1:])
+                case "later":
+                    raise Postponed(value)
                 case "ended":
                     raise Crashed(f"the scoring process died (exit status {child.wait()})")
                 case "references":
@@ -154,7 +166,7 @@ class ScoringProcess:
 
     def _enforce_limits(self, pid: int, seconds: float) -> None:
         if seconds > self.limits.seconds:
-            raise PastLimit(f"scoring was stopped at the time limit of {self.limits.seconds} seconds")
+            raise PastLimit.of_time(self.limits)
         with suppress(psutil.Error):
             # Finding children means reading about every process of the machine, which most jobs are too short for.
             family = _family(pid) if seconds > 2 else [psutil.Process(pid)]

@@ -64,9 +64,8 @@ def _cached(
     def missing(keys: list[tuple[int, Hashable]]) -> dict[tuple[int, Hashable], bytes]:
         return {(at, part): found for at, found in compute([at for at, _ in keys]).items()}
 
-    return {
-        at: found for (at, _), found in scope.site.caches.evidence.get_many([(at, part) for at in ids], missing).items()
-    }
+    held = scope.site.caches.evidence.get_many([(at, part) for at in ids], missing, (scope.gold.id, part))
+    return {at: found for (at, _), found in held.items()}
 
 
 def values(scope: Scope, column: Column, results: Sequence[ResultFact]) -> dict[int, float | None]:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.permissions import viewer_key
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Forbidden, Invalid
@@ -36,8 +37,7 @@ def of_benchmark(site: Site, viewer: Viewer, today: Snapshot) -> list[Leaders]:
                 found.append(_leaders(board, task.title if task else "Overall"))
         return found
 
-    own = viewer.teams_in(today.id) if today.rules.anonymous else None
-    return site.caches.leaders.get((today.id, today.revision, viewer.organises(today.id), own), find)
+    return site.caches.leaders.get(viewer_key(viewer, today), find)
 
 
 def _leaders(board: boards.Standings, title: str) -> Leaders:

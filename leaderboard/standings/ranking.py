@@ -34,6 +34,12 @@ class Row:
     cluster: int | None = None
 
     @property
+    def weight(self) -> int:
+        """About how many bytes it keeps in memory."""
+        arrays = [self.samples] if not self.average_samples else self.average_samples.values()
+        return 1000 + 500 * len(self.entries) + sum(each.nbytes for each in arrays if each is not None)
+
+    @property
     def key(self) -> str:
         """What names this row alone, whatever its system is called."""
         return "#" + "+".join(str(entry.id) for entry in self.entries.values())

@@ -65,19 +65,12 @@ def run(site: Site, viewer: Viewer, query: str) -> Answer:
 def _run(site: Site, viewer: Viewer, query: str) -> Answer:
     from leaderboard.standings import sql_tables  # Arrow is slow to import, and most commands never need it
 
-    limits = settings()
+    tables, limits = sql_tables.tables(site, viewer, directory.known(site, viewer)), settings()
     seconds, megabytes, rows = limits.sql_seconds, limits.sql_memory_mb, limits.sql_rows
     try:
         finished = subprocess.run(
             [sys.executable, "-P", _SANDBOX],
-            input=pickle.dumps(
-                (
-                    sql_tables.tables(site, viewer, [each.rules.slug for each in directory.known(site, viewer)]),
-                    query,
-                    megabytes,
-                    rows,
-                )
-            ),
+            input=pickle.dumps((tables, query, megabytes, rows)),
             capture_output=True,
             timeout=seconds,
             env=harmless_environment() | {"OPENBLAS_NUM_THREADS": "1"},

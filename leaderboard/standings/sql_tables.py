@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.items import SPLITS
-from leaderboard.benchmarks.permissions import permissions_of, scores_of
+from leaderboard.benchmarks.permissions import permissions_of, scores_of, viewer_key
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.schemas import gold_versions
 from leaderboard.benchmarks.site import Site
@@ -43,22 +44,28 @@ def _schema(table: str) -> pa.Schema:
     return pa.schema([(name, _TYPES.get(name, pa.string())) for name in COLUMNS[table].split()])
 
 
-def tables(site: Site, viewer: Viewer, slugs: Sequence[str]) -> dict[str, pa.Table]:
+def tables(site: Site, viewer: Viewer, benchmarks: Sequence[Snapshot]) -> dict[str, pa.Table]:
+    """A benchmark's rows are built once for each revision and each kind of viewer."""
+    parts = [
+        site.caches.tables.get(viewer_key(viewer, today), partial(_of_benchmark, site, viewer, today))
+        for today in benchmarks
+    ]
+    return {name: pa.concat_tables([_schema(name).empty_table(), *(each[name] for each in parts)]) for name in COLUMNS}
+
+
+def _of_benchmark(site: Site, viewer: Viewer, today: Snapshot) -> dict[str, pa.Table]:
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in COLUMNS}
-    for slug in slugs:
-        today = site.today(slug)
-        for submission in summaries.describe(site, viewer, today, summaries.select(today)):
-            rows["submissions"].append(
-                dict(submission)
-                | {"disqualified": submission.disqualified is not None, "metadata": json.dumps(submission.metadata)}
-            )
-        for task in today.rules.tasks:
-            rows["gold_versions"] += [dict(each, benchmark=slug, task=task.slug) for each in gold_versions(today, task)]
-            for row, counts in _scores(site, viewer, today, task):
-                rows["score_history"].append(row)
-                if counts:
-                    rows["scores"].append(row)
-        rows["revisions"] += [{"benchmark": slug, **each._asdict()} for each in today.revisions()]
+    slug = today.rules.slug
+    for submission in summaries.describe(site, viewer, today, summaries.select(today)):
+        plain = {"disqualified": submission.disqualified is not None, "metadata": json.dumps(submission.metadata)}
+        rows["submissions"].append(dict(submission) | plain)
+    for task in today.rules.tasks:
+        rows["gold_versions"] += [dict(each, benchmark=slug, task=task.slug) for each in gold_versions(today, task)]
+        for row, counts in _scores(site, viewer, today, task):
+            rows["score_history"].append(row)
+            if counts:
+                rows["scores"].append(row)
+    rows["revisions"] += [{"benchmark": slug, **each._asdict()} for each in today.revisions()]
     return {name: pa.Table.from_pylist(rows[name], _schema(name)) for name in COLUMNS}
 
 
@@ -89,8 +96,8 @@ def _scores(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Iterator
     versions = {gold.id: gold.version for gold, _ in today.activations(task.slug)}
     counting = set()
     for split in (split for split in splits if today.gold(task.slug).items(split)):
-        view = View.model_validate({"task": task.slug, "split": split, "revision": today.revision})
-        counting |= _counting(standings(site, viewer, today.rules.slug, view))
+        view = View.model_validate({"task": task.slug, "split": split})
+        counting |= _counting(standings(site, viewer, today, view))
     for entry in (entry for entry in today.entries(task) if entry.failure is None):
         credit, fact = names.of(entry), entry.fact
         for result in today.results_of(entry.id):

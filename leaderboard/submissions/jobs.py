@@ -9,6 +9,7 @@ from sqlalchemy import Connection, case, func, insert, select
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.rules import Column, Task
 from leaderboard.benchmarks.snapshot import Entry
+from leaderboard.db import locking
 from leaderboard.db.models import Job
 
 QUEUES = ("fast", "slow")
@@ -29,7 +30,7 @@ def _rows(change: Change, work: Iterable[PendingWork], *, rescoring: bool) -> li
     for pending in work:
         for queue in QUEUES:
             if keys := [column.key for column in pending.columns if column.slow == (queue == "slow")]:
-                change.queues.add(queue)
+                change.queues.append(queue)
                 rows.append(
                     {
                         "benchmark_id": change.before.id,
@@ -64,11 +65,8 @@ def enqueue_rescoring(change: Change, work: Iterable[PendingWork]) -> int:
 
     A job that has begun covers nothing: it goes by the rules as they were then.
     """
-    waiting = change.connection.execute(
-        select(Job.submission_id, Job.gold_id, Job.metrics).where(
-            Job.benchmark_id == change.before.id, Job.lease.is_(None)
-        )
-    ).all()
+    query = select(Job.submission_id, Job.gold_id, Job.metrics).filter_by(benchmark_id=change.before.id, lease=None)
+    waiting = change.connection.execute(locking(change.connection, query)).all()
     covered = {(job.submission_id, job.gold_id, key) for job in waiting for key in json.loads(job.metrics)}
     uncovered = (
         pending._replace(
@@ -95,18 +93,19 @@ class QueuePlace(NamedTuple):
     position: int
     """1 is next in line; 0 is being scored."""
     progress: float | None
+    delay: str | None = None
 
 
-_IN_ORDER = select(Job.submission_id, Job.queue, Job.lease, Job.progress).order_by(*SERVING_ORDER)
+_IN_ORDER = select(Job.submission_id, Job.queue, Job.lease, Job.progress, Job.delay).order_by(*SERVING_ORDER)
 
 
 def places(connection: Connection) -> dict[int, QueuePlace]:
     """Where each waiting submission stands in its queue."""
     found: dict[int, QueuePlace] = {}
     ahead = dict.fromkeys(QUEUES, 0)
-    for submission_id, queue, lease, progress in connection.execute(_IN_ORDER).all():
+    for submission_id, queue, lease, progress, delay in connection.execute(_IN_ORDER).all():
         ahead[queue] += lease is None
-        place = QueuePlace(0 if lease else ahead[queue], progress)
+        place = QueuePlace(0 if lease else ahead[queue], progress, delay)
         if submission_id not in found or place.position < found[submission_id].position:
             found[submission_id] = place
     return found

@@ -45,6 +45,7 @@ class Submission(BaseModel):
     metadata: dict[str, Any] = Field(default={}, description="The benchmark's fields. Hidden with the names.")
     queue_position: int | None = None
     progress: float | None = Field(default=None, description="From 0 to 1, while a slow metric runs.")
+    delay: str | None = Field(default=None, description="Why scoring cannot begin. For its team and the organisers.")
 
 
 def pending(today: Snapshot, task: Task, entry: Entry) -> bool:
@@ -69,7 +70,10 @@ def describe(site: Site, viewer: Viewer, today: Snapshot, entries: Iterable[Entr
                 with site.database.read() as connection:
                     places = jobs.places(connection)
             place = places.get(entry.id, jobs.QueuePlace(0, None))
-            begun = not place.position or bool(today.results_of(entry.id))
+            if place.delay and seen[task.slug][0].sees(Resource.FILE, entry.fact.team_id):
+                submission.delay = place.delay
+                submission.notes.append(f"it waits, and is tried again, because {place.delay}")
+            begun = not (place.position or place.delay) or bool(today.results_of(entry.id))
             submission.status = "scoring" if begun else "queued"
             submission.queue_position, submission.progress = place.position or None, place.progress
         described.append(submission)

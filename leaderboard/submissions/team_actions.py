@@ -13,6 +13,7 @@ from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.permissions import may_know_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
+from leaderboard.db import lock_site
 from leaderboard.db.models import Team, Token
 from leaderboard.errors import Conflict, Invalid, NotFound
 from leaderboard.formats.refusal import count
@@ -60,6 +61,7 @@ def join(site: Site, viewer: Viewer, secret: str, confirmation: Confirmation) ->
         team_id = links.find(connection, secret, site.clock(), "team").subject
         benchmarks = list(membership.benchmarks_of(connection, team_id))
     with site.changes(benchmarks, "merger") as (connection, changes):
+        lock_site(connection)
         links.find(connection, secret, now := site.clock(), "team")
         mergers = [
             (change, own)

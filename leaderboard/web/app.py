@@ -9,7 +9,18 @@ from flask import Response, request
 from leaderboard.accounts.cookie_key import stored_cookie_key
 from leaderboard.benchmarks.site import Site
 from leaderboard.settings import settings
-from leaderboard.web import access, api, board_cache, pages, problems, request_log, sessions, throttle, upload_turns
+from leaderboard.web import (
+    access,
+    api,
+    board_cache,
+    pages,
+    problems,
+    replies,
+    request_log,
+    sessions,
+    throttle,
+    upload_turns,
+)
 from leaderboard.web.context import is_read, viewer
 
 _FORM_ALLOWANCE = 2**20
@@ -32,6 +43,7 @@ def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
         SECRET_KEY=settings().secret_key or stored_cookie_key(site.database),
         MAX_CONTENT_LENGTH=site.limits.upload_bytes + _FORM_ALLOWANCE,
         MAX_FORM_PARTS=20_000,
+        MAX_FORM_MEMORY_SIZE=4_000_000,
         OPENAPI_VERSION="3.1.0",
         HTTP_ERROR_SCHEMA=problems.SCHEMA,
         VALIDATION_ERROR_SCHEMA=problems.SCHEMA,
@@ -49,6 +61,7 @@ def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
     pages.install(app)
     access.install(app)
     app.after_request(_add_headers)
+    app.after_request(replies.off_memory)
     return app
 
 

@@ -85,6 +85,9 @@ def _bad_parameters(error: HTTPError) -> Response:
 
 def _http(error: HTTPException) -> Response:
     if isinstance(error, RequestEntityTooLarge):
+        if 0 < (request.content_length or 0) <= (request.max_content_length or 0):
+            limits = f"{request.max_form_memory_size:,} bytes of text and {request.max_form_parts:,} fields"
+            return problem(413, f"a form takes at most {limits}; shorten the text or, if it is a file, attach it")
         limit = f"{site().limits.upload_bytes:,} bytes for files"
         return problem(413, f"this is over the limit of {limit}; compress it, or ask an organiser to raise the limit")
     detail = error.description or ""

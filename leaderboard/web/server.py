@@ -22,6 +22,7 @@ from waitress.task import WSGITask
 
 from leaderboard import times
 from leaderboard.settings import settings
+from leaderboard.web.proxies import Proxies
 from leaderboard.web.request_body import Body, refuse_lost_body
 from leaderboard.web.upload_turns import ARRIVED
 
@@ -31,7 +32,7 @@ _GRACE_SECONDS = 20
 _BOARD_TEMPLATES = ("base", "board", "_parts", "_menu")
 
 
-def _channel(largest: int) -> type[HTTPChannel]:
+def _channel(largest: int, proxies: Proxies) -> type[HTTPChannel]:
     class Parser(HTTPRequestParser):
         def parse_header(self, header_plus: bytes) -> None:
             super().parse_header(header_plus)
@@ -46,6 +47,9 @@ def _channel(largest: int) -> type[HTTPChannel]:
         def get_environment(self) -> Any:
             environment = super().get_environment()
             environment[ARRIVED] = cast(Parser, self.request).arrived
+            if not proxies.has(environment["REMOTE_ADDR"]):
+                for name in [name for name in environment if name.startswith("HTTP_X_FORWARDED_")]:
+                    del environment[name]
             return environment
 
     class Channel(HTTPChannel):
@@ -102,10 +106,11 @@ def _accept_all(server: Any, limit: int) -> None:
 
 
 def _proxy_settings() -> dict[str, Any]:
-    if not (proxy := settings().trusted_proxy):
+    """Waitress knows only one exact address, so it trusts all, and `Proxies` decides whose headers reach it."""
+    if not settings().trusted_proxy:
         return {}
     return {
-        "trusted_proxy": proxy,
+        "trusted_proxy": "*",
         "trusted_proxy_count": settings().proxy_count,
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto x-forwarded-host",
     }
@@ -130,7 +135,7 @@ def run(app: Flask, listener: socket.socket, ready: Callable[[], None]) -> None:
         outbuf_overflow=2**40,
         **_proxy_settings(),
     )
-    server.channel_class = _channel(app.config["MAX_CONTENT_LENGTH"])
+    server.channel_class = _channel(app.config["MAX_CONTENT_LENGTH"], Proxies(settings().trusted_proxy))
     # A request gives up the interpreter at every query, and by default then waits 5 ms for each busy thread.
     sys.setswitchinterval(0.001)
     # After a restart every reader arrives at once, and each would otherwise compile the board's page for itself.

@@ -1,74 +1,77 @@
-"""Celery carries word of new jobs from web processes to workers.
+"""Celery's set-up, and the messages that web processes send: one for each job.
 
-A message says only that a queue has work, and goes to every worker of that queue; the job rows decide who runs what.
-So a message that is lost, late or repeated does no harm, and none pile up while workers are busy or away.
+A message says "run this queue's next job". The job rows decide which that is, so teams are served in turn, and a
+message that is lost or repeated does no harm.
 """
 
 import logging
 import queue
+import ssl
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from leaderboard.errors import Invalid
 from leaderboard.submissions.jobs import QUEUES
 
 log = logging.getLogger(__name__)
 
-_TASK = "leaderboard.wake"
+
+def task_name(queue_name: str) -> str:
+    return f"leaderboard.score_{queue_name}"
 
 
-def _channel(queue_name: str) -> str:
-    return f"leaderboard.{queue_name}"
-
-
-def _celery(url: str, queues: Collection[str]) -> Any:
-    if urlsplit(url).scheme not in ("redis", "rediss"):
+def new_app(url: str) -> Any:
+    if (parts := urlsplit(url)).scheme not in ("redis", "rediss"):
         raise Invalid("the broker URL must look like redis://:PASSWORD@HOST:6379/0")
     try:
         # Celery would import it in another thread, where the rate limiter could meet it half loaded.
         import redis  # noqa: F401
         from celery import Celery
-        from kombu.common import Broadcast
+        from kombu import Exchange, Queue
     except ImportError:
         raise Invalid('a broker needs the cluster extra: run pip install ".[cluster]" in a clone') from None
-
     app = Celery("leaderboard", broker=url, set_as_current=False)
     app.conf.update(
-        task_queues=[Broadcast(_channel(name)) for name in queues],  # type: ignore[no-untyped-call]
+        task_queues=[Queue(name, Exchange(name), name) for name in QUEUES],
+        task_default_queue=QUEUES[0],
+        task_routes={task_name(name): {"queue": name} for name in QUEUES},
         task_ignore_result=True,
         task_publish_retry=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
-        worker_enable_remote_control=False,
-        worker_prefetch_multiplier=0,
+        worker_prefetch_multiplier=1,
     )
+    if parts.scheme == "rediss":
+        # Left alone, Celery accepts any certificate.
+        given = {name: value for name, value in parse_qsl(parts.query) if name.startswith("ssl_")}
+        verifies = given.get("ssl_cert_reqs", "").lower() not in ("none", "cert_none")
+        checks = {"ssl_cert_reqs": ssl.CERT_REQUIRED if verifies else ssl.CERT_NONE, "ssl_check_hostname": verifies}
+        app.conf.update(broker_url=url.partition("?")[0], broker_use_ssl=given | checks)
     return app
 
 
 @contextmanager
 def announcing(url: str) -> Iterator[Callable[[str], None]]:
-    """Yields what announces work on a queue. It sends from another thread, so a dead broker delays no upload."""
-    app = _celery(url, QUEUES)
+    """Yields what announces a job on a queue. It sends from another thread, so a dead broker delays no upload."""
+    app = new_app(url)
     wanted: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
     def send() -> None:
-        reachable, names = True, set[str | None]()
+        reachable, names = True, list[str | None]()
         with app.connection_for_write(transport_options={"max_retries": 0}) as connection:
             while None not in names:
-                names = {wanted.get(), *(wanted.get() for _ in range(wanted.qsize()))}
+                names = [wanted.get(), *(wanted.get() for _ in range(wanted.qsize()))]
                 try:
                     for name in filter(None, names):
-                        # Undeclared, the exchange would be taken for a direct one, and no worker would hear.
-                        fanout = app.amqp.queues[_channel(name)].exchange
-                        app.send_task(_TASK, [name], queue=_channel(name), connection=connection, declare=[fanout])
+                        app.send_task(task_name(name), connection=connection)
                     reachable = True
                 except Exception as error:
                     if reachable:
-                        log.warning("the broker cannot be reached, so workers will find new jobs later: %s", error)
+                        log.warning("the broker cannot be reached, so jobs wait until it is back: %s", error)
                     reachable = False
                     connection.collect()
 
@@ -79,34 +82,3 @@ def announcing(url: str) -> Iterator[Callable[[str], None]]:
     finally:
         wanted.put(None)
         sender.join(3)
-
-
-def listen(url: str, queues: Collection[str], wake: Callable[[str], None]) -> None:
-    """Run a Celery worker beside this process's pool. It holds nothing of value, so it simply ends with the process."""
-    app = _celery(url, queues)
-    from celery.bootsteps import StartStopStep
-
-    class LookForWork(StartStopStep):  # type: ignore[misc]
-        """Runs on every connection, for whatever was announced while there was none."""
-
-        requires = ("celery.worker.consumer.tasks:Tasks",)
-
-        def start(self, consumer: Any) -> None:
-            for name in queues:
-                wake(name)
-
-    app.steps["consumer"].add(LookForWork)
-
-    def woken(queue_name: str) -> None:
-        wake(queue_name)
-
-    app.task(name=_TASK, shared=False)(woken)
-    worker = app.WorkController(
-        pool_cls="solo", concurrency=1, without_gossip=True, without_mingle=True, without_heartbeat=True
-    )
-
-    def run() -> None:
-        app.set_current()  # where the solo pool looks a task up
-        worker.start()
-
-    threading.Thread(target=run, daemon=True).start()

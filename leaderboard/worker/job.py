@@ -1,11 +1,10 @@
 """Run one job from lease to record."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
 from leaderboard.benchmarks import scorers
 from leaderboard.benchmarks.facts import GoldFact
@@ -15,7 +14,7 @@ from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
 from leaderboard.errors import NotFound
-from leaderboard.scoring_process.parent import Crashed, ScoringProcess
+from leaderboard.scoring_process.parent import Crashed, JobLimits, PastLimit, Postponed, ScoringProcess
 from leaderboard.scoring_process.work import MetricFailed, Part, Split, Wanted, Work
 from leaderboard.submissions import storage
 from leaderboard.worker import leases, results
@@ -29,6 +28,10 @@ MOST_LEASES = 20
 RENEWALS_PER_LEASE = 10
 RECORDING_TRIES = 60
 """A second apart, so that results outlast a restart of the database."""
+
+
+class Flag(Protocol):
+    def is_set(self) -> bool: ...
 
 
 class _Stopping(Exception):
@@ -64,11 +67,8 @@ def references_of(items: Items) -> Callable[[str], Sequence[Any]]:
     return lambda split: [items.references[at] for at in items.positions[split]]
 
 
-def run_next(site: Site, process: ScoringProcess, stopping: threading.Event) -> bool:
-    """Run the next job of the process's queue. False if there is none."""
-    if not leases.waiting(site, process.queue_name):
-        return False
-    process.start()
+def run_next(site: Site, process: ScoringProcess, stopping: Flag, overdue: type[Exception] = PastLimit) -> bool:
+    """Run the next job of the process's queue. False if there is none. `overdue` is raised at the time limit."""
     if not (lease := leases.take(site, process.queue_name)):
         return False
     try:
@@ -83,6 +83,13 @@ def run_next(site: Site, process: ScoringProcess, stopping: threading.Event) -> 
     except MetricFailed as failure:
         outcome = "failed"
         results.record_failure(site, lease, str(failure), detail=failure.detail)
+    except overdue:
+        outcome = "failed"
+        results.record_failure(site, lease, str(PastLimit.of_time(JobLimits.from_env(lease.queue))))
+    except Postponed as cause:
+        outcome = "postponed"
+        log.error("a job has to wait: %s", cause)
+        leases.postpone(site, lease, str(cause))
     except Crashed as crash:
         outcome = _crashed(site, lease, str(crash))
     except Exception as error:
@@ -101,7 +108,7 @@ def _crashed(site: Site, lease: Lease, cause: str) -> str:
     return "failed"
 
 
-def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threading.Event) -> str:
+def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: Flag) -> str:
     if lease.leases >= MOST_LEASES:
         raise MetricFailed(f"scoring was begun {MOST_LEASES} times and never finished; see the worker's log")
     today = site.today(lease.benchmark_id)
@@ -132,6 +139,7 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: threadin
     for _ in range(RECORDING_TRIES - 1):
         with suppress(Outage):
             return results.record_results(site, lease, computed)
-        if stopping.wait(1):
+        if stopping.is_set():
             break
+        time.sleep(1)
     return results.record_results(site, lease, computed)

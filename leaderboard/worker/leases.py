@@ -6,9 +6,10 @@ import time
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, or_, select, update
+from sqlalchemy import ColumnElement, func, or_, select, update
 
 from leaderboard.benchmarks.site import Site
+from leaderboard.db import locking
 from leaderboard.db.models import Job
 from leaderboard.settings import settings
 from leaderboard.submissions.jobs import SERVING_ORDER
@@ -46,20 +47,20 @@ def _free(queue: str, now: datetime) -> ColumnElement[bool]:
     return (Job.queue == queue) & or_(Job.lease.is_(None), Job.leased_until < now)
 
 
-def waiting(site: Site, queue: str) -> bool:
+def waiting(site: Site, queue: str) -> int:
+    """How many jobs could be taken."""
     with site.database.read() as connection:
-        return connection.scalar(select(Job.id).where(_free(queue, site.clock())).limit(1)) is not None
+        return connection.execute(select(func.count()).where(_free(queue, site.clock()))).scalar_one()
 
 
 def take(site: Site, queue: str) -> Lease | None:
-    with site.database.write() as connection:
+    with site.database.write([]) as connection:
         now, secret = site.clock(), secrets.token_hex(8)
-        job = connection.execute(select(Job).where(_free(queue, now)).order_by(*SERVING_ORDER).limit(1)).first()
-        if job is None:
+        first = select(Job).where(_free(queue, now)).order_by(*SERVING_ORDER).limit(1)
+        if (job := connection.execute(locking(connection, first, skip_locked=True)).first()) is None:
             return None
-        connection.execute(
-            update(Job).where(Job.id == job.id).values(lease=secret, leased_until=now + length(), leases=job.leases + 1)
-        )
+        taken = {"lease": secret, "leased_until": now + length(), "leases": job.leases + 1, "delay": None}
+        connection.execute(update(Job).where(Job.id == job.id).values(taken))
     metrics = json.loads(job.metrics)
     return Lease(
         job.id,
@@ -77,7 +78,7 @@ def take(site: Site, queue: str) -> Lease | None:
 
 def renew(site: Site, lease: Lease, progress: float | None) -> bool:
     """False if the lease had ended, and the job was taken."""
-    with site.database.write() as connection:
+    with site.database.write([]) as connection:
         renewal = update(Job).where(lease.held).values(leased_until=site.clock() + length(), progress=progress)
         return bool(connection.execute(renewal).rowcount)
 
@@ -85,11 +86,18 @@ def renew(site: Site, lease: Lease, progress: float | None) -> bool:
 def release(site: Site, lease: Lease, *, crashed: bool) -> None:
     """Put a job back. One that crashed goes behind the next turn, so that it does not hold up the others."""
     counts = {"crashes": Job.crashes + 1, "turn": Job.turn + 2} if crashed else {"leases": Job.leases - 1}
-    with site.database.write() as connection:
+    with site.database.write([]) as connection:
         connection.execute(update(Job).where(lease.held).values(lease=None, leased_until=None, progress=None, **counts))
+    site.wake(lease.queue)
+
+
+def postpone(site: Site, lease: Lease, cause: str) -> None:
+    """Let the lease run out, so that the job is tried again in a while. This try does not count."""
+    with site.database.write([]) as connection:
+        connection.execute(update(Job).where(lease.held).values(delay=cause[:500], leases=Job.leases - 1))
 
 
 def release_all(site: Site) -> None:
     """For the process that owns a DuckDB file, on starting: whoever held a lease is gone."""
-    with site.database.write() as connection:
+    with site.database.write([]) as connection:
         connection.execute(update(Job).where(Job.lease.is_not(None)).values(lease=None, leased_until=None))

@@ -15,9 +15,9 @@ _LONGER = 2**31 - 1
 _OUTCOMES = ("scored", "failed")
 
 
-def tally(connection: Connection, queue: str, outcome: str, seconds: float) -> None:
+def tally(connection: Connection, benchmark_id: int, queue: str, outcome: str, seconds: float) -> None:
     within = next((bound for bound in _BOUNDS_MS if seconds * 1000 <= bound), _LONGER)
-    cell = {"queue": queue, "outcome": outcome, "within_ms": within}
+    cell = {"benchmark_id": benchmark_id, "queue": queue, "outcome": outcome, "within_ms": within}
     counted = update(Timing).filter_by(**cell).values(jobs=Timing.jobs + 1, seconds=Timing.seconds + seconds)
     if not connection.execute(counted).rowcount:
         connection.execute(insert(Timing).values(jobs=1, seconds=seconds, **cell))
@@ -44,7 +44,7 @@ def metrics(site: Site) -> Iterator[Metric]:
         age.add_metric([queue], max(0, (now - oldest).total_seconds()))
         for outcome in _OUTCOMES:
             cells = [cell for cell in timings if (cell.queue, cell.outcome) == (queue, outcome)]
-            counts = Counter({cell.within_ms: cell.jobs for cell in cells})
+            counts: Counter[int] = sum((Counter({cell.within_ms: cell.jobs}) for cell in cells), Counter())
             buckets = [(str(top / 1000), sum(n for ms, n in counts.items() if ms <= top)) for top in _BOUNDS_MS]
             taken.add_metric([queue, outcome], [*buckets, ("+Inf", counts.total())], sum(c.seconds for c in cells))
     yield from (depth, busy, age, taken)

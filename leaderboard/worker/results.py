@@ -20,7 +20,7 @@ def _finish(change: Change, lease: Lease, outcome: str) -> Task | None:
     """Delete the job and return its task, unless the lease ended and another worker now has it."""
     if change.connection.execute(delete(Job).where(lease.held).returning(Job.id)).first() is None:
         return None
-    queue_metrics.tally(change.connection, lease.queue, outcome, lease.seconds)
+    queue_metrics.tally(change.connection, lease.benchmark_id, lease.queue, outcome, lease.seconds)
     return change.before.rules.task(change.before.entry(lease.submission_id).fact.task)
 
 

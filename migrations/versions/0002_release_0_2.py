@@ -35,3 +35,15 @@ def upgrade() -> None:
     _refer("file_parts", "benchmark_id", "benchmarks")
     op.add_column("evidence", sa.Column("resampled_by", sa.String, nullable=True))
     op.add_column("submissions", sa.Column("facts", sa.String, nullable=True))
+    op.add_column("jobs", sa.Column("delay", sa.String, nullable=True))
+    op.create_table(
+        "job_timings",
+        sa.Column("benchmark_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("queue", sa.String, primary_key=True),
+        sa.Column("outcome", sa.String, primary_key=True),
+        sa.Column("within_ms", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("jobs", sa.Integer, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+    )
+    op.execute("INSERT INTO job_timings SELECT 0, queue, outcome, within_ms, jobs, seconds FROM timings")
+    op.drop_table("timings")

@@ -1,22 +1,27 @@
 """What only a shared database can suffer: a writer that freezes, and a failover that goes back in time."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
+import psutil
 import psycopg
 import pytest
 from sqlalchemy import delete, insert, select
 
-from leaderboard.db import Database, postgres
+from leaderboard.db import Database, watchdog
+from leaderboard.db import postgres as dialect
 from leaderboard.db.models import Base, Upload
 from leaderboard.db.outages import Outage
-from tests.harness import GOLD, wrong_on
+from tests.harness import GOLD, Harness, wrong_on
+from tests.prerequisites import program
+from tests.servers import PgBouncer, Postgres, wait_for
 
 pytestmark = pytest.mark.parametrize("location", ["postgres"], indirect=True)
 
 
 @pytest.mark.parametrize("copying", [False, True], ids=["between statements", "within one"])
 def test_a_frozen_writer_is_cut_off(database, location, monkeypatch, copying):
-    monkeypatch.setattr(postgres, "FROZEN_SECONDS", 1)
+    monkeypatch.setattr(dialect, "FROZEN_SECONDS", 1)
     with closing(Database(location)) as other:
         with pytest.raises(Outage), database.write() as frozen:
             frozen.execute(insert(Upload).values(name="lost", content=b""))
@@ -45,3 +50,47 @@ def test_a_database_that_goes_back_in_time_is_read_afresh(site):
             connection.execute(insert(table), [dict(row) for row in replica[table]])
     site.submit(wrong_on(4), "lost")
     assert site.ranks() == [(1, "kept", 0.9), (2, "lost", 0.6)]
+
+
+def test_one_benchmarks_writer_holds_up_no_other(site):
+    site.create()
+    site.create(slug="other")
+    token = site.team("Wasps")
+    with ThreadPoolExecutor(1) as pool, site.site.change("topics", "rules") as change:
+        change.event("reveal", task="test")
+        pool.submit(site.submit, GOLD, token=token, benchmark="other").result(60)
+        pool.submit(site.create, slug="third").result(60)
+    assert site.ranks(benchmark="other") == [(1, "run", 1.0)]
+
+
+def test_a_frozen_server_gets_503_and_no_restart_is_needed(processes, location, monkeypatch):
+    monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 0.3)
+    with Postgres() as server, closing(Database(server.create())) as database:
+        site, main = Harness(database, processes), psutil.Process(server.process.pid)
+        site.create()
+        with database.read() as connection:
+            connection.exec_driver_sql("SELECT pg_sleep(1.5)")  # a long statement is no outage
+        for each in (frozen := [main, *main.children()]):
+            each.suspend()
+        try:
+            site.request("GET", "/healthz", None, 503)
+            site.upload(GOLD, status=503)
+        finally:
+            for each in frozen:
+                each.resume()
+        wait_for(lambda: site.app.test_client().get("/healthz").status_code == 200, "the database")
+        site.submit(GOLD)
+
+
+def test_pgbouncer_in_transaction_mode(postgres, location, processes):
+    with (
+        PgBouncer(program("pgbouncer", "/usr/sbin/pgbouncer"), postgres) as bouncer,
+        closing(Database(location.replace(str(postgres.port), str(bouncer.port)))) as database,
+    ):
+        site = Harness(database, processes)
+        site.create()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda number: site.upload(GOLD, system=f"run {number}"), range(12)))
+        site.drain()
+        assert len(site.ranks()) == 12
+        assert site.request("GET", "/api/v1/backup").data.startswith(b"PK")

@@ -1,6 +1,7 @@
 import httpx
 import pytest
 
+from leaderboard.worker import broker
 from tests import deployment as deployments
 from tests.commands import Commands
 from tests.harness import GOLD, lines, wrong_on
@@ -32,7 +33,16 @@ def test_two_web_processes_and_two_celery_workers(deployment, postgres, redis, t
     wait_for(site.idle, "the queue to drain")
     assert not any(server.scorers() for server in servers)
     # A worker also looks for jobs on reconnecting, which would hide a message that it cannot handle.
-    assert [len(worker.said("Connected to redis")) for worker in workers] == [1, 1]
+    wait_for(lambda: len(workers[0].said("Connected to redis")) > 1, "the slow queue's worker")
+    assert [len(worker.said("Connected to redis")) for worker in workers] == [2, 1]
+    control = broker.new_app(redis.url).control
+    wait_for(lambda: len(control.ping(timeout=1, limit=3)) == 3, "every worker to answer")
+    queues = control.inspect(timeout=60, limit=3).active_queues().values()
+    assert sorted(each["name"] for listed in queues for each in listed) == ["fast", "fast", "slow"]
+    totals = [
+        each["total"].get("leaderboard.score_fast", 0) for each in control.inspect(timeout=60, limit=3).stats().values()
+    ]
+    assert sum(totals) >= len(site.statuses())
 
     redis.stop()
     assert site.send("while-down").status_code == 202

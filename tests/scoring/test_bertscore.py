@@ -1,14 +1,18 @@
 """Expected values are bert-score 0.3.13's on transformers 4.57.6; on version 5 it loses RoBERTa's leading space."""
 
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from werkzeug import Response
 
 import scoring
 from scoring.metrics import bertscore
+from tests.browser import served
 from tests.prerequisites import module, shared
 from tests.scoring import oracles
 
@@ -116,3 +120,39 @@ def test_the_memory_bound_changes_the_work_and_not_the_numbers(save_model, tmp_p
     (kept, fewest), (partly, some), (dropped, most) = map(second_run, (2**30, 15_000, 0))
     assert kept == partly == dropped
     assert 40 == fewest < some < most == 80
+
+
+def test_bart_gets_no_leading_space_on_any_version(extra):
+    from scoring.text.encoder import load
+
+    assert load("facebook/bart-large-cnn", 10).tokenize(["Hello world"])[0] == [(0, 31414, 232, 2)]
+
+
+def test_longformer(extra, tmp_path):
+    import transformers
+
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 3}
+    config = transformers.LongformerConfig(vocab_size=50265, attention_window=[4] * 3, **sizes)
+    transformers.LongformerModel(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained("FacebookAI/roberta-base").save_pretrained(tmp_path)
+    score = scoring.score(f"bertscore:model={tmp_path},layer=2", predictions=["a cat sat"], references=["a cat sat"])
+    assert score.value == pytest.approx(1)
+
+
+def test_with_the_hub_down_a_cached_model_loads_and_another_can_be_tried_later(extra):
+    spec = "bertscore:model=distilbert-base-uncased"
+    scoring.score(spec, predictions=["a"], references=["a"])
+    code = f"""
+import scoring
+print(round(scoring.score("{spec}", predictions=["a"], references=["a"]).value))
+try:
+    scoring.prepare("bertscore:model=not/cached,layer=1", references=["a"])
+except scoring.TemporarilyUnavailable as error:
+    print(error)
+"""
+    with served(Response(status=503)) as hub:
+        settings = os.environ | {"HF_ENDPOINT": hub, "no_proxy": "*", "NO_PROXY": "*"}
+        printed = subprocess.run(
+            [sys.executable, "-c", code], env=settings, capture_output=True, text=True, timeout=100
+        )
+    assert printed.stdout.splitlines() == ["1", 'bertscore: "not/cached" is not cached, and the hub cannot be reached']

@@ -225,3 +225,23 @@ def test_results_outlast_a_short_outage(odd, monkeypatch):
     monkeypatch.setattr(results, "record_results", away_once)
     assert site.step()
     assert state(site, submission) == ("scored", None)
+
+
+@on_one_database
+def test_a_process_that_cannot_start_says_why_on_the_submission_and_fails_nothing(odd, tmp_path, monkeypatch):
+    site = odd()
+    submission = send(site, "one")
+    site.processes["fast"].stop()
+    (tmp_path / "cachetools.py").write_text("raise ImportError('a broken install')")
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path))
+        site.drain()
+    found = site.get(f"submissions/{submission}")
+    assert (found["status"], found["delay"]) == (
+        "queued",
+        "the scoring process could not start: ImportError: a broken install",
+    )
+    assert site.get(f"submissions/{submission}", None)["delay"] is None
+    site.clock.advance(minutes=1)
+    site.drain()
+    assert state(site, submission) == ("scored", None)

@@ -8,7 +8,7 @@ from leaderboard.benchmarks import bundle, creation, directory, downloads, lifec
 from leaderboard.benchmarks.schemas import BenchmarkInfo
 from leaderboard.web.api.forms import File, Form, many, one_upload
 from leaderboard.web.context import confirmation, flag, site, viewer
-from leaderboard.web.replies import download, streamed
+from leaderboard.web.replies import made_in_turn, streamed
 
 routes = APIBlueprint("benchmarks_api", __name__, tag="Benchmarks")
 
@@ -92,16 +92,16 @@ def get_file(benchmark: str, name: str) -> Response:
 @routes.get("/benchmarks/<benchmark>/tasks/<task>/sample")
 def sample(benchmark: str, task: str) -> Response:
     """A valid submission to start from."""
-    return download(downloads.sample(site(), viewer(), benchmark, task))
+    return made_in_turn(lambda: downloads.sample(site(), viewer(), benchmark, task))
 
 
 @routes.get("/benchmarks/<benchmark>/tasks/<task>/sources")
 def sources(benchmark: str, task: str) -> Response:
     """The task's inputs."""
-    return download(downloads.sources(site(), viewer(), benchmark, task))
+    return made_in_turn(lambda: downloads.sources(site(), viewer(), benchmark, task))
 
 
 @routes.get("/benchmarks/<benchmark>/tasks/<task>/gold")
 def gold(benchmark: str, task: str) -> Response:
     """Today's gold (organisers, or anyone with publish_gold)."""
-    return download(downloads.gold(site(), viewer(), benchmark, task))
+    return made_in_turn(lambda: downloads.gold(site(), viewer(), benchmark, task))

@@ -12,7 +12,7 @@ from leaderboard.web import queries
 from leaderboard.web.api.forms import Form, many
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages import archive
-from leaderboard.web.replies import Formatted, download, formatted
+from leaderboard.web.replies import Formatted, formatted, made_in_turn
 
 routes = APIBlueprint("standings_api", __name__, tag="Standings")
 
@@ -107,7 +107,7 @@ def run_sql(body: Query) -> Response:
 @routes.input(ExportQuery, location="query", arg_name="query")
 @routes.doc(security="token")
 def export(benchmark: str, query: ExportQuery) -> Response:
-    """A zip of the SQL views as Parquet, and the boards as static pages."""
+    """A zip of the SQL tables as Parquet, and the boards as static pages."""
     viewer().require_signed_in()
-    content = archive.build(site(), STRANGER if query.public else viewer(), benchmark)
-    return download(Upload(f"{benchmark}.zip", content), "application/zip")
+    who = STRANGER if query.public else viewer()
+    return made_in_turn(lambda: Upload(f"{benchmark}.zip", archive.build(site(), who, benchmark)), "application/zip")

@@ -15,7 +15,7 @@ from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.summaries import Submission
 from leaderboard.web.api.forms import File, Form, many, one_upload
 from leaderboard.web.context import confirmation, flag, site, viewer
-from leaderboard.web.replies import Formatted, download, formatted
+from leaderboard.web.replies import Formatted, formatted, made_in_turn
 from leaderboard.web.upload_turns import arrived
 
 routes = APIBlueprint("submissions_api", __name__, tag="Submissions")
@@ -132,7 +132,7 @@ def get_submission(submission_id: int) -> Submission:
 @routes.doc(security="token")
 def get_file(submission_id: int) -> Response:
     """The file as it was uploaded (its team and the organisers)."""
-    return download(storage.uploaded(site(), viewer(), submission_id))
+    return made_in_turn(lambda: storage.uploaded(site(), viewer(), submission_id))
 
 
 @routes.delete("/submissions/<int:submission_id>")

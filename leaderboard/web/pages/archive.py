@@ -1,4 +1,4 @@
-"""A benchmark's record as a zip that needs no server: the SQL views as Parquet, and its boards as pages."""
+"""A benchmark's record as a zip that needs no server: the SQL tables as Parquet, and its boards as pages."""
 
 import io
 import zipfile
@@ -41,7 +41,7 @@ def build(site: Site, viewer: Viewer, slug: str) -> bytes:
     pages = _listings(site, viewer, slug)
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, table in sql_tables.tables(site, viewer, [slug]).items():
+        for name, table in sql_tables.tables(site, viewer, [site.today(slug)]).items():
             pyarrow.parquet.write_table(table, parquet := io.BytesIO())
             archive.writestr(f"{name}.parquet", parquet.getvalue())
         for name, (_, listing) in pages.items():

@@ -7,7 +7,7 @@ from werkzeug import Response
 
 from leaderboard.benchmarks import directory, downloads
 from leaderboard.benchmarks.bundle import IMAGE_TYPES
-from leaderboard.benchmarks.gold import items_of
+from leaderboard.benchmarks.gold import outline_of
 from leaderboard.benchmarks.permissions import Resource, permissions_of
 from leaderboard.benchmarks.schemas import BenchmarkInfo, describe
 from leaderboard.standings import leaders
@@ -43,7 +43,7 @@ def about(benchmark: str) -> str:
         has_sources = (
             materials
             and permissions.sees(Resource.DOWNLOADS)
-            and items_of(site(), task, today.gold(task.slug)).sources is not None
+            and outline_of(site(), task, today.gold(task.slug)).has_sources
         )
         offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": permissions.sees(Resource.GOLD)}
     return render_template("about.html", info=info_of(benchmark, labels=True), offered=offered, section="about")
