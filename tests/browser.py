@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from tests import prerequisites
+from tests.accounts.people import PASSWORD
 
 
 class _Quiet(WSGIRequestHandler):
@@ -63,3 +64,37 @@ def visitor(browser, url, **options):
     finally:
         context.close()
     assert not faults, faults
+
+
+def expect(locator):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    return expect(locator)
+
+
+def chosen(content, name="run.csv"):
+    return {"name": name, "mimeType": "text/plain", "buffer": content}
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def told(page, text):
+    expect(page.locator(".notice", has_text=text).first).to_be_visible()
+
+
+def fill(scope, fields):
+    for label, value in fields.items():
+        scope.get_by_label(label, exact=True).fill(value)
+
+
+def create_account(page, name):
+    fill(page, {"User name": name, "Password": PASSWORD})
+    press(page, "Create the account")
+    told(page, f"signed in as {name}")

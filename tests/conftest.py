@@ -1,12 +1,13 @@
 import os
 import shutil
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from leaderboard.db import Database
 from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.submissions.jobs import QUEUES
+from tests import browser
 from tests.harness import Harness
 from tests.prerequisites import need
 from tests.servers import Postgres
@@ -77,3 +78,11 @@ def site_on_duckdb(empty_duckdb, tmp_path, processes):
     """For what does not depend on the database."""
     with closing(Database(shutil.copy(empty_duckdb, tmp_path / "site.duckdb"))) as database:
         yield Harness(database, processes)
+
+
+@pytest.fixture
+def visit(site_on_duckdb):
+    """Opens a page in Chromium, with cookies of its own, on that site."""
+    with ExitStack() as stack:
+        url, chromium = stack.enter_context(browser.served(site_on_duckdb.app)), stack.enter_context(browser.chromium())
+        yield lambda **options: stack.enter_context(browser.visitor(chromium, url, **options))

@@ -28,12 +28,14 @@ def wrong_on(count, gold=GOLD, start=0):
     ]
 
 
-def toml(slug="topics", tasks=None, **keys):
+def toml(slug="topics", tasks=None, fields=(), files_for_teams=(), **keys):
     def table(entries):
         return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in entries.items())
 
     default = {"slug": "test", "type": "classification", "gold": "gold.txt", "metrics": ["accuracy", "f1_macro"]}
-    return table({"slug": slug, **keys}) + "".join(f"[[tasks]]\n{table(default | task)}" for task in tasks or [{}])
+    arrays = [*(("fields", each) for each in fields), *(("tasks", default | task) for task in tasks or [{}])]
+    keys |= {"files": files_for_teams} if files_for_teams else {}
+    return table({"slug": slug, **keys}) + "".join(f"[[{name}]]\n{table(each)}" for name, each in arrays)
 
 
 def zipped(members):
@@ -70,7 +72,8 @@ class Harness:
         return response
 
     def api(self, method, path, token=ADMIN, status=None, **request):
-        return self.request(method, f"/api/v1/{path}", token, status, **request).json
+        response = self.request(method, f"/api/v1/{path}", token, status, **request)
+        return response.json if response.data else None
 
     def get(self, path, token=ADMIN, status=None, **parameters):
         return self.api("GET", path, token, status, query_string=parameters)
@@ -79,12 +82,13 @@ class Harness:
         content = zipped({"benchmark.toml": toml(**definition), "gold.txt": lines(GOLD), **(files or {})})
         return {"file": (io.BytesIO(content), "benchmark.zip")}
 
-    def create(self, files=None, status=None, **definition):
+    def create(self, files=None, status=None, draft=False, **definition):
+        definition |= {"status": "draft"} if draft else {}
         return self.api("POST", "benchmarks", status=status, data=self._bundle(files, definition))
 
-    def update(self, files=None, status=None, **definition):
+    def update(self, files=None, status=None, query=None, **definition):
         path = f"benchmarks/{definition.get('slug', 'topics')}"
-        return self.api("PUT", path, status=status, data=self._bundle(files, definition))
+        return self.api("PUT", path, status=status, query_string=query, data=self._bundle(files, definition))
 
     def team(self, name, benchmark=None):
         return self.api("POST", "teams", json={"name": name, "benchmark": benchmark})["token"]

@@ -5,6 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from leaderboard.table_output import Number, OutputTable, render
+from tests import latex
 
 
 def one_cell(text, fmt):
@@ -40,3 +41,8 @@ def test_latex_spells_out_every_special_character():
 @pytest.mark.parametrize("fmt", ["table", "csv", "markdown", "latex"])
 def test_no_format_passes_on_a_terminal_escape(fmt):
     assert not set(one_cell("\x1b[31m\x9b\u202e\r", fmt)) & set("\x1b\x9b\u202e\r")
+
+
+def test_latex_sets_accents_and_names_the_engine_for_other_scripts(tmp_path):
+    assert latex.complaints(one_cell("Łódź--naïve_#1", "latex"), tmp_path) == []
+    assert "needs xelatex or lualatex" in latex.complaints(one_cell("Система", "latex"), tmp_path)[0]

@@ -1,4 +1,4 @@
-"""A client of a site's HTTP API. It loads neither click, Flask nor SQLAlchemy."""
+"""A client of a site's HTTP API. It loads neither Flask nor SQLAlchemy."""
 
 from leaderboard.client.client import Client
 from leaderboard.client.connection import Refusal, given

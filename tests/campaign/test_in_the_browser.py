@@ -1,71 +1,26 @@
 """Whole campaigns in Chromium, by clicks alone. The test only moves the clock and runs the worker."""
 
 import re
-import shutil
-from contextlib import ExitStack, closing
 
 import pytest
 
-from leaderboard.db import Database
-from tests import browser
-from tests.accounts.people import PASSWORD, first_admin_link
-from tests.harness import GOLD, Harness, lines
+from tests.accounts.people import first_admin_link
+from tests.browser import chosen, create_account, expect, fill, follow, press, told
+from tests.harness import GOLD, lines
 
 # Items 0 to 19 are public, and 20 to 39 private.
 LABELS = ["ham", "spam"] * 20
 
 
 @pytest.fixture
-def site(tmp_path, empty_duckdb, processes):
+def site(site_on_duckdb):
     """One database is enough here: test_pages.py runs the same routes on both."""
-    with closing(Database(shutil.copy(empty_duckdb, tmp_path / "site.duckdb"))) as database:
-        yield Harness(database, processes)
-
-
-@pytest.fixture
-def visit(site):
-    with ExitStack() as stack:
-        url, chromium = stack.enter_context(browser.served(site.app)), stack.enter_context(browser.chromium())
-        yield lambda **options: stack.enter_context(browser.visitor(chromium, url, **options))
-
-
-def expect(locator):
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=30_000)
-    return expect(locator)
-
-
-def chosen(content, name="run.csv"):
-    return {"name": name, "mimeType": "text/plain", "buffer": content}
+    return site_on_duckdb
 
 
 def run(public_errors, private_errors):
     wrong = {*range(public_errors), *range(20, 20 + private_errors)}
     return lines(["id,label", *(f"m{at},{LABELS[(at + (at in wrong)) % 2]}" for at in range(40))])
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def told(page, text):
-    expect(page.locator(".notice", has_text=text)).to_be_visible()
-
-
-def fill(scope, fields):
-    for label, value in fields.items():
-        scope.get_by_label(label, exact=True).fill(value)
-
-
-def create_account(page, name):
-    fill(page, {"User name": name, "Password": PASSWORD})
-    press(page, "Create the account")
-    told(page, f"signed in as {name}")
 
 
 def register(page, name, team):

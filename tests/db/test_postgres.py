@@ -77,7 +77,8 @@ def test_a_frozen_server_gets_503_and_no_restart_is_needed(processes, location, 
             site.upload(GOLD, status=503)
         finally:
             for each in frozen:
-                each.resume()
+                with suppress(psutil.NoSuchProcess):  # it had already ended
+                    each.resume()
         wait_for(lambda: site.app.test_client().get("/healthz").status_code == 200, "the database")
         site.submit(GOLD)
 

@@ -9,6 +9,8 @@ import httpx
 import psutil
 import pytest
 
+from leaderboard.errors import Invalid
+from leaderboard.web.proxies import Proxies
 from tests.harness import GOLD, lines
 from tests.prerequisites import need
 from tests.servers import Postgres, wait_for
@@ -122,3 +124,16 @@ def test_huge_uploads_proxy_headers_and_the_log(behind_proxy):
     assert expected.items() <= entries["from-the-proxy"].items()
     assert "/links/***" in text
     assert not any(secret in text for secret in (site.admin, "in-the-query", "a-secret-link"))
+
+
+@pytest.mark.parametrize(
+    ("written", "trusted"),
+    [("172.16.0.0/12", {"172.28.0.1"}), ("localhost, 10.0.0.7", {"127.0.0.1", "10.0.0.7"}), ("", set())],
+)
+def test_a_proxy_is_an_address_a_range_or_a_host_name(written, trusted):
+    assert set(filter(Proxies(written).has, ("172.28.0.1", "127.0.0.1", "10.0.0.7"))) == trusted
+
+
+def test_a_proxy_that_could_never_match_is_refused():
+    with pytest.raises(Invalid, match="no address, range or known host name"):
+        Proxies("10.0.0.0/33")

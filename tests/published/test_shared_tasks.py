@@ -6,6 +6,7 @@ import shutil
 import pytest
 import sacrebleu
 
+from tests import latex
 from tests.commands import Commands
 from tests.harness import toml
 from tests.prerequisites import shared
@@ -18,6 +19,11 @@ def write_table(path, rows):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def assert_fit_a_page(run, folder, *boards):
+    for board in boards:
+        assert latex.complaints(run.run("board", board, "--format", "latex").stdout, folder) == []
 
 
 def test_wmt22_scores_slices_and_comet(tmp_path):
@@ -56,6 +62,7 @@ def test_wmt22_scores_slices_and_comet(tmp_path):
     expected = sorted(((float(row["score"]), row["system"]) for row in comet if row["task"] == "de-en"), reverse=True)
     assert [(row["score"], row["system"]) for row in ranked] == expected
     assert all(row["interval"] is None and row["scores"]["bleu"] and "COMET-A" in row["reported"] for row in ranked)
+    assert_fit_a_page(run, tmp_path, "wmt22", "wmt22/de-en")
 
 
 def test_dsl2015_accuracies_and_ties(tmp_path):
@@ -72,6 +79,7 @@ def test_dsl2015_accuracies_and_ties(tmp_path):
     assert rows[twins[0]]["rank_range"] == rows[twins[1]]["rank_range"]
     compared = run.json("compare", "dsl2015", *twins)
     assert (compared["difference"], compared["p_value"], compared["significant"]) == (0, 1, False)
+    assert_fit_a_page(run, tmp_path, "dsl2015")
 
 
 def test_dslml2024_macro_and_weighted_f1(tmp_path):
@@ -110,6 +118,7 @@ def test_tweeteval_overall_and_its_published_table(tmp_path):
     assert (round(rows["BERTweet"]["macro"], 3), rows["BERTweet"]["interval"]) == (0.679, None)
     assert run.json("import", "tweeteval", table)["already_there"] == len(reported)
     assert run.json("board", "tweeteval") == board
+    assert_fit_a_page(run, tmp_path, "tweeteval")
 
 
 def test_e2e_bleu_cider_and_rouge(tmp_path):
@@ -163,6 +172,7 @@ def test_sampl6_errors_and_correlations(tmp_path):
     for column in board["columns"]:
         ranked = run.json("board", "sampl6-logp", "--metric", column["key"])["rows"]
         assert all(row["interval"][0] < row["interval"][1] for row in ranked)
+    assert_fit_a_page(run, tmp_path, "sampl6-logp")
 
 
 def test_unieval_correlations_with_tied_ratings(tmp_path):

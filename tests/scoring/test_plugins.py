@@ -1,10 +1,19 @@
+import os
+import shutil
 import sys
 import tomllib
+from contextlib import closing
 
 import pytest
+from sqlalchemy import func, select, update
 
 import scoring
+from leaderboard.db import Database
+from leaderboard.db.models import Event
+from leaderboard.scoring_process.parent import ScoringProcess
+from leaderboard.submissions.jobs import QUEUES
 from scoring import bootstrap
+from tests.harness import Harness
 from tests.prerequisites import ROOT
 
 EXAMPLE = ROOT / "examples" / "metric-plugin"
@@ -146,3 +155,22 @@ def test_a_plugin_may_add_a_kind_of_statistics(install):
     scorer = scoring.prepare("distinct", references=list("xxxx"))
     stored = scoring.Statistics.from_bytes(scorer.statistics(list("abca")).to_bytes())
     assert [scorer.metric.reduce(each) for each in (stored, stored.take([0, 3]))] == [3, 1]
+
+
+def test_a_site_from_before_the_built_in_wer_keeps_its_plug_in(install, monkeypatch, empty_duckdb, tmp_path):
+    install({"wer": "leaderboard_wer:WordErrorRate"})
+    monkeypatch.syspath_prepend(EXAMPLE)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), str(EXAMPLE)]))
+    process, path = ScoringProcess("fast"), shutil.copy(empty_duckdb, tmp_path / "site.duckdb")
+    with closing(Database(path)) as database:
+        site = Harness(database, dict.fromkeys(QUEUES, process))
+        site.create({"gold.txt": b"the cat sat\non the mat\n"}, tasks=[{"type": "generation", "metrics": ["wer"]}])
+        site.upload(b"the cat\non the mat\n", system="old")
+        with database.write() as connection:  # release 0.1.0 did not record whose a metric was
+            connection.execute(update(Event).values(value=func.replace(Event.value, '"origin": "plug-in", ', "")))
+            assert "origin" not in connection.scalar(select(Event.value).filter_by(kind="rules"))
+        site = Harness(database, site.processes)
+        site.submit(b"the cat sat\non the mat\n", "new")
+        process.stop()
+        assert site.ranks() == [(1, "new", 0), (2, "old", pytest.approx(1 / 6))]
+        assert site.board()["columns"][0]["signature"] == "wer|lowercase=false|refs=1|v=1"

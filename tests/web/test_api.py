@@ -64,3 +64,9 @@ def test_no_parameter_causes_a_server_error(site, view):
         for name in (each["name"] for each in spec["parameters"] if each["in"] == "query"):
             for value in ODD:
                 assert client.get(path, query_string=given | {name: value}).status_code < 500, (path, name, value)
+
+
+def test_a_long_form_field_is_not_blamed_on_the_file(site_on_duckdb):
+    site_on_duckdb.create()
+    assert "description" in site_on_duckdb.upload(GOLD, status=422, description="x" * 600_000)["detail"]
+    assert "field" in site_on_duckdb.upload(GOLD, status=413, description="x" * 5_000_000)["detail"]
