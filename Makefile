@@ -18,7 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/alembic check
 
-BENCHMARKS ?= metrics bootstrap files service fairness rush
+BENCHMARKS ?= metrics other_metrics bootstrap files service scale fairness rush
 bench: .venv/installed-dev
 	$(BIN)/python -m compileall -q leaderboard scoring
 	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name || failed=1; done; test -z "$$failed"

@@ -11,7 +11,7 @@ from tests.operations.fault_run import run
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mode", choices=MODES, action="append", help="by default both")
-    parser.add_argument("--kills", type=int, default=30)
+    parser.add_argument("--kills", type=int, default=100)
     options = parser.parse_args()
     sound = True
     for mode in options.mode or MODES:

@@ -1,35 +1,25 @@
 """Each metric against its reference scorer: `python -m bench.metrics [NAME...]`.
 
-Both sides have their references prepared, where the other side allows it, and score outputs that neither has seen:
+Unless a line says otherwise, both sides have their references prepared, and score outputs that neither has seen:
 caches of tokenised lines and of words are emptied before each run. Every pair of results is checked to be equal.
 """
 
 import importlib.util
-import math
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 import scoring
 from bench import stopwatch
+from bench.stopwatch import race
 from scoring.text import stems, wordnet
 from tests.scoring import oracles
 
 DE_EN = stopwatch.SHARED_DATA / "wmt22" / "de-en"
 BERT_MODEL, BERT_LAYER, BERT_ITEMS = "distilbert/distilbert-base-uncased", 5, 400
-
-
-def race(name, *, ours, theirs, tolerance=1e-9, **how):
-    """`timing.compare` for two functions that must return the same score."""
-    values = {}
-    met = stopwatch.compare(
-        name, ours=lambda: values.update(ours=ours()), theirs=lambda: values.update(theirs=theirs()), **how
-    )
-    if not math.isclose(values["ours"], values["theirs"], rel_tol=0, abs_tol=tolerance):
-        raise SystemExit(f"{name}: the scores differ: {values}")
-    return met
 
 
 def wmt(system="Online-W"):
@@ -51,12 +41,12 @@ def bleu():
         TokenizerRegexp.__call__.cache_clear()
 
     yield race(
-        "BLEU vs sacreBLEU",
+        "BLEU vs sacreBLEU, median of 5",
         ours=lambda: scorer.score(outputs).value,
         theirs=lambda: oracle.corpus_score(outputs, None).score,
         before=forget,
-        target=10,
-        repeats=7,
+        target=12,
+        typical=median,
     )
     yield race(
         "BLEU vs bleuscore (Rust; cannot prepare)",
@@ -65,6 +55,21 @@ def bleu():
         tolerance=0.1,  # its tokenizer is not quite 13a
         target=2,
         repeats=7,
+    )
+    yield race(
+        "BLEU vs bleuscore, nothing prepared",
+        ours=lambda: scoring.score("bleu", predictions=outputs, references=references).value,
+        theirs=lambda: 100 * bleuscore.compute(as_lists, outputs, ref_len_method="closest")["bleu"],
+        tolerance=0.1,
+        target=1,
+        repeats=15,
+    )
+    yield race(
+        "BLEU vs sacreBLEU, nothing prepared",
+        ours=lambda: scoring.score("bleu", predictions=outputs, references=references).value,
+        theirs=lambda: BLEU().corpus_score(outputs, oracles.streams(references)).score,
+        before=forget,
+        target=10,
     )
 
 
@@ -78,6 +83,12 @@ def chrf():
         ours=lambda: scorer.score(outputs).value,
         theirs=lambda: oracle.corpus_score(outputs, None).score,
         target=12,
+    )
+    yield race(
+        "chrF vs sacreBLEU, nothing prepared",
+        ours=lambda: scoring.score("chrf", predictions=outputs, references=references).value,
+        theirs=lambda: CHRF().corpus_score(outputs, oracles.streams(references)).score,
+        target=10,
     )
 
 
@@ -109,12 +120,12 @@ def meteor():
         oracles.nltk_wordnet(Path(folder))
         nltk()  # fills its cache of synsets
         yield race(
-            "METEOR vs NLTK",
+            "METEOR vs NLTK, median of 5",
             ours=lambda: scorers["meteor"].score(outputs).value,
             theirs=nltk,
             before=lambda: prepare("meteor"),
-            target=15,
-            repeats=3,
+            target=20,
+            typical=median,
         )
         yield stopwatch.compare(
             "meteor2005 vs NLTK's METEOR",

@@ -22,7 +22,7 @@ from bench import stopwatch
 from tests.deployment import MODES, Deployment, deployed, missing
 from tests.servers import wait_for
 
-TEAMS, FILES, READERS, YARDSTICK_FILES = 50, 500, 20, 100
+TEAMS, FILES, READERS, YARDSTICK_FILES = 50, 500, 20, 50
 WMT = stopwatch.SHARED_DATA / "wmt22" / "de-en"
 DEFINITION = """slug = "rush"
 [[tasks]]
@@ -107,12 +107,15 @@ def _send(site: Deployment, team: int, token: str, files: list[bytes]) -> list[i
     return statuses
 
 
-def rush(mode: str, workers: int, files: list[bytes]) -> Measured:
+def rush(mode: str, workers: int | None, files: list[bytes]) -> Measured:
     measured, done = Measured(), threading.Event()
-    with deployed(mode, {"LEADERBOARD_WORKERS": str(workers)}) as site, ThreadPoolExecutor(TEAMS + READERS + 1) as pool:
+    with (
+        deployed(mode, {"LEADERBOARD_WORKERS": str(workers or "")}) as site,
+        ThreadPoolExecutor(TEAMS + READERS + 1) as pool,
+    ):
         site.server()
-        for _ in range(workers if mode == "cluster" else 0):
-            site.worker("--concurrency", "1")
+        if mode == "cluster":
+            site.worker()
         for service in site.services:
             service.wait_until_ready()
         site.create({"benchmark.toml": DEFINITION, **{path.name: path.read_bytes() for path in WMT.glob("ref.*")}})
@@ -161,7 +164,7 @@ def report(name: str, measured: Measured, their_seconds: float, their_scores: li
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mode", choices=MODES, action="append", help="by default both")
-    parser.add_argument("--workers", type=int, choices=range(1, 9), action="append", help="by default 1, then 2")
+    parser.add_argument("--workers", type=int, choices=range(1, 9), help="by default the site's own")
     options = parser.parse_args()
     if not WMT.exists():
         stopwatch.skip("deadline rush", "../shared/data/wmt22 is absent")
@@ -174,13 +177,7 @@ def main() -> int:
         if reason := missing(mode):
             stopwatch.skip(mode, reason)
             continue
-        drained = {}
-        for workers in options.workers or (1, 2):
-            measured = rush(mode, workers, files)
-            sound.append(report(f"{mode}, workers: {workers}", measured, *theirs))
-            drained[workers] = measured.drained_in
-        if {1, 2} <= drained.keys():
-            print(f"{mode}: two workers drain the queue {drained[1] / drained[2]:.2f}x as fast as one", flush=True)
+        sound.append(report(mode, rush(mode, options.workers, files), *theirs))
     return 0 if all(sound) else 1
 
 

@@ -1,9 +1,11 @@
 """Times two ways of doing the same work, side by side, and prints their ratio against a target."""
 
 import gc
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -35,16 +37,22 @@ def compare(
     repeats: int = 5,
     before: Work | None = None,
     clock: Clock = time.perf_counter,
+    typical: Callable[[list[float]], float] = min,
 ) -> bool:
-    """Time both sides in turn, so that a busy spell slows both, and report each one's best run."""
+    """Time both sides in turn, so that a busy spell slows both. By default each one's best run is reported."""
     runs = [[seconds(work, before=before, clock=clock) for work in (ours, theirs)] for _ in range(repeats)]
-    return report(name, ours=min(run[0] for run in runs), theirs=min(run[1] for run in runs), target=target)
+    return report(name, ours=typical([run[0] for run in runs]), theirs=typical([run[1] for run in runs]), target=target)
 
 
 def report(name: str, *, ours: float, theirs: float, target: float) -> bool:
     """Print how many times as fast we are, given both sides' seconds. Returns whether that meets the target."""
     ratio = theirs / ours
-    return line(name, f"{_duration(ours)} vs {_duration(theirs)} {ratio:7.1f}x", f"{target:g}x", ratio >= target)
+    return line(
+        name,
+        f"{_duration(ours)} vs {_duration(theirs)} {ratio:7.{1 if ratio >= 2 else 2}f}x",
+        f"{target:g}x",
+        ratio >= target,
+    )
 
 
 def report_limit(name: str, *, taken: float, limit: float) -> bool:
@@ -63,3 +71,12 @@ def line(name: str, measured: str, target: str, met: bool) -> bool:
 
 def _duration(value: float) -> str:
     return f"{value * 1000:7.1f} ms" if value < 1 else f"{value:7.2f} s "
+
+
+def race(name: str, *, ours: Work, theirs: Work, tolerance: float = 1e-9, **how: Any) -> bool:
+    """`compare` for two functions that must return the same score."""
+    values = {}
+    met = compare(name, ours=lambda: values.update(ours=ours()), theirs=lambda: values.update(theirs=theirs()), **how)
+    if not math.isclose(values["ours"], values["theirs"], rel_tol=0, abs_tol=tolerance):
+        raise SystemExit(f"{name}: the scores differ: {values}")
+    return met

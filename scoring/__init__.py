@@ -46,4 +46,4 @@ def prepare(spec: str, *, references: Column, labels: Sequence[object] | None = 
 
 def score(spec: str, *, predictions: Column, references: Column, labels: Sequence[object] | None = None) -> Score:
     """Score one system. `references[i]` is item i's gold. `labels` are the classes in order, where that matters."""
-    return prepare(spec, references=references, labels=labels).score(predictions)
+    return Scorer(metric(spec, labels=labels), references, once=True).score(predictions)

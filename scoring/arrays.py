@@ -58,15 +58,16 @@ def run_starts(ordered: Array) -> Bools:
     return first
 
 
-def stable_sort(keys: Ints) -> tuple[Ints, Ints]:
-    """Non-negative keys in order, and the position that each came from."""
-    bits = len(keys).bit_length()
-    if not len(keys) or int(keys.max()).bit_length() + bits > 63:
-        order = np.argsort(keys, kind="stable")
-        return keys[order], order
+def stable_sort(keys: Ints, positions: Ints | None = None) -> tuple[Ints, Ints]:
+    """Non-negative keys in order, and the position that each came from. Equal keys go by their positions."""
+    positions = np.arange(len(keys)) if positions is None else positions
+    bits = int(positions.max(initial=0)).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.lexsort((positions, keys))
+        return keys[order], positions[order]
     # numpy sorts values several times faster than it finds their order, so the position rides in the low bits.
     packed = np.left_shift(keys, bits, dtype=np.int64)
-    packed |= np.arange(len(keys))
+    packed |= positions
     packed.sort()
     order = packed & ((1 << bits) - 1)
     packed >>= bits

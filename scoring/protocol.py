@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -119,6 +120,10 @@ class Metric(ABC):
         """Whatever is worth computing once for all systems; `measure` gets it back."""
         return references
 
+    def index_once(self, references: Any) -> Any:
+        """The same for a single system, where less may be worth computing."""
+        return self.index(references)
+
     @abstractmethod
     def measure(self, index: Any, predictions: Any, progress: Progress) -> Array | Sequence[Any] | Statistics:
         """(items, columns) or (items,): numbers for each item whose sums are enough to compute the score."""
@@ -164,7 +169,10 @@ class TextMetric(Metric):
     task_types = ("generation",)
 
     def read_references(self, references: Column) -> list[tuple[str, ...]]:
-        return [_reference_texts(number, value) for number, value in enumerate(as_list(references), 1)]
+        rows = as_list(references)
+        if set(map(type, rows)) <= {list, tuple} and all(rows) and set(map(type, chain.from_iterable(rows))) == {str}:
+            return list(map(tuple, rows))
+        return [_reference_texts(number, value) for number, value in enumerate(rows, 1)]
 
     def read_predictions(self, predictions: Column) -> list[str]:
         texts = as_list(predictions)
@@ -207,13 +215,13 @@ class WeightedMetric(Metric):
 class Scorer:
     """A metric with its references indexed, for any number of systems."""
 
-    def __init__(self, metric: Metric, references: Column) -> None:
+    def __init__(self, metric: Metric, references: Column, *, once: bool = False) -> None:
         self.metric = metric
         self._items = count_items(references, "references")
         if not self._items:
             raise ScoringError("there are no references to score against")
         references = metric.read_references(references)
-        self._index = metric.index(references)
+        self._index = metric.index_once(references) if once else metric.index(references)
         self.warnings = metric.warn(references)
         signed = {**metric.signed(references, self._index), "v": metric.version}
         parts = [f"{name}={spelled(value)}" for name, value in signed.items() if value is not None]

@@ -10,6 +10,7 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks import attachments, directory, scorers, task_files
 from leaderboard.benchmarks.bundle import Bundle, attachment_of, image_addresses, image_path
 from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.gold import outline_of
 from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.ledger import Ledger
 from leaderboard.benchmarks.rules import Attachment, Rules, Task
@@ -113,6 +114,9 @@ def create(site: Site, viewer: Viewer, bundle: Bundle, *, as_draft: bool = False
         if viewer.user_id is not None:
             connection.execute(insert(Organiser).values(benchmark_id=benchmark_id, user_id=viewer.user_id))
         change.audit(viewer, "create", f"tasks: {', '.join(readings)}")
+    today = site.today(benchmark_id)
+    for task in rules.tasks:
+        outline_of(site, task, today.gold(task.slug), readings[task.slug].items)  # which spares reading them back
     for queue in change.queues:
         site.wake(queue)
     return notes_on(readings) + notes

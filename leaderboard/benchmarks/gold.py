@@ -61,9 +61,9 @@ class Outline(NamedTuple):
     has_sources: bool
 
 
-def outline_of(site: Site, task: Task, gold: GoldFact) -> Outline:
+def outline_of(site: Site, task: Task, gold: GoldFact, at_hand: Items | None = None) -> Outline:
     def outline() -> Outline:
-        items = items_of(site, task, gold)
+        items = at_hand or items_of(site, task, gold)
         return Outline(items.labels, items.labels_give_items_away, items.sources is not None)
 
     return site.caches.outlines.get(gold.id, outline)

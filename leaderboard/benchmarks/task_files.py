@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from leaderboard import files, validation
 from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.items import SPLITS, Items
@@ -92,16 +94,16 @@ def draw_splits(ids: Sequence[str], references: Sequence[Any], task: Task) -> li
     The seed is a hash of the gold itself: the same files always give the same split, and nobody who lacks the gold
     can work it out.
     """
-    splits = ["public"] * len(ids)
-    if share := task.private:
-        stratum = task.task_type().stratum
-        seed = hashlib.sha256(repr(sorted(zip(ids, references, strict=True))).encode()).digest()
-        draws = [hashlib.blake2b(item.encode(), key=seed, digest_size=8).digest() for item in ids]
-        order = sorted(range(len(ids)), key=lambda at: (stratum(references[at]), draws[at]))
-        for rank, at in enumerate(order):
-            if int((rank + 1) * share + 0.5) > int(rank * share + 0.5):
-                splits[at] = "private"
-    return splits
+    if not (share := task.private):
+        return ["public"] * len(ids)
+    seed = hashlib.sha256(repr(sorted(zip(ids, references, strict=True))).encode()).digest()
+    draws = b"".join([hashlib.blake2b(item.encode(), key=seed, digest_size=8).digest() for item in ids])
+    strata = list(map(task.task_type().stratum, references))
+    places = {stratum: at for at, stratum in enumerate(sorted(set(strata)))}
+    order = np.lexsort((np.frombuffer(draws, ">u8"), np.array(list(map(places.__getitem__, strata)))))
+    is_private = np.zeros(len(ids), bool)
+    is_private[order] = np.diff(np.floor(np.arange(len(ids) + 1) * share + 0.5)) > 0
+    return list(map(SPLITS.__getitem__, is_private.tolist()))
 
 
 def check(task: Task, items: Items, wording: Wording) -> list[str]:

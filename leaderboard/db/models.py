@@ -2,7 +2,8 @@
 Only `benchmarks.erasure` removes them.
 
 There are no secondary indexes, because DuckDB's can lose rows after a crash. Foreign keys exist on PostgreSQL only,
-because on DuckDB they block updates and migrations.
+because on DuckDB they block updates and migrations. So do the primary keys of the two tables of gold items, which on
+DuckDB would only slow a large task's creation.
 """
 
 from datetime import UTC, datetime

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from leaderboard.formats.arrow import MIN_ROWS
 from leaderboard.formats.cells import Unusable
 from leaderboard.formats.headers import Hints, mostly
 from leaderboard.formats.limits import Limits
@@ -18,6 +19,11 @@ _LINE = re.compile(r"[^\s,]+\s+(?:Q?\d+(?:\.\d+)?|Q)\s+\S+\s+(?:(-?\d+)\s*$|\S+\
 _BEIR = "query-id\tcorpus-id\tscore\n"
 TREC = "TREC"
 """The title of such a sheet."""
+_DOCUMENT_COLUMN = {3: 1, 4: 2, 6: 2}
+"""By the number of columns."""
+
+_Rows = tuple[Sequence[int], list[str], list[str], list[float]]
+"""Lines, queries, documents and numbers."""
 
 
 def _top(text: str) -> list[str]:
@@ -38,20 +44,16 @@ def read_trec(text: str, hints: Hints, limits: Limits) -> Sheet | None:
     # A list of numbered answers can look alike. Its ids do not repeat, and its second column varies.
     is_trec = mostly([each in ("0", "Q0") for each in seconds]) or len({line.split()[0] for line in top}) < len(top)
     if text.startswith(_BEIR):
-        text, width, document, number = "\n" + text.removeprefix(_BEIR), 3, 1, 2
+        text, width, number = "\n" + text.removeprefix(_BEIR), 3, 2
     elif not (is_trec and len(found) > len(top) / 2):
         return None
     else:
-        width, document, number = (4, 2, 3) if mostly([each[1] for each in found]) else (6, 2, 4)
-    limits.check("items", text.count("\n"))
+        width, number = (4, 3) if mostly([each[1] for each in found]) else (6, 4)
+    limits.check("items", size := text.count("\n"))
     limits.check("cells", (text.count(" ") + text.count("\t")) // 2)
-    lines, queries, documents, written = _columns(text, width, document, number)
-
-    problems, values = Problems(), _numbers(written)
-    if not math.isfinite(sum(values)):
-        bad = [row for row, value in enumerate(values) if not math.isfinite(value)]
-        wrong = (Problem(lines[row], f"{quote(written[row])} is not a finite number; correct it") for row in bad)
-        problems.add("numbers", wrong, len(bad))
+    problems = Problems()
+    tidy = _tidy(text, width, number) if size >= MIN_ROWS else None
+    lines, queries, documents, values = tidy or _line_by_line(text, width, number, problems)
     cells: dict[str, dict[str, float]] = {}
     starts: dict[str, int] = {}
     start = 0
@@ -72,16 +74,34 @@ def read_trec(text: str, hints: Hints, limits: Limits) -> Sheet | None:
     return Sheet(["id", ""], [list(cells), column], list(starts.values()).__getitem__, title=TREC, typed=True)
 
 
-def _columns(text: str, width: int, *others: int) -> tuple[Sequence[int], list[str], list[str], list[str]]:
-    """The rows' lines, and their first column and two others. A run's line may have more words at its end."""
-    body = text.rstrip()
-    # With a mark for each line's end, one split shows whether every line is whole.
-    fields, size = body.replace("\n", " \0 ").split(), body.count("\n") + 1
-    if len(fields) == size * (width + 1) - 1 and fields[width :: width + 1].count("\0") == size - 1 and body[0] != "#":
-        return range(1, size + 1), fields[:: width + 1], fields[others[0] :: width + 1], fields[others[1] :: width + 1]
-    rows = {at: line.split() for at, line in enumerate(body.split("\n"), 1) if line.strip() and line[0] != "#"}
+def _tidy(text: str, width: int, number: int) -> _Rows | None:
+    """At Arrow's speed, if every line is whole and has single spaces or single tabs."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    if text.startswith("#") or "\n#" in text or (" " in text and "\t" in text):
+        return None
+    names = list(map(str, range(width)))
+    kinds = dict.fromkeys(names, pa.string()) | {names[number]: pa.float64()}
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(text.encode(errors="surrogatepass")),
+            csv.ReadOptions(column_names=names, use_threads=False),
+            csv.ParseOptions(delimiter="\t" if "\t" in text else " ", quote_char=False, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=kinds, null_values=[""], strings_can_be_null=True),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if any(column.null_count for column in table.columns):
+        return None
+    queries, documents, values = (table[at].to_pylist() for at in (0, _DOCUMENT_COLUMN[width], number))
+    return (range(1, len(values) + 1), queries, documents, values) if math.isfinite(sum(values)) else None
+
+
+def _line_by_line(text: str, width: int, number: int, problems: Problems) -> _Rows:
+    """A run's line may have more words at its end."""
+    rows = {at: line.split() for at, line in enumerate(text.split("\n"), 1) if line.strip() and line[0] != "#"}
     bad = [at for at, row in rows.items() if len(row) < width or len(row) > width < 6]
-    problems = Problems()
     wanted = f"and needs {width}: " + (
         "query, Q0, document, rank, score and name" if width == 6 else "its query, document and grade"
     )
@@ -89,13 +109,16 @@ def _columns(text: str, width: int, *others: int) -> tuple[Sequence[int], list[s
         "fields", (Problem(at, f"this line has {count(len(rows[at]), 'column')}, {wanted}") for at in bad), len(bad)
     )
     problems.raise_any()
-    first, second, third = ([row[at] for row in rows.values()] for at in (0, *others))
-    return list(rows), first, second, third
+    queries, documents, written = ([row[at] for row in rows.values()] for at in (0, _DOCUMENT_COLUMN[width], number))
+    lines, values = list(rows), list(map(_number, written))
+    bad = [row for row, value in enumerate(values) if not math.isfinite(value)]
+    wrong = (Problem(lines[row], f"{quote(written[row])} is not a finite number; correct it") for row in bad)
+    problems.add("numbers", wrong, len(bad))
+    return lines, queries, documents, values
 
 
-def _numbers(written: Sequence[str]) -> list[float]:
-    """NaN for what is no number."""
+def _number(written: str) -> float:
     try:
-        return list(map(float, written))
+        return float(written)
     except ValueError:
-        return [math.nan] if len(written) == 1 else [_numbers([each])[0] for each in written]
+        return math.nan

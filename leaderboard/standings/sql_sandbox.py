@@ -67,6 +67,8 @@ def answer(tables: dict[str, Any], query: str, megabytes: int, most_rows: int) -
 
 
 def main() -> None:
+    # Arrow and DuckDB would import these if they could, which takes longer than all the rest.
+    sys.modules.update(dict.fromkeys(("pandas", "numpy", "pyarrow.dataset")))  # type: ignore[arg-type]
     try:
         reply = json.dumps(answer(*pickle.load(sys.stdin.buffer)))
     except (MemoryError, duckdb.OutOfMemoryException):

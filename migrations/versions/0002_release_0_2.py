@@ -12,6 +12,15 @@ def _refer(table: str, column: str, target: str) -> None:
         op.create_foreign_key(f"{table}_{column}_fkey", table, target, [column], ["id"])
 
 
+def _drop_key(table: str) -> None:
+    """DuckDB never uses these keys to read, and keeping them costs seconds and memory for each million items."""
+    columns = sa.Table(table, sa.MetaData(), autoload_with=op.get_bind()).columns
+    op.create_table("rebuilt", *(sa.Column(each.name, each.type, nullable=each.nullable) for each in columns))
+    op.execute(f"INSERT INTO rebuilt SELECT * FROM {table}")
+    op.drop_table(table)
+    op.rename_table("rebuilt", table)
+
+
 def upgrade() -> None:
     op.add_column("gold_versions", sa.Column("layout", sa.String, nullable=True))
     op.drop_column("users", "session_key")
@@ -47,3 +56,6 @@ def upgrade() -> None:
     )
     op.execute("INSERT INTO job_timings SELECT 0, queue, outcome, within_ms, jobs, seconds FROM timings")
     op.drop_table("timings")
+    if op.get_context().dialect.name == "duckdb":
+        for table in ("gold_items", "gold_references"):
+            _drop_key(table)

@@ -12,7 +12,7 @@ from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, Tokenized
 from scoring.options import Option, choice, integer
 from scoring.protocol import Progress
 from scoring.statistics import Statistics
-from scoring.text.ngrams import NgramIndex, Symbols, Vocabulary
+from scoring.text.ngrams import NgramIndex, Symbols, Vocabulary, clipped_matches
 from scoring.text.tokens import Tokens
 
 _FLOOR = 0.1
@@ -35,6 +35,13 @@ class _Index:
         """(items,) for each order."""
         orders = zip(self.ngrams.occurrences(predictions), self._limits, self._sizes, strict=True)
         return [row_sums(np.minimum(seen, limits), sizes) for (_, seen), limits, sizes in orders]
+
+
+def _statistics(lengths: Ints, reference_lengths: Ints, counts: Ints, matches: list[Ints]) -> Array:
+    excess = reference_lengths - np.repeat(lengths, counts)  # (references,)
+    closest = first_largest(-2 * np.abs(excess) - (excess > 0), counts)  # the shorter on a tie
+    totals = np.maximum(lengths[:, None] - np.arange(len(matches)), 0)
+    return np.column_stack([lengths, reference_lengths[closest], *matches, totals])
 
 
 class Bleu(TokenizedMetric):
@@ -60,13 +67,19 @@ class Bleu(TokenizedMetric):
     def index(self, references: References) -> _Index:
         return _Index(self.tokens(flatten(references)), lengths_of(references), self.settings["order"])
 
-    def measure(self, index: _Index, predictions: list[str], progress: Progress) -> Array:
-        ngrams, symbols = index.ngrams, index.vocabulary.symbols(self.tokens(predictions))
-        lengths = ngrams.references.lengths  # (references,)
-        excess = lengths - symbols.lengths[ngrams.item_of_reference]
-        closest = first_largest(-2 * np.abs(excess) - (excess > 0), ngrams.counts)  # the shorter on a tie
-        totals = symbols.ngram_totals(self.settings["order"])
-        return np.column_stack([symbols.lengths, lengths[closest], *index.clipped_matches(symbols), totals])
+    def index_once(self, references: References) -> References:
+        return references
+
+    def measure(self, index: _Index | References, predictions: list[str], progress: Progress) -> Array:
+        if isinstance(index, list):
+            return self._measure_once(index, predictions)
+        symbols, ngrams = index.vocabulary.symbols(self.tokens(predictions)), index.ngrams
+        return _statistics(symbols.lengths, ngrams.references.lengths, ngrams.counts, index.clipped_matches(symbols))
+
+    def _measure_once(self, references: References, predictions: list[str]) -> Array:
+        tokens, counts = self.tokens([*predictions, *flatten(references)]), lengths_of(references)
+        matches = clipped_matches(Symbols.of(tokens.codes + 1, tokens.lengths), counts, self.settings["order"])
+        return _statistics(tokens.lengths[: len(counts)], tokens.lengths[len(counts) :], counts, matches)
 
     def combine(self, sums: Floats, items: Floats) -> Floats:
         return self._bleu(sums, self.settings["effective_order"])

@@ -5,11 +5,12 @@ An item's statistics are the predicted, reference and matching n-grams of each o
 
 import string
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of
+from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of, row_sums, run_starts, starts_of
 from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, flatten
 from scoring.options import Option, integer, number
 from scoring.protocol import Progress, TextMetric
@@ -17,15 +18,28 @@ from scoring.text.ngrams import Alphabet, NgramIndex, Symbols, Vocabulary
 from scoring.text.tokens import Tokens
 
 _CHARACTER_ORDER = 6
+_BLOCK_CHARACTERS = 2**16
+"""Arrays of about this size stay in the processor's cache."""
 _EPSILON = 1e-16
 _PUNCTUATION = frozenset(string.punctuation)
 
 
 @dataclass(frozen=True)
-class _Index:
+class _Block:
+    """The index of some neighbouring items."""
+
+    items: slice
     alphabet: Alphabet
     characters: NgramIndex
     words: tuple[Vocabulary, NgramIndex] | None
+
+    def counts(self, texts: list[str]) -> Ints:
+        """(references, orders * 3)."""
+        parts = [_counts(self.characters, self.alphabet.symbols(texts))]
+        if self.words:
+            vocabulary, ngrams = self.words
+            parts.append(_counts(ngrams, vocabulary.symbols(Tokens.of(map(_words, texts)))))
+        return np.concatenate(parts, axis=1).reshape(len(parts[0]), -1)
 
 
 class Chrf(TextMetric):
@@ -45,23 +59,25 @@ class Chrf(TextMetric):
         del self.settings["language"]
         self.title = "chrF" + "+" * self.settings["word_order"]
 
-    def index(self, references: References) -> _Index:
-        texts, counts = self._cased(flatten(references)), lengths_of(references)
+    def index(self, references: References) -> list[_Block]:
+        sizes = row_sums(lengths_of(flatten(references)), lengths_of(references))
+        starts = np.flatnonzero(run_starts(starts_of(sizes) // _BLOCK_CHARACTERS)).tolist()
+        return [self._block(references, slice(*ends)) for ends in pairwise([*starts, len(references)])]
+
+    def _block(self, references: References, items: slice) -> _Block:
+        texts, counts = self._cased(flatten(references[items])), lengths_of(references[items])
         words = None
         if order := self.settings["word_order"]:
             vocabulary = Vocabulary(Tokens.of(map(_words, texts)))
             words = vocabulary, NgramIndex(vocabulary.references, counts, order)
         alphabet = Alphabet(texts)
-        return _Index(alphabet, NgramIndex(alphabet.references, counts, _CHARACTER_ORDER), words)
+        return _Block(items, alphabet, NgramIndex(alphabet.references, counts, _CHARACTER_ORDER), words)
 
-    def measure(self, index: _Index, predictions: list[str], progress: Progress) -> Array:
+    def measure(self, index: list[_Block], predictions: list[str], progress: Progress) -> Array:
         texts = self._cased(predictions)
-        parts = [_counts(index.characters, index.alphabet.symbols(texts))]
-        if index.words:
-            vocabulary, ngrams = index.words
-            parts.append(_counts(ngrams, vocabulary.symbols(Tokens.of(map(_words, texts)))))
-        counts = np.concatenate(parts, axis=1).reshape(len(parts[0]), -1)  # (references, orders * 3)
-        return counts[first_largest(self._f_score(counts), index.characters.counts)]
+        counts = np.concatenate([block.counts(texts[block.items]) for block in index])
+        references = np.concatenate([block.characters.counts for block in index])
+        return counts[first_largest(self._f_score(counts), references)]
 
     def combine(self, sums: Floats, items: Floats) -> Floats:
         return self._f_score(sums)

@@ -23,8 +23,12 @@ _SPACED = bytes(byte if byte in _KEPT else 32 for byte in range(256))
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 
 
-def _ascii_words(text: str) -> list[str]:
-    return text.lower().encode("ascii", "replace").translate(_SPACED).decode().split()
+def _ascii_tokens(texts: Sequence[str]) -> Tokens:
+    spaced = [text.lower().encode("ascii", "replace").translate(_SPACED) for text in texts]
+    points = np.frombuffer(b" " + b" ".join(spaced) + b" ", np.uint8)
+    starts, ends = np.flatnonzero(np.diff(points != ord(" "))).reshape(-1, 2).T + 1
+    gaps = np.concatenate([[0], np.cumsum(lengths_of(spaced) + 1)])
+    return Tokens.cut_from(points.astype(np.uint32), starts, ends, np.diff(np.searchsorted(starts, gaps)))
 
 
 @cache
@@ -34,11 +38,11 @@ def _unicode_word() -> Any:
     return regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}]&&[{_UNSPACED}]]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
 
 
-def _unicode_words(text: str) -> list[str]:
-    return list(_unicode_word().findall(text.lower()))
+def _unicode_tokens(texts: Sequence[str]) -> Tokens:
+    return Tokens.of(_unicode_word().findall(text.lower()) for text in texts)
 
 
-_TOKENIZERS = {"ascii": _ascii_words, "unicode": _unicode_words}
+_TOKENIZERS = {"ascii": _ascii_tokens, "unicode": _unicode_tokens}
 
 
 class _Rouge(TextMetric):
@@ -48,7 +52,7 @@ class _Rouge(TextMetric):
     )
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
-        tokens = Tokens.of(map(_TOKENIZERS[self.settings["tokenize"]], texts))
+        tokens = _TOKENIZERS[self.settings["tokenize"]](texts)
         if not self.settings["stem"]:
             return tokens
         stem = stemmer("porter")

@@ -10,7 +10,7 @@ from itertools import count, repeat
 
 import numpy as np
 
-from scoring.arrays import Ints, lengths_of, owners_of, run_starts, stable_sort, starts_of
+from scoring.arrays import Ints, lengths_of, owners_of, run_starts, spans, stable_sort, starts_of
 from scoring.text.tokenizers import is_space
 from scoring.text.tokens import Tokens, code_points
 
@@ -148,20 +148,25 @@ class NgramIndex:
         stream = references.stream
         width = int(stream.max()).bit_length()
         reference_at = owners_of(references.lengths + 1)
-        inside = stream != 0
-        position = np.flatnonzero(inside)  # where each n-gram ends
-        parent, parents = self.item_of_reference[reference_at[position]], len(counts)
-        for _ in range(order):
-            keys, source = stable_sort(parent << width | stream.take(position))
-            position = position.take(source)
+        position: Ints = np.flatnonzero(stream)  # where each n-gram ends
+        keys: Ints = self.item_of_reference.take(reference_at.take(position)) << width | stream.take(position)
+        parents = len(counts)
+        while True:
+            keys, position = stable_sort(keys, position)
             new_gram = run_starts(keys)
-            gram, reference = np.cumsum(new_gram) - 1, reference_at.take(position)
+            gram, reference = np.cumsum(new_gram, dtype=np.int64), reference_at.take(position)
+            gram -= 1
             first = np.flatnonzero(new_gram | run_starts(reference))
             entries = gram.take(first), reference.take(first), np.diff(first, append=len(keys))
             self.levels.append(Level(keys.compress(new_gram), width, parents, entries))
+            if len(self.levels) == order:
+                return
             position += 1
-            goes_on = np.flatnonzero(inside.take(position))
-            position, parent, parents = position.take(goes_on), gram.take(goes_on), self.levels[-1].size
+            symbol = stream.take(position)
+            gram <<= width
+            gram |= symbol
+            goes_on = symbol != 0
+            keys, position, parents = gram[goes_on], position[goes_on], self.levels[-1].size
 
     def occurrences(self, predictions: Symbols) -> Iterator[tuple[Level, Ints]]:
         """For each order, (grams,): how often each item's prediction has each n-gram of that item's references."""
@@ -181,3 +186,34 @@ class NgramIndex:
             for level, seen in self.occurrences(predictions)
         ]
         return np.column_stack(columns).astype(np.int64)
+
+
+def clipped_matches(texts: Symbols, counts: Ints, order: int) -> list[Ints]:
+    """(items,) for each order: a prediction's n-grams, each counted at most as often as one reference has it.
+
+    `texts` holds the predictions and then the references. For one system this is quicker than building an index,
+    because only the n-grams that both sides have are made longer.
+    """
+    items, stream, found = len(counts), texts.stream, list[Ints]()
+    width, text_at = int(stream.max()).bit_length(), owners_of(texts.lengths + 1)
+    position: Ints = np.flatnonzero(stream)  # where each n-gram ends
+    keys: Ints = np.concatenate([np.arange(items), owners_of(counts)]).take(text_at.take(position))
+    while True:
+        keys, position = stable_sort(keys << width | stream.take(position), position)
+        new_gram, text = run_starts(keys), text_at.take(position)
+        first = np.flatnonzero(new_gram | run_starts(text))  # (entries,): an n-gram in a text; a prediction's is first
+        times, opens = np.diff(first, append=len(keys)), np.flatnonzero(new_gram.take(first))
+        shared = np.flatnonzero((text.take(first.take(opens)) < items) & (np.diff(opens, append=len(first)) > 1))
+        own, ends = opens.take(shared), np.append(opens, len(first)).take(shared + 1)  # (shared grams,) twice
+        clipped, begins = np.ones(len(own), np.int64), first.take(own)
+        if len(often := np.flatnonzero(times.take(own) > 1)):
+            others = ends[often] - own[often] - 1
+            limits = np.maximum.reduceat(times.take(spans(own[often] + 1, others)), starts_of(others))
+            clipped[often] = np.minimum(times[own[often]], limits)
+        found.append(np.bincount(text.take(begins), clipped, items).astype(np.int64))
+        if len(found) == order:
+            return found
+        sizes = np.append(first, len(keys)).take(ends) - begins
+        keys, position = owners_of(sizes), position.take(spans(begins, sizes)) + 1
+        goes_on = np.flatnonzero(stream.take(position))
+        keys, position = keys.take(goes_on), position.take(goes_on)

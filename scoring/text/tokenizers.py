@@ -77,8 +77,7 @@ def _kinds(chinese: bool) -> Array:
 
 def _split(texts: Sequence[str], kinds: Array, between: int) -> Tokens:
     """As in mteval-v13a: symbols stand alone, as do stops and commas outside numbers and hyphens after digits."""
-    corpus = f" {' '.join(texts)} "
-    points = code_points(corpus)  # (characters,)
+    points = code_points(f" {' '.join(texts)} ")  # (characters,)
     gaps = np.concatenate([[0], np.cumsum(lengths_of(texts) + 1)])  # (texts + 1,): the spaces added above
     kind = kinds.take(points, mode="clip")
     kind[gaps] = between
@@ -98,7 +97,7 @@ def _split(texts: Sequence[str], kinds: Array, between: int) -> Tokens:
     inked = kind > _EDGE
     joined = inked[1:] & inked[:-1] & ~(alone[1:] | alone[:-1])  # (characters - 1,): this one and the next
     starts, ends = np.flatnonzero(inked[1:] & ~joined) + 1, np.flatnonzero(inked[:-1] & ~joined) + 1
-    return Tokens.cut_from(corpus, points, starts, ends, np.diff(np.searchsorted(starts, gaps)))
+    return Tokens.cut_from(points, starts, ends, np.diff(np.searchsorted(starts, gaps)))
 
 
 def _each(words: Callable[[str], list[str]], texts: Sequence[str]) -> Tokens:

@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
+from operator import and_
 
 import numpy as np
 
-from scoring.arrays import Array, Ints, encode, lengths_of
+from scoring.arrays import Array, Ints, encode, lengths_of, spans
 
 _ENCODING = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 # What fills the unused bytes of a word of each length, read as a little-endian integer.
@@ -31,12 +33,14 @@ class Tokens:
         return Tokens(*encode(list(chain.from_iterable(rows))), lengths_of(rows))
 
     @staticmethod
-    def cut_from(text: str, points: Array, starts: Ints, ends: Ints, lengths: Ints) -> "Tokens":
-        """The tokens `text[start:end]`, making a Python string only for those not seen to repeat another."""
+    def cut_from(points: Array, starts: Ints, ends: Ints, lengths: Ints) -> "Tokens":
+        """The tokens `points[start:end]`, making a Python string only for those not seen to repeat another."""
         twin = _twins(points, starts, ends)
         own = np.flatnonzero(twin == np.arange(len(twin)))
-        spans = zip(starts.take(own).tolist(), ends.take(own).tolist(), strict=True)
-        words, own_codes = encode([text[start:end] for start, end in spans])
+        sizes = ends.take(own) - starts.take(own) + 1
+        spaced = points.take(spans(starts.take(own), sizes))  # each token, and the character after it
+        spaced[np.cumsum(sizes) - 1] = ord(" ")
+        words, own_codes = encode(spaced.tobytes().decode(_ENCODING, "surrogatepass").split(" ")[:-1])
         codes = np.empty(len(twin), np.int64)
         codes[own] = own_codes
         return Tokens(words, codes.take(twin), lengths)
@@ -51,22 +55,24 @@ class Tokens:
 def _twins(points: Array, starts: Ints, ends: Ints) -> Ints:
     """(tokens,): a token that is surely equal to each and is its own twin; failing that, the token itself.
 
-    Up to eight Latin-1 characters fit one integer, and equal integers meet in a hash table.
+    Eight Latin-1 characters fit one integer, and equal integers meet in a hash table.
     """
-    tokens = np.arange(len(starts))
-    if not len(tokens):
-        return tokens
-    narrow = np.zeros(len(points) + 8, np.uint8)
-    narrow[:-8] = points
-    eight_bytes_at = np.ndarray(len(points), "<u8", narrow, strides=(1,))
-    fits = ends - starts <= 8
-    fits[np.searchsorted(starts, np.flatnonzero(points >= 0xFF), side="right") - 1] = False
-    short = np.flatnonzero(fits)
-    packed = eight_bytes_at[starts.take(short)] | _FILLER.take((ends - starts).take(short))
-    bits = min(len(short).bit_length() + 1, 18)
-    slots = (packed * _GOLDEN >> np.uint64(64 - bits)).view(np.int64)
-    table = np.empty(1 << bits, np.int32)
-    table[slots] = tokens[: len(short)]
-    other = table.take(slots)
-    tokens[short] = np.where(packed.take(other) == packed, short.take(other), short)
-    return tokens
+    twins, sizes = np.arange(len(starts)), ends - starts
+    narrow = np.zeros(len(points) + 24, np.uint8)
+    narrow[:-24] = points
+    eight_bytes_at = np.ndarray(len(points) + 16, "<u8", narrow, strides=(1,))
+    if len(sizes):
+        sizes[np.searchsorted(starts, np.flatnonzero(points >= 0xFF), side="right") - 1] = 25
+    for integers, fits in ((1, sizes <= 8), (3, (sizes > 8) & (sizes <= 24))):
+        some = np.flatnonzero(fits)
+        at, left = starts.take(some), sizes.take(some)
+        parts = [eight_bytes_at[at + 8 * n] | _FILLER.take(left - 8 * n, mode="clip") for n in range(integers)]
+        bits = min(len(some).bit_length() + 2, 18)
+        slots = (reduce(lambda mixed, part: mixed * _GOLDEN + part, parts) * _GOLDEN >> np.uint64(64 - bits)).view(
+            np.int64
+        )
+        table = np.empty(1 << bits, np.int32)
+        table[slots] = np.arange(len(some), dtype=np.int32)
+        other = table.take(slots)
+        twins[some] = np.where(reduce(and_, (part.take(other) == part for part in parts)), some.take(other), some)
+    return twins

@@ -24,10 +24,12 @@ def test_bleu_equals_sacrebleu(seed):
     assert score.details["precisions"] == pytest.approx(expected.precisions, abs=1e-9)
     assert score.details["brevity_penalty"] == pytest.approx(expected.bp, abs=1e-9)
     assert score.details["length_ratio"] == pytest.approx(expected.ratio, abs=1e-9)
+    assert scoring.prepare(spec, references=references).score(predictions) == score
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_chrf_equals_sacrebleu(seed):
+def test_chrf_equals_sacrebleu(seed, monkeypatch):
+    monkeypatch.setattr("scoring.metrics.chrf._BLOCK_CHARACTERS", 2 ** (seed % 17))
     predictions, references = generated.corpus(seed)
     rng = random.Random(seed)
     options = {

@@ -73,7 +73,7 @@ def test_meteor15_equals_the_programs_own_scores_and_the_e2e_table():
     prerequisites.program("java")
     folder = prerequisites.shared("data/e2e")
     scorer = scoring.prepare("meteor15", references=oracles.e2e_references(folder))
-    # All 21 take a minute, and are in bench/metrics.py.
+    # All 21 take a minute, and are in bench/other_metrics.py.
     for row in oracles.table(folder / "published.tsv")[::10]:
         [path] = (folder / "systems").glob(f"{row['system']}.*")
         assert f"{scorer.score(oracles.e2e_outputs(path)).value:.4f}" == row["METEOR"]
