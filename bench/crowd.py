@@ -11,7 +11,7 @@ from leaderboard.benchmarks.bundle import Bundle
 from leaderboard.benchmarks.gold import items_of
 from leaderboard.db import models
 from leaderboard.scoring_process.child import Computer
-from leaderboard.worker.job import references_of, stored_work
+from leaderboard.worker.work import references_of, stored_work
 from tests.harness import lines, toml
 
 

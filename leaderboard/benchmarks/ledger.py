@@ -9,6 +9,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Executable, bindparam, select
@@ -25,21 +26,19 @@ from leaderboard.benchmarks.facts import (
 from leaderboard.benchmarks.rules import Rules
 from leaderboard.db.models import Event, Gold, Result, Revision, Submission, Team
 
-# These run for every revision, and building a query costs as much as running it.
-_NEWER = (
-    select(Revision.revision, Revision.recorded_at, Revision.kind)
-    .where(Revision.benchmark_id == bindparam("benchmark"), Revision.revision >= bindparam("known"))
-    .order_by(Revision.revision)
+# These run for every revision. Building a query costs as much as running it, and so does ORDER BY on DuckDB.
+_NEWER = select(Revision.revision, Revision.recorded_at, Revision.kind).where(
+    Revision.benchmark_id == bindparam("benchmark"), Revision.revision >= bindparam("known")
 )
 
 
 @cache
 def _between(model: Any, fields: tuple[str, ...]) -> Executable:
-    query = select(*(Team.name if name == "team" else getattr(model, name) for name in fields))
+    query = select(*(Team.name if name == "team" else getattr(model, name) for name in fields), model.id.label("place"))
     if "team" in fields:
         query = query.join_from(model, Team, Team.id == model.team_id)
     span = model.revision.between(bindparam("first"), bindparam("last"))
-    return query.where(model.benchmark_id == bindparam("benchmark"), span).order_by(model.revision, model.id)
+    return query.where(model.benchmark_id == bindparam("benchmark"), span)
 
 
 class Rewound(Exception):
@@ -75,7 +74,7 @@ class Ledger:
     def catch_up(self, connection: Connection) -> int:
         """Read what has been committed since, and return the revision. The connection must have written nothing."""
         known = self.revision
-        newer = connection.execute(_NEWER, {"benchmark": self.benchmark_id, "known": known}).all()
+        newer = sorted(connection.execute(_NEWER, {"benchmark": self.benchmark_id, "known": known}), key=itemgetter(0))
         if known and [tuple(row) for row in newer[:1]] != [self.revisions[known - 1]]:
             raise Rewound
         if known and any(row.kind == ERASURE for row in newer[1:]):
@@ -92,13 +91,16 @@ class Ledger:
             if not tables & {model, None}:
                 return []
             span = {"benchmark": self.benchmark_id, "first": revisions[0].revision, "last": revisions[-1].revision}
-            return connection.execute(_between(model, fields), span).all()
+            rows = sorted(
+                connection.execute(_between(model, fields), span), key=itemgetter(fields.index("revision"), -1)
+            )
+            return [row[:-1] for row in rows]
 
         # Everything is read before anything is kept, so a lost connection leaves the ledger whole.
         golds = [GoldFact(*row) for row in read(Gold, GoldFact._fields)]
         submissions = [SubmissionFact(*row) for row in read(Submission, SubmissionFact._fields)]
         results = [ResultFact(*row) for row in read(Result, ResultFact._fields)]
-        events = [EventFact(*row)._replace(value=json.loads(row.value)) for row in read(Event, EventFact._fields)]
+        events = [EventFact(*row)._replace(value=json.loads(row[-1])) for row in read(Event, EventFact._fields)]
 
         for gold in golds:
             self.golds[gold.task].append(gold)

@@ -1,7 +1,7 @@
 """The ledgers of all a site's benchmarks, kept up to date with the database."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from sqlalchemy import Connection, func, select
 
@@ -30,14 +30,18 @@ class Ledgers:
         self._ids: dict[str, int] = {}
         """Slugs as they were last seen. Another process may since have renamed or deleted a benchmark."""
         self._latest: dict[int, Snapshot] = {}
-        self._marks: dict[int | None, object] = {}
-        """The database's mark when a benchmark was last found to be up to date; under None, when all were."""
+        self._name = object()
+        """Tells these ledgers' notes in `Database.checked` from others'. A note is of a benchmark, or of all: None."""
 
     def _is_current(self, key: int | None) -> bool:
-        return self.database.mark is not None and self._marks.get(key) is self.database.mark
+        return (self._name, key) in (self.database.checked or ())
+
+    def _note(self, checked: set[Hashable] | None, key: int | None) -> None:
+        if checked is not None:
+            checked.add((self._name, key))
 
     def _by_id(self, connection: Connection, benchmark_id: int) -> Snapshot:
-        mark, latest = self.database.mark, self._latest.get(benchmark_id)
+        checked, latest = self.database.checked, self._latest.get(benchmark_id)
         if latest and self._is_current(benchmark_id):
             return latest
         latest = latest or self._latest.setdefault(benchmark_id, Snapshot(Ledger(benchmark_id), 0))
@@ -56,16 +60,16 @@ class Ledgers:
             return self._by_id(connection, benchmark_id)
         if revision != latest.revision:
             latest = self._latest[benchmark_id] = Snapshot(latest.ledger, revision)
-        self._marks[benchmark_id] = mark
+        self._note(checked, benchmark_id)
         return latest
 
     def every_in(self, connection: Connection) -> list[Snapshot]:
         """In the order in which they were made. One query finds those that have changed."""
-        mark, found = self.database.mark, []
+        checked, found = self.database.checked, []
         for benchmark_id, revision in connection.execute(_LATEST_REVISIONS).all():
             known = self._latest.get(benchmark_id)
             found.append(known if known and known.revision == revision else self._by_id(connection, benchmark_id))
-        self._marks[None] = mark
+        self._note(checked, None)
         return [each for each in found if each.exists]
 
     def every(self) -> list[Snapshot]:

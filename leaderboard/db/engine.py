@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,8 +36,8 @@ class Database:
     def __init__(self, location: Path | str) -> None:
         self._writing: dict[int, threading.Lock] = {}
         self.path = location if isinstance(location, Path) else None
-        self.mark: object | None = None
-        """While this stays the same object, nothing was committed. None if only a query can tell, as on PostgreSQL."""
+        self._checked: set[Hashable] | None = None
+        self._checked_here: ContextVar[set[Hashable] | None] = ContextVar("checked", default=None)
         self._file = duck.File(self.path) if self.path else None
         self.engine = self._file.engine if self._file else postgres.engine(_postgres_url(str(location)))
         try:
@@ -46,6 +47,24 @@ class Database:
             if outage := error if isinstance(error, outages.Outage) else outages.outage(error):
                 raise Unavailable(f"cannot open the database: {outage.cause}") from error
             raise
+
+    @property
+    def checked(self) -> set[Hashable] | None:
+        """Where readers note what they found to be up to date. It is emptied whenever that may have changed.
+
+        On DuckDB that is at each commit. On PostgreSQL only a query can tell, so it is None outside `moment`.
+        """
+        return self._checked if self._file else self._checked_here.get()
+
+    @contextmanager
+    def moment(self, *, trusting: bool = True) -> Iterator[None]:
+        """For a request: what it has read once stays good enough, until it writes."""
+        before = self._checked_here.set(set() if trusting else None)
+        try:
+            yield
+        finally:
+            self._checked_here.reset(before)
+            (self._checked_here.get() or set()).clear()
 
     def migrate(self) -> None:
         with self.read() as connection:
@@ -94,7 +113,7 @@ class Database:
         it lets two transactions on one row both commit, with one update lost.
         """
         keys = [0] if self._file or benchmarks is None else sorted(set(benchmarks))
-        with ExitStack() as stack:
+        with self.moment(trusting=False), ExitStack() as stack:
             # Threads wait here and not in the database, where each would hold one of the few connections.
             for key in keys:
                 stack.enter_context(self._writing.setdefault(key, threading.Lock()))
@@ -105,9 +124,9 @@ class Database:
                     for key in () if self._file else keys:
                         postgres.lock(connection, key)
                     yield connection
-                    self.mark = None
+                    self._checked = None
             finally:
-                self.mark = object() if self._file else None
+                self._checked = set()
 
     def bulk_select(self, connection: Connection, query: Select[*tuple[Any, ...]]) -> list[list[Any]]:
         """The result by column, several times faster than by row. The query may have only numbers as parameters."""

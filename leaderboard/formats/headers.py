@@ -99,12 +99,13 @@ def mostly_distinct(values: Sequence[object]) -> bool:
 
 def looks_like_ids(values: Sequence[str], digits: bool = True) -> bool:
     """Whether a column of no known name is a key: distinct words, as a rule with digits, that are not scores."""
-    values = [value.strip() for value in values]
+    if not mostly_distinct(values := [value.strip() for value in values]):
+        return False
     fits = [
         _ID_LIKE.fullmatch(value) and not is_fraction(value) and (not digits or any(map(str.isdigit, value)))
         for value in values
     ]
-    return mostly_distinct(values) and mostly(fits, 0.8)
+    return mostly(fits, 0.8)
 
 
 def are_numbers(values: Sequence[str], share: float = 0.5) -> bool:

@@ -23,7 +23,7 @@ from leaderboard.standings import boards, history, ranking, selection
 from leaderboard.standings.history import Move
 from leaderboard.standings.view import Scope, View
 from leaderboard.submissions import intake, storage, summaries
-from leaderboard.worker.job import references_of, work_for
+from leaderboard.worker.work import references_of, work_for
 
 _TRIAL_GOLD = -1
 """Stands for the id of the gold version that is not stored."""

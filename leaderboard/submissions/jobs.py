@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, case, func, insert, select
+from sqlalchemy import Connection, bindparam, case, func, insert, select
 
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.rules import Column, Task
@@ -15,6 +15,10 @@ from leaderboard.db.models import Job
 QUEUES = ("fast", "slow")
 SERVING_ORDER = (Job.rescoring, Job.turn, Job.id)
 """New uploads before rescoring, and within each, teams in turn."""
+
+_TURNS = select(func.min(Job.turn), func.max(case((Job.team_id == bindparam("team_id"), Job.turn)))).where(
+    Job.queue == bindparam("queue"), Job.rescoring == bindparam("rescoring")
+)
 
 
 class PendingWork(NamedTuple):
@@ -52,11 +56,7 @@ def _rows(change: Change, work: Iterable[PendingWork], *, rescoring: bool) -> li
 def enqueue(change: Change, pending: PendingWork, *, rescoring: bool = False) -> None:
     """A team's job goes one turn after its own last, or into the current turn, so a flood delays only its sender."""
     for row in _rows(change, [pending], rescoring=rescoring):
-        current, own = change.connection.execute(
-            select(func.min(Job.turn), func.max(case((Job.team_id == pending.team_id, Job.turn)))).where(
-                Job.queue == row["queue"], Job.rescoring == rescoring
-            )
-        ).one()
+        current, own = change.connection.execute(_TURNS, row).one()
         change.connection.execute(insert(Job), row | {"turn": current or 0 if own is None else own + 1})
 
 
@@ -96,14 +96,14 @@ class QueuePlace(NamedTuple):
     delay: str | None = None
 
 
-_IN_ORDER = select(Job.submission_id, Job.queue, Job.lease, Job.progress, Job.delay).order_by(*SERVING_ORDER)
+_QUEUED = select(*SERVING_ORDER, Job.submission_id, Job.queue, Job.lease, Job.progress, Job.delay)
 
 
 def places(connection: Connection) -> dict[int, QueuePlace]:
     """Where each waiting submission stands in its queue."""
     found: dict[int, QueuePlace] = {}
     ahead = dict.fromkeys(QUEUES, 0)
-    for submission_id, queue, lease, progress, delay in connection.execute(_IN_ORDER).all():
+    for _, _, _, submission_id, queue, lease, progress, delay in sorted(connection.execute(_QUEUED).all(), key=tuple):
         ahead[queue] += lease is None
         place = QueuePlace(0 if lease else ahead[queue], progress, delay)
         if submission_id not in found or place.position < found[submission_id].position:

@@ -24,6 +24,9 @@ from leaderboard.errors import NotFound
 from leaderboard.files import Upload
 from leaderboard.submissions import jobs
 
+_NEW_UPLOAD = insert(models.Upload).returning(models.Upload.id)
+_NEW_SUBMISSION = insert(models.Submission).returning(models.Submission.id)
+
 
 def packed(content: bytes) -> bytes:
     return zlib.compress(content, 1)
@@ -93,9 +96,8 @@ def store(change: Change, new: NewSubmission, team_id: int, charge: str) -> int:
     """Insert a submission together with its jobs, so that none is ever stored and then forgotten."""
     write = change.connection.execute
     if new.file and new.file.id is None:
-        upload = insert(models.Upload).values(name=new.file.name, content=new.file.content)
-        new.file.id = write(upload.returning(models.Upload.id)).scalar_one()
-    row = insert(models.Submission).values(
+        new.file.id = write(_NEW_UPLOAD, {"name": new.file.name, "content": new.file.content}).scalar_one()
+    row = dict(
         task=new.task,
         track=new.track,
         team_id=team_id,
@@ -110,11 +112,10 @@ def store(change: Change, new: NewSubmission, team_id: int, charge: str) -> int:
         **vars(new.about),
         **change.stamp,
     )
-    submission_id = write(row.returning(models.Submission.id)).scalar_one()
+    submission_id = write(_NEW_SUBMISSION, row).scalar_one()
     if given := new.predictions:
-        write(
-            insert(models.Prediction).values(submission_id=submission_id, gold_id=given.gold_id, content=given.content)
-        )
+        stored = {"submission_id": submission_id, "gold_id": given.gold_id, "content": given.content}
+        write(insert(models.Prediction), stored)
         active = change.before.gold(new.task)
         columns = change.before.rules.task(new.task).columns
         for gold in change.before.golds_since(new.task, new.submitted_at):

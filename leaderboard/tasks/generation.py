@@ -164,7 +164,7 @@ class Generation(TaskType):
         check_lengths(outputs, rows.sheet, self.limits)
         for warning in scoring.text_warnings(outputs):
             rows.note(warning, warning=True)
-        _warn_of_leftovers(rows, outputs[:: len(outputs) // 1000 + 1], "outputs")
+        _warn_of_leftovers(rows, outputs[:: len(outputs) // 200 + 1], "outputs")
         return outputs
 
     def pool(self, rows: Rows, columns: list[int], values: Sequence[Any], *, gold: bool) -> bool:

@@ -1,5 +1,6 @@
 """The app factory."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -60,9 +61,18 @@ def create_app(site: Site, *, owner_token: str | None = None) -> APIFlask:
     api.install(app)
     pages.install(app)
     access.install(app)
+    app.wsgi_app = _in_a_moment(app.wsgi_app, site)  # type: ignore[method-assign]
     app.after_request(_add_headers)
     app.after_request(replies.off_memory)
     return app
+
+
+def _in_a_moment(answer: Callable[..., Any], site: Site) -> Callable[..., Any]:
+    def answer_once(*request: Any) -> Any:
+        with site.database.moment():
+            return answer(*request)
+
+    return answer_once
 
 
 def _add_headers(response: Response) -> Response:

@@ -49,6 +49,7 @@ def install(app: Flask) -> None:
                 sender, share = _sender()
             g.turn = ExitStack()
             g.turn.enter_context(working.take(sender, share))
+            g.turn.enter_context(site().database.moment())  # the rules may have changed during the wait
 
     @app.teardown_request
     def end_turn(error: BaseException | None) -> None:

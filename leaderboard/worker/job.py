@@ -2,23 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Protocol
 
-from leaderboard.benchmarks import scorers
-from leaderboard.benchmarks.facts import GoldFact
-from leaderboard.benchmarks.gold import items_of, resampling_column
-from leaderboard.benchmarks.items import Items
-from leaderboard.benchmarks.rules import Column, Rules, Task
+from leaderboard.benchmarks.gold import items_of
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
 from leaderboard.errors import NotFound
 from leaderboard.scoring_process.parent import Crashed, JobLimits, PastLimit, Postponed, ScoringProcess
-from leaderboard.scoring_process.work import MetricFailed, Part, Split, Wanted, Work
+from leaderboard.scoring_process.work import Computed, MetricFailed
 from leaderboard.submissions import storage
 from leaderboard.worker import leases, results
 from leaderboard.worker.leases import Lease
+from leaderboard.worker.work import references_of, stored_work
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +23,8 @@ TRIES = 3
 MOST_LEASES = 20
 """A lease also ends when a worker dies for reasons of its own, so far more of them are allowed than crashes."""
 RENEWALS_PER_LEASE = 10
+BATCH_SECONDS = 2
+"""How long a result may wait for the rest of its batch, and a job for those before it."""
 RECORDING_TRIES = 60
 """A second apart, so that results outlast a restart of the database."""
 
@@ -38,41 +37,67 @@ class _Stopping(Exception):
     pass
 
 
-def work_for(name: str, items: Items, predictions: Sequence[Any], columns: Sequence[Column]) -> Work:
-    """Scores alone, with no samples."""
-    splits = [Split(split, None, [predictions[at] for at in places]) for split, places in items.positions.items()]
-    wanted = [Wanted(each.key, each.spec, each.language, each.metric_origin, each.labels) for each in columns]
-    return Work(name, wanted, splits, program=scorers.program_of(items))
+class _Batch:
+    """Jobs that were leased together. Their results are recorded together, which in a rush saves most of the cost."""
+
+    def __init__(self, site: Site, taken: Sequence[Lease], stopping: Flag) -> None:
+        self.site, self.stopping, self._began = site, stopping, time.monotonic()
+        self.waiting = list(taken)
+        self.scored: list[results.Scored] = []
+
+    def settle_if_old(self) -> None:
+        if time.monotonic() - self._began > BATCH_SECONDS:
+            self.settle()
+
+    def settle(self) -> None:
+        """Record what is scored, and put back what has not begun."""
+        scored, waiting, self.scored, self.waiting = self.scored, self.waiting, [], []
+        try:
+            held = self._record(scored) if scored else ()
+            outcomes = ["scored" if lease.job_id in held else "lease lost" for lease, _ in scored]
+        except NotFound:
+            outcomes = ["deleted"] * len(scored)
+        except Outage:
+            raise
+        except Exception as error:
+            outcomes = [_met_error(self.site, lease, error) for lease, _ in scored]
+        for (lease, _), outcome in zip(scored, outcomes, strict=True):
+            _log(lease, outcome)
+        for lease in waiting:
+            leases.release(self.site, lease, crashed=False)
+
+    def _record(self, scored: Sequence[results.Scored]) -> Collection[int]:
+        for _ in range(RECORDING_TRIES - 1):
+            with suppress(Outage):
+                return results.record_results(self.site, scored)
+            if self.stopping.is_set():
+                break
+            time.sleep(1)
+        return results.record_results(self.site, scored)
 
 
-def stored_work(
-    site: Site, rules: Rules, task: Task, gold: GoldFact, predictions: Sequence[Any], columns: Sequence[Column]
-) -> Work:
-    items, unit = items_of(site, task, gold), resampling_column(site, task, gold)
-    work = work_for(f"{site.caches.instance}/{gold.id}", items, predictions, columns)
+def run_next(
+    site: Site, process: ScoringProcess, stopping: Flag, overdue: type[Exception] = PastLimit, *, most: int = 1
+) -> bool:
+    """Run the next job of the process's queue, or under load up to `most`. False if there is none, or on stopping.
 
-    def sampled(split: Split) -> Split:
-        sliced = items.named_slices(split.name, rules.sliced(task.slug) if work.program else ())
-        parts = [
-            Part(members, gold.seed_for(split.name, name), items.groups(split.name, unit, members))
-            for name, members in sliced.items()
-        ]
-        return split._replace(seed=gold.seed_for(split.name), groups=items.groups(split.name, unit), slices=parts)
-
-    splits = list(map(sampled, work.splits))
-    return work._replace(splits=splits, resampled_by=unit)
+    `overdue` is raised at the time limit.
+    """
+    batch = _Batch(site, leases.take_some(site, process.queue_name, most), stopping)
+    ran = False
+    while batch.waiting and (ran := _run(batch, batch.waiting.pop(0), process, overdue)):
+        batch.settle_if_old()
+    batch.settle()
+    return ran
 
 
-def references_of(items: Items) -> Callable[[str], Sequence[Any]]:
-    return lambda split: [items.references[at] for at in items.positions[split]]
-
-
-def run_next(site: Site, process: ScoringProcess, stopping: Flag, overdue: type[Exception] = PastLimit) -> bool:
-    """Run the next job of the process's queue. False if there is none. `overdue` is raised at the time limit."""
-    if not (lease := leases.take(site, process.queue_name)):
-        return False
+def _run(batch: _Batch, lease: Lease, process: ScoringProcess, overdue: type[Exception]) -> bool:
+    site = batch.site
     try:
-        outcome = _score(site, lease, process, stopping)
+        if (computed := _score(batch, lease, process)) is not None:
+            batch.scored.append((lease, computed))
+            return True
+        outcome = "not comparable"
     except _Stopping:
         leases.release(site, lease, crashed=False)
         return False
@@ -93,11 +118,19 @@ def run_next(site: Site, process: ScoringProcess, stopping: Flag, overdue: type[
     except Crashed as crash:
         outcome = _crashed(site, lease, str(crash))
     except Exception as error:
-        log.exception("a job met an error of the worker's own")
-        outcome = _crashed(site, lease, f"the worker met an error of its own ({type(error).__name__})")
-    details = {"submission": lease.submission_id, "outcome": outcome, "seconds": round(lease.seconds, 3)}
-    log.info("job finished", extra={"fields": {"queue": process.queue_name, **details}})
+        outcome = _met_error(site, lease, error)
+    _log(lease, outcome)
     return True
+
+
+def _log(lease: Lease, outcome: str) -> None:
+    details = {"submission": lease.submission_id, "outcome": outcome, "seconds": round(lease.seconds, 3)}
+    log.info("job finished", extra={"fields": {"queue": lease.queue, **details}})
+
+
+def _met_error(site: Site, lease: Lease, error: Exception) -> str:
+    log.error("a job met an error of the worker's own", exc_info=error)
+    return _crashed(site, lease, f"the worker met an error of its own ({type(error).__name__})")
 
 
 def _crashed(site: Site, lease: Lease, cause: str) -> str:
@@ -108,7 +141,9 @@ def _crashed(site: Site, lease: Lease, cause: str) -> str:
     return "failed"
 
 
-def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: Flag) -> str:
+def _score(batch: _Batch, lease: Lease, process: ScoringProcess) -> list[Computed] | None:
+    """None if the submission cannot be scored on this gold."""
+    site = batch.site
     if lease.leases >= MOST_LEASES:
         raise MetricFailed(f"scoring was begun {MOST_LEASES} times and never finished; see the worker's log")
     today = site.today(lease.benchmark_id)
@@ -118,13 +153,14 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: Flag) ->
     if predictions is None:
         cause = f"not comparable: gold version {gold.version} has items that this file lacks"
         results.record_failure(site, lease, cause, comparable=False)
-        return "not comparable"
+        return None
     renewed = time.monotonic()
 
     def waiting(progress: float | None) -> None:
         nonlocal renewed
-        if stopping.is_set():
+        if batch.stopping.is_set():
             raise _Stopping
+        batch.settle_if_old()
         if time.monotonic() - renewed > leases.length().total_seconds() / RENEWALS_PER_LEASE:
             # A short outage is no reason to throw away an hour of a model's work.
             with suppress(Outage):
@@ -135,11 +171,4 @@ def _score(site: Site, lease: Lease, process: ScoringProcess, stopping: Flag) ->
     columns = [column for column in task.columns if column.key in lease.metrics]
     items = items_of(site, task, gold)
     work = stored_work(site, today.rules, task, gold, predictions, columns)
-    computed = process.compute(work, references_of(items), waiting)
-    for _ in range(RECORDING_TRIES - 1):
-        with suppress(Outage):
-            return results.record_results(site, lease, computed)
-        if stopping.is_set():
-            break
-        time.sleep(1)
-    return results.record_results(site, lease, computed)
+    return process.compute(work, references_of(items), waiting)

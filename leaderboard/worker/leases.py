@@ -5,6 +5,7 @@ import secrets
 import time
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from sqlalchemy import ColumnElement, func, or_, select, update
 
@@ -13,6 +14,9 @@ from leaderboard.db import locking
 from leaderboard.db.models import Job
 from leaderboard.settings import settings
 from leaderboard.submissions.jobs import SERVING_ORDER
+
+_BATCH_SHARE = 4
+"""A worker takes at most one in this many of the waiting jobs, so that other workers are not left idle."""
 
 
 def length() -> timedelta:
@@ -54,26 +58,25 @@ def waiting(site: Site, queue: str) -> int:
 
 
 def take(site: Site, queue: str) -> Lease | None:
+    return next(iter(take_some(site, queue, 1)), None)
+
+
+def take_some(site: Site, queue: str, most: int) -> list[Lease]:
+    """The next job and, while many wait, the untried ones of its benchmark that follow it: up to `most` in all."""
     with site.database.write([]) as connection:
         now, secret = site.clock(), secrets.token_hex(8)
-        first = select(Job).where(_free(queue, now)).order_by(*SERVING_ORDER).limit(1)
-        if (job := connection.execute(locking(connection, first, skip_locked=True)).first()) is None:
-            return None
-        taken = {"lease": secret, "leased_until": now + length(), "leases": job.leases + 1, "delay": None}
-        connection.execute(update(Job).where(Job.id == job.id).values(taken))
-    metrics = json.loads(job.metrics)
-    return Lease(
-        job.id,
-        secret,
-        job.benchmark_id,
-        job.submission_id,
-        job.gold_id,
-        metrics,
-        job.rescoring,
-        job.leases,
-        job.crashes,
-        queue,
-    )
+        looked_at = select(Job).where(_free(queue, now)).order_by(*SERVING_ORDER).limit(1 + (most - 1) * _BATCH_SHARE)
+        if not (waiting := connection.execute(locking(connection, looked_at, skip_locked=True)).all()):
+            return []
+        first, some = waiting[0], waiting[: 1 + (len(waiting) - 1) // _BATCH_SHARE]
+        jobs = list(takewhile(lambda job: job.benchmark_id == first.benchmark_id and not job.leases, some)) or [first]
+        taken = {"lease": secret, "leased_until": now + length(), "leases": Job.leases + 1, "delay": None}
+        connection.execute(update(Job).where(Job.id.in_([job.id for job in jobs])).values(taken))
+    copied = ("benchmark_id", "submission_id", "gold_id", "rescoring", "leases", "crashes", "queue")
+    return [
+        Lease(job.id, secret, metrics=json.loads(job.metrics), **{name: getattr(job, name) for name in copied})
+        for job in jobs
+    ]
 
 
 def renew(site: Site, lease: Lease, progress: float | None) -> bool:

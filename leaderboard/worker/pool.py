@@ -13,6 +13,8 @@ from leaderboard.worker.warm_up import Warmer
 
 log = logging.getLogger(__name__)
 
+BATCH_JOBS = 8
+
 
 def default_sizes() -> dict[str, int]:
     return {"fast": settings().workers, "slow": 1}
@@ -43,12 +45,13 @@ class Pool:
 
     def _run(self, process: ScoringProcess, woken: threading.Event) -> None:
         warms = self._lasting and process.queue_name == "fast"
+        most = BATCH_JOBS if process.queue_name == "fast" else 1
         warmer = Warmer(self._site, process, woken.is_set, self._stopping.is_set)
         try:
             while not self._stopping.is_set():
                 woken.clear()
                 try:
-                    busy = run_next(self._site, process, self._stopping) or (warms and warmer.step())
+                    busy = run_next(self._site, process, self._stopping, most=most) or (warms and warmer.step())
                 except Outage as outage:
                     log.error("the database is unavailable: %s", outage.cause)
                     busy = False

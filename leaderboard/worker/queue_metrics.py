@@ -1,7 +1,8 @@
 """What operators watch: the queues and how long jobs take. No figure here tells of a team, a benchmark or a score."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 from sqlalchemy import Connection, case, func, insert, select, update
@@ -15,12 +16,16 @@ _LONGER = 2**31 - 1
 _OUTCOMES = ("scored", "failed")
 
 
-def tally(connection: Connection, benchmark_id: int, queue: str, outcome: str, seconds: float) -> None:
-    within = next((bound for bound in _BOUNDS_MS if seconds * 1000 <= bound), _LONGER)
-    cell = {"benchmark_id": benchmark_id, "queue": queue, "outcome": outcome, "within_ms": within}
-    counted = update(Timing).filter_by(**cell).values(jobs=Timing.jobs + 1, seconds=Timing.seconds + seconds)
-    if not connection.execute(counted).rowcount:
-        connection.execute(insert(Timing).values(jobs=1, seconds=seconds, **cell))
+def tally(connection: Connection, benchmark_id: int, queue: str, outcome: str, durations: Sequence[float]) -> None:
+    def bucket(seconds: float) -> int:
+        return next((bound for bound in _BOUNDS_MS if seconds * 1000 <= bound), _LONGER)
+
+    for within, some in groupby(sorted(durations), bucket):
+        cell = {"benchmark_id": benchmark_id, "queue": queue, "outcome": outcome, "within_ms": within}
+        jobs, seconds = len(listed := list(some)), sum(listed)
+        counted = update(Timing).filter_by(**cell).values(jobs=Timing.jobs + jobs, seconds=Timing.seconds + seconds)
+        if not connection.execute(counted).rowcount:
+            connection.execute(insert(Timing).values(jobs=jobs, seconds=seconds, **cell))
 
 
 def metrics(site: Site) -> Iterator[Metric]:

@@ -1,11 +1,12 @@
 """Record a job's outcome exactly once, and switch a board when the rescoring that it waits for is done."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import delete, insert, select
 
 from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.items import SPLITS
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Evidence, Job, Result
@@ -15,49 +16,62 @@ from leaderboard.table_output import printable
 from leaderboard.worker import queue_metrics
 from leaderboard.worker.leases import Lease
 
+Scored = tuple[Lease, Sequence[Computed]]
 
-def _finish(change: Change, lease: Lease, outcome: str) -> Task | None:
-    """Delete the job and return its task, unless the lease ended and another worker now has it."""
-    if change.connection.execute(delete(Job).where(lease.held).returning(Job.id)).first() is None:
-        return None
-    queue_metrics.tally(change.connection, lease.benchmark_id, lease.queue, outcome, lease.seconds)
-    return change.before.rules.task(change.before.entry(lease.submission_id).fact.task)
+_NEW_RESULTS = insert(Result).returning(Result.id, Result.submission_id, Result.gold_id, Result.metric)
+# With RETURNING, SQLAlchemy sends all the rows in one statement.
+_NEW_EVIDENCE = insert(Evidence).returning(Evidence.result_id)
 
 
-def record_results(site: Site, lease: Lease, results: Sequence[Computed]) -> str:
-    """Returns the outcome, for the log."""
-    with site.change(lease.benchmark_id, "result") as change:
-        if not (task := _finish(change, lease, "scored")):
-            return "lease lost"
-        for computed in results:
-            earlier = change.before.results(lease.submission_id, lease.gold_id, computed.key)
-            if all(result.signature != computed.signature for result in earlier):
-                _insert(change, lease, computed)
-                _follow_signature(change, task, lease, computed)
-        switch_when_ready(change, task.slug)
-    return "scored"
+def _finish(change: Change, taken: Sequence[Lease], outcome: str) -> dict[int, Task]:
+    """Delete jobs that were leased together and give each one's task, except any that another worker now has."""
+    ours = delete(Job).where(Job.id.in_([lease.job_id for lease in taken]), Job.lease == taken[0].secret)
+    ids, today = set(change.connection.scalars(ours.returning(Job.id))), change.before
+    if held := [lease for lease in taken if lease.job_id in ids]:
+        queue_metrics.tally(change.connection, today.id, held[0].queue, outcome, [lease.seconds for lease in held])
+    return {lease.job_id: today.rules.task(today.entry(lease.submission_id).fact.task) for lease in held}
 
 
-def _insert(change: Change, lease: Lease, computed: Computed) -> None:
-    result = insert(Result).values(
-        submission_id=lease.submission_id,
-        gold_id=lease.gold_id,
-        metric=computed.key,
-        signature=computed.signature,
-        **{split: score.value for split, score in computed.splits.items()},
-        **change.stamp,
-    )
-    result_id = change.connection.execute(result.returning(Result.id)).scalar_one()
-    for split, score in computed.splits.items():
-        change.connection.execute(
-            insert(Evidence).values(
-                result_id=result_id,
-                split=split,
-                samples=score.samples,
-                statistics=score.statistics,
-                resampled_by=computed.resampled_by,
-            )
-        )
+def record_results(site: Site, scored: Sequence[Scored]) -> Collection[int]:
+    """Of jobs that were leased together, in one transaction. Returns the ids of those whose lease still held."""
+    with site.change(scored[0][0].benchmark_id, "result") as change:
+        tasks = _finish(change, [lease for lease, _ in scored], "scored")
+        new = {
+            (lease.submission_id, lease.gold_id, computed.key): (lease, computed)
+            for lease, results in scored
+            for computed in results
+            if lease.job_id in tasks and not _is_stored(change, lease, computed)
+        }
+        if new:
+            _insert(change, {key: computed for key, (_, computed) in new.items()})
+        for lease, computed in new.values():
+            _follow_signature(change, tasks[lease.job_id], lease, computed)
+        for slug in {task.slug for task in tasks.values()}:
+            switch_when_ready(change, slug)
+    return tasks.keys()
+
+
+def _is_stored(change: Change, lease: Lease, computed: Computed) -> bool:
+    earlier = change.before.results(lease.submission_id, lease.gold_id, computed.key)
+    return any(result.signature == computed.signature for result in earlier)
+
+
+def _insert(change: Change, results: Mapping[tuple[int, int, str], Computed]) -> None:
+    """`results` are by submission, gold version and metric."""
+    rows = [
+        {"submission_id": submission_id, "gold_id": gold_id, "metric": key, "signature": computed.signature}
+        | {split: computed.splits[split].value if split in computed.splits else None for split in SPLITS}
+        | change.stamp
+        for (submission_id, gold_id, key), computed in results.items()
+    ]
+    stored = {row[0]: results[row[1], row[2], row[3]] for row in change.connection.execute(_NEW_RESULTS, rows)}
+    evidence = [
+        {"result_id": result_id, "split": split, "resampled_by": computed.resampled_by}
+        | {"samples": score.samples, "statistics": score.statistics}
+        for result_id, computed in stored.items()
+        for split, score in computed.splits.items()
+    ]
+    change.connection.execute(_NEW_EVIDENCE, evidence).all()
 
 
 def _follow_signature(change: Change, task: Task, lease: Lease, computed: Computed) -> None:
@@ -88,7 +102,7 @@ def record_failure(site: Site, lease: Lease, cause: str, *, comparable: bool = T
     """A failed upload leaves the board and costs no quota. Failed rescoring leaves the submission's other results."""
     cause, detail = (printable(each.encode(errors="replace").decode())[:2000] for each in (cause, detail))
     with site.change(lease.benchmark_id, "failure") as change:
-        if not (task := _finish(change, lease, "failed")):
+        if not (task := _finish(change, [lease], "failed").get(lease.job_id)):
             return
         if detail:
             change.event("fault", detail, of=lease.submission_id)

@@ -13,7 +13,7 @@ from leaderboard.db.models import Gold
 from leaderboard.errors import NotFound
 from leaderboard.scoring_process.parent import Crashed, ScoringProcess
 from leaderboard.scoring_process.work import MetricFailed
-from leaderboard.worker.job import references_of, stored_work
+from leaderboard.worker.work import references_of, stored_work
 
 log = logging.getLogger(__name__)
 

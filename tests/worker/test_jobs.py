@@ -1,5 +1,6 @@
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import delete, select
@@ -118,7 +119,8 @@ def test_a_dead_workers_job_is_taken_up_within_a_minute_and_recorded_once(odd):
     assert not site.step()
     site.clock.advance(seconds=10)
     assert site.step()
-    results.record_results(site.site, lost, [Computed("obedient", "late", {"public": SplitScore(0.0, b"", b"")})])
+    late = Computed("obedient", "late", {"public": SplitScore(0.0, b"", b"")})
+    results.record_results(site.site, [(lost, [late])])
     results.record_failure(site.site, lost, "too late")
     assert rows(site, Result.submission_id, Result.public) == [(submission, 1.0)]
     assert state(site, submission) == ("scored", None)
@@ -245,3 +247,30 @@ def test_a_process_that_cannot_start_says_why_on_the_submission_and_fails_nothin
     site.clock.advance(minutes=1)
     site.drain()
     assert state(site, submission) == ("scored", None)
+
+
+def test_under_load_results_are_recorded_together_and_a_bad_job_costs_no_other(odd, tmp_path):
+    site = odd()
+    sent = [send(site, order, f"run {at}") for at, order in enumerate(["one", "raise", f"crash {tmp_path}/n", "one"])]
+    for at in range(12):
+        send(site, "one", f"later {at}")
+    assert job.run_next(site.site, site.processes["fast"], threading.Event(), most=8)
+    assert [state(site, each)[0] for each in sent] == ["scored", "failed", "queued", "scored"]
+    site.drain()
+    assert len(site.ranks()) == 14
+    assert len(rows(site, Result.id)) == 14
+
+
+@on_one_database
+def test_a_job_that_hangs_holds_up_none_of_its_batch(odd, monkeypatch):
+    site, stopping = odd(), threading.Event()
+    monkeypatch.setattr(job, "BATCH_SECONDS", 0.5)
+    site.submit(RIGHT, "warm-up")
+    sent = [send(site, order, f"run {at}") for at, order in enumerate(["one", "hang", *["one"] * 10])]
+    with ThreadPoolExecutor() as pool:
+        pool.submit(job.run_next, site.site, site.processes["fast"], stopping, most=8)
+        try:
+            wait_for(lambda: state(site, sent[0])[0] == "scored", "the first result")
+            wait_for(lambda: state(site, sent[2])[0] == "queued", "the third job to be put back")
+        finally:
+            stopping.set()
