@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from leaderboard.formats.arrow import ArrowTexts, matching
+from leaderboard.formats.arrow import ArrowTexts, are_plain, matching
 from leaderboard.formats.normalise import number, trim, unambiguous
 
 UNKNOWN = -1
@@ -36,9 +36,7 @@ class IdIndex:
         strings = list(values)
         trimmed = [trim(strings[row]) for row in misses.tolist()]
         found = self._exactly(trimmed)
-        positions[misses] = np.where(
-            found == UNKNOWN, self._exactly([self._respelled.get(key, key) or "" for key in map(_key, trimmed)]), found
-        )
+        positions[misses] = np.where(found == UNKNOWN, self._exactly(list(map(self._meant, trimmed))), found)
         respelled = misses[positions[misses] >= 0]
         return positions, int(respelled[0]) if len(respelled) else None
 
@@ -49,6 +47,15 @@ class IdIndex:
         """Each value in the task's own spelling, if it is one of the ids."""
         found = zip(values, self.find_all(values)[0].tolist(), strict=True)
         return [value if at < 0 else self._ids[at] for value, at in found]
+
+    def _meant(self, value: str) -> str:
+        """The id that a value is another spelling of, if there is just one. Of plain ids, only numbers have several."""
+        key = _key(value)
+        return key if self._are_plain and number(key) is None else self._respelled.get(key, key) or ""
+
+    @cached_property
+    def _are_plain(self) -> bool:
+        return are_plain(self._ids) and are_plain(list(self._dropped))
 
     def _exactly(self, values: Sequence[str]) -> NDArray[np.intp]:
         if isinstance(self._ids, ArrowTexts) and not self._dropped:

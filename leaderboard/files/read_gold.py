@@ -12,7 +12,7 @@ from leaderboard.files.columns import declared_columns, free_columns, gold_id_co
 from leaderboard.files.model import Gold, TaskType
 from leaderboard.formats import is_named_as_table, one_sheet, read_sheets
 from leaderboard.formats.archives import unpack
-from leaderboard.formats.arrow import are_distinct, matching
+from leaderboard.formats.arrow import are_distinct, are_plain, matching
 from leaderboard.formats.cells import Unusable, as_text, texts
 from leaderboard.formats.headers import LABEL_NAME, TEXT_NAME, Hints, Role, header_strength, is_total, looks_like_ids
 from leaderboard.formats.limits import Limits
@@ -208,7 +208,7 @@ def _note_choice(sheet: Sheet, ids: int | None, found: list[int], free: list[int
 def _without_asides(sheet: Sheet, ids: int) -> Sheet:
     names = texts(sheet.columns[ids])
     header = sheet.header[ids] if sheet.header else None
-    if ids == 0 and matching(names, f"^# |^{re.escape(header or '# ')}$"):
+    if ids == 0 and ((header and header in names) or (not are_plain(names) and matching(names, "^# "))):
         top = tuple(sheet.header or ())
         cells = enumerate(zip(*sheet.columns, strict=True))
         rows = [at for at, row in cells if row != top and not as_text(row[0]).startswith("# ")]
@@ -298,7 +298,7 @@ def _ids(sheet: Sheet, column: int, limits: Limits, problems: Problems) -> Seque
     if ids[0].endswith(".0") and all(re.fullmatch(r"\d+\.0", one) for one in ids):
         sheet.notes.append(f"read ids such as {quote(ids[0])} as whole numbers")
         return [one.removesuffix(".0") for one in ids]
-    if not matching(ids, "[^!-~]|^$|^.{100}"):
+    if are_plain(ids):
         return ids
     check_lengths(ids, sheet, limits)
     ids = list(map(trim, ids))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from leaderboard.formats.arrow import matching
+from leaderboard.formats.arrow import are_plain, matching
 from leaderboard.formats.cells import Cell, as_text, follow, paths, texts
 from leaderboard.formats.headers import Role, plain, role
 from leaderboard.formats.limits import Limits
@@ -112,7 +112,7 @@ class Sheet:
             header = self.header and [self.header[at] for at in kept]
             sheet = replace(self, header=header, columns=[self.columns[at] for at in kept])
             sheet = sheet.noting(f"ignored {count(len(self.columns) - len(kept), 'empty column')}")
-        if len(sheet.columns) < 2 or not matching(texts(sheet.columns[0]), r"^\s*$"):
+        if len(sheet.columns) < 2 or are_plain(first := texts(sheet.columns[0])) or not matching(first, r"^\s*$"):
             return sheet
         cells = enumerate(zip(*sheet.columns, strict=True))
         rows = [at for at, row in cells if any(as_text(cell).strip() for cell in row)]

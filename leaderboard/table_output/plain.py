@@ -5,14 +5,14 @@ import io
 import re
 from collections.abc import Callable
 
-from tabulate import tabulate
-
 from leaderboard.table_output.model import Cell, Number, OutputTable, numeric_columns, printable, shown
 
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def _aligned(table: OutputTable, style: str, show: Callable[[Cell], str]) -> str:
+    from tabulate import tabulate  # slow to import, and JSON and CSV do without
+
     return tabulate(
         [[show(cell) for cell in row] for row in table.rows],
         headers=[show(name) for name in table.columns],
