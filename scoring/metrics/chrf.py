@@ -22,6 +22,8 @@ _BLOCK_CHARACTERS = 2**16
 """Arrays of about this size stay in the processor's cache."""
 _EPSILON = 1e-16
 _PUNCTUATION = frozenset(string.punctuation)
+_Streams = tuple[list[str], ...]
+"""Every item's first reference, every item's second, and so on."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,12 @@ class _Block:
     words: tuple[Vocabulary, NgramIndex] | None
 
     def counts(self, texts: list[str]) -> Ints:
-        """(references, orders * 3)."""
+        """(indexed texts, orders, 3): the n-grams of the item's text, of the indexed one, and of both."""
         parts = [_counts(self.characters, self.alphabet.symbols(texts))]
         if self.words:
             vocabulary, ngrams = self.words
             parts.append(_counts(ngrams, vocabulary.symbols(Tokens.of(map(_words, texts)))))
-        return np.concatenate(parts, axis=1).reshape(len(parts[0]), -1)
+        return np.concatenate(parts, axis=1)
 
 
 class Chrf(TextMetric):
@@ -73,11 +75,31 @@ class Chrf(TextMetric):
         alphabet = Alphabet(texts)
         return _Block(items, alphabet, NgramIndex(alphabet.references, counts, _CHARACTER_ORDER), words)
 
-    def measure(self, index: list[_Block], predictions: list[str], progress: Progress) -> Array:
-        texts = self._cased(predictions)
-        counts = np.concatenate([block.counts(texts[block.items]) for block in index])
-        references = np.concatenate([block.characters.counts for block in index])
+    def index_once(self, references: References) -> list[_Block] | _Streams:
+        """Matching is mutual, so with several references for each item it is less work to index the predictions."""
+        is_even = len(set(map(len, references))) == 1 and len(references[0]) > 1
+        return tuple(map(list, zip(*references, strict=True))) if is_even else self.index(references)
+
+    def measure(self, index: list[_Block] | _Streams, predictions: list[str], progress: Progress) -> Array:
+        if isinstance(index, tuple):
+            blocks = self.index([(text,) for text in predictions])
+            by_stream = np.stack([self._matched(blocks, stream) for stream in index], axis=1)
+            counts, references = (
+                by_stream.reshape(-1, *by_stream.shape[2:])[:, :, [1, 0, 2]],
+                np.full(len(predictions), len(index)),
+            )
+        else:
+            counts, references = (
+                self._matched(index, predictions),
+                np.concatenate([block.characters.counts for block in index]),
+            )
+        # Predicted n-grams of an order that the reference is too short for do not count.
+        counts[:, :, 0] *= counts[:, :, 1] > 0
+        counts = counts.reshape(len(counts), -1)
         return counts[first_largest(self._f_score(counts), references)]
+
+    def _matched(self, blocks: list[_Block], texts: list[str]) -> Ints:
+        return np.concatenate([block.counts(self._cased(texts[block.items])) for block in blocks])
 
     def combine(self, sums: Floats, items: Floats) -> Floats:
         return self._f_score(sums)
@@ -109,12 +131,10 @@ def _mean_rates(counts: Array) -> tuple[Floats, Floats]:
     return divide(precision, orders), divide(recall, orders)
 
 
-def _counts(ngrams: NgramIndex, predictions: Symbols) -> Ints:
-    """(references, orders, 3). Predicted n-grams of an order that the reference is too short for do not count."""
+def _counts(ngrams: NgramIndex, texts: Symbols) -> Ints:
     order = len(ngrams.levels)
-    reference = ngrams.references.ngram_totals(order)
-    predicted = predictions.ngram_totals(order)[ngrams.item_of_reference] * (reference > 0)
-    return np.stack([predicted, reference, ngrams.matches(predictions)], axis=2)
+    totals = texts.ngram_totals(order)[ngrams.item_of_reference], ngrams.references.ngram_totals(order)
+    return np.stack([*totals, ngrams.matches(texts)], axis=2)
 
 
 def _words(text: str) -> list[str]:

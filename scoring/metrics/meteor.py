@@ -104,6 +104,14 @@ class _Index:
     stems: _Forms
     lengths: Ints  # (references,)
     counts: Ints  # (items,)
+    synonyms: dict[str, list[int]]
+    """Of some stems, looked up beforehand."""
+
+    def synonyms_of(self, stem: str) -> list[int]:
+        """The codes of those that any reference has."""
+        if (known := self.synonyms.get(stem)) is not None:
+            return known
+        return list(map(self.stems.codes.__getitem__, self.stems.codes.keys() & wordnet.synonyms(stem)))
 
 
 class Meteor(StagedMetric):
@@ -120,12 +128,17 @@ class Meteor(StagedMetric):
     )
 
     def index(self, references: References) -> _Index:
+        index = self.index_once(references)
         if "synonym" in self.stages:
-            wordnet.table()  # now, so that the first system does not wait for it
+            # Most of a system's words are also some reference's.
+            index.synonyms.update({stem: index.synonyms_of(stem) for stem in index.stems.codes})
+        return index
+
+    def index_once(self, references: References) -> _Index:
         tokens = self.tokens(flatten(references))
         words = [word.lower() for word in tokens.words]
         exact, stems = _Forms.of(words, tokens), _Forms.of(list(map(self.stem(), words)), tokens)
-        return _Index(exact, stems, tokens.lengths, lengths_of(references))
+        return _Index(exact, stems, tokens.lengths, lengths_of(references), {})
 
     def measure(self, index: _Index, predictions: list[str], progress: Progress) -> Array:
         tokens = self.tokens(predictions)
@@ -141,7 +154,7 @@ class Meteor(StagedMetric):
             alignment.match_equal(index.stems, index.stems.number(stems).take(word))
         if "synonym" in self.stages:
             # NLTK hands this stage the stems, so it misses large/big; the numbers that people report include that.
-            alignment.match_synonyms(index.stems, stems, word)
+            alignment.match_synonyms(index, stems, word)
         counts = np.column_stack([*alignment.matches_and_chunks(), lengths, index.lengths])
         scores = meteor_formula(counts, self.settings["alpha"], self.settings["beta"], self.settings["gamma"])
         return np.maximum.reduceat(scores, starts_of(index.counts))
@@ -170,18 +183,17 @@ class _Alignment:
         matched = np.flatnonzero((partner >= 0) & (theirs.take(partner, mode="clip") == ours))
         self._link(slots.take(order.take(matched)), positions.take(partner.take(matched)))
 
-    def match_synonyms(self, forms: _Forms, words: list[str], word: Ints) -> None:
-        theirs, positions = self._free_words(forms)
+    def match_synonyms(self, index: _Index, words: list[str], word: Ints) -> None:
+        theirs, positions = self._free_words(index.stems)
         if not len(theirs):
             return
         slots = np.flatnonzero(self._links < 0)
         needed, which = np.unique(word.take(slots), return_inverse=True)
-        related = [wordnet.synonyms(words[code]) for code in needed.tolist()]
-        codes = forms.number(list(chain.from_iterable(related)))
-        sizes = row_sums(codes >= 0, lengths_of(related))  # (needed,): synonyms that any reference has
+        related = [index.synonyms_of(words[code]) for code in needed.tolist()]
+        codes, sizes = np.fromiter(chain.from_iterable(related), np.int64), lengths_of(related)
         slot = np.repeat(slots, sizes[which])  # (candidates,)
-        ours = self._pair.take(slot) * len(forms.codes)
-        ours += codes[codes >= 0].take(spans(starts_of(sizes)[which], sizes[which]))
+        ours = self._pair.take(slot) * len(index.stems.codes)
+        ours += codes.take(spans(starts_of(sizes)[which], sizes[which]))
         last = np.searchsorted(theirs, ours, side="right") - 1
         present = np.flatnonzero(theirs.take(last) == ours)
         slot, last = slot.take(present), last.take(present)

@@ -10,7 +10,7 @@ from itertools import count, repeat
 
 import numpy as np
 
-from scoring.arrays import Ints, lengths_of, owners_of, run_starts, spans, stable_sort, starts_of
+from scoring.arrays import Ints, lengths_of, owners_of, row_sums, run_starts, spans, stable_sort, starts_of
 from scoring.text.tokenizers import is_space
 from scoring.text.tokens import Tokens, code_points
 
@@ -180,11 +180,14 @@ class NgramIndex:
 
     def matches(self, predictions: Symbols) -> Ints:
         """(references, order): n-grams that each reference shares with its item's prediction."""
-        size = len(self.item_of_reference)
-        columns = [
-            np.bincount(level.entry_reference, np.minimum(seen.take(level.entry_gram), level.entry_count), size)
-            for level, seen in self.occurrences(predictions)
-        ]
+        size, columns = len(self.item_of_reference), []
+        for level, seen in self.occurrences(predictions):
+            if size == len(self.counts):  # with one reference for each item, the entries are the n-grams
+                sizes = np.diff(np.searchsorted(level.entry_reference, np.arange(size + 1)))
+                columns.append(row_sums(np.minimum(seen, level.entry_count), sizes))
+            else:
+                shared = np.minimum(seen.take(level.entry_gram), level.entry_count)
+                columns.append(np.bincount(level.entry_reference, shared, size))
         return np.column_stack(columns).astype(np.int64)
 
 

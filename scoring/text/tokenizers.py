@@ -38,7 +38,15 @@ _LAST_SPACE = 0x3000
 
 
 def is_space(points: Array) -> Bools:
-    return np.equal(_kinds(chinese=False).take(points, mode="clip"), _SPACE)
+    return np.equal(_kind_of(points, _kinds(chinese=False)), _SPACE)
+
+
+def _kind_of(points: Array, kinds: Array) -> Array:
+    """`kinds.take(points)`. For Latin-1, translating bytes is several times as fast."""
+    kind = np.frombuffer(bytearray(points.astype(np.uint8)).translate(kinds[:256].tobytes()), np.uint8)
+    wide = np.flatnonzero(points > 0xFF)
+    kind[wide] = kinds.take(points.take(wide), mode="clip")
+    return kind
 
 
 def _13a(texts: Sequence[str]) -> Tokens:
@@ -79,7 +87,7 @@ def _split(texts: Sequence[str], kinds: Array, between: int) -> Tokens:
     """As in mteval-v13a: symbols stand alone, as do stops and commas outside numbers and hyphens after digits."""
     points = code_points(f" {' '.join(texts)} ")  # (characters,)
     gaps = np.concatenate([[0], np.cumsum(lengths_of(texts) + 1)])  # (texts + 1,): the spaces added above
-    kind = kinds.take(points, mode="clip")
+    kind = _kind_of(points, kinds)
     kind[gaps] = between
     alone = kind == _ALONE
 

@@ -36,14 +36,18 @@ class Tokens:
     def cut_from(points: Array, starts: Ints, ends: Ints, lengths: Ints) -> "Tokens":
         """The tokens `points[start:end]`, making a Python string only for those not seen to repeat another."""
         twin = _twins(points, starts, ends)
-        own = np.flatnonzero(twin == np.arange(len(twin)))
-        sizes = ends.take(own) - starts.take(own) + 1
-        spaced = points.take(spans(starts.take(own), sizes))  # each token, and the character after it
+        own, unsure = np.flatnonzero(twin == np.arange(len(twin))), np.flatnonzero(twin < 0)
+        spelled = np.concatenate([own, unsure])
+        sizes = ends.take(spelled) - starts.take(spelled) + 1
+        spaced = points.take(spans(starts.take(spelled), sizes))  # each token, and the character after it
         spaced[np.cumsum(sizes) - 1] = ord(" ")
-        words, own_codes = encode(spaced.tobytes().decode(_ENCODING, "surrogatepass").split(" ")[:-1])
+        words = spaced.tobytes().decode(_ENCODING, "surrogatepass").split(" ")[:-1]
+        words[len(own) :], unsure_codes = encode(words[len(own) :])
         codes = np.empty(len(twin), np.int64)
-        codes[own] = own_codes
-        return Tokens(words, codes.take(twin), lengths)
+        codes[own] = np.arange(len(own))
+        codes = codes.take(twin)
+        codes[unsure] = unsure_codes + len(own)
+        return Tokens(words, codes, lengths)
 
     def rows(self, spellings: list[str] | None = None) -> list[list[str]]:
         """Each text's words, or with `spellings` what stands there for each of `words`."""
@@ -53,26 +57,27 @@ class Tokens:
 
 
 def _twins(points: Array, starts: Ints, ends: Ints) -> Ints:
-    """(tokens,): a token that is surely equal to each and is its own twin; failing that, the token itself.
+    """(tokens,): equal tokens get the same answer, which is one of them or else -1.
 
     Eight Latin-1 characters fit one integer, and equal integers meet in a hash table.
     """
-    twins, sizes = np.arange(len(starts)), ends - starts
+    twins, sizes = np.full(len(starts), -1), ends - starts
     narrow = np.zeros(len(points) + 24, np.uint8)
     narrow[:-24] = points
     eight_bytes_at = np.ndarray(len(points) + 16, "<u8", narrow, strides=(1,))
     if len(sizes):
-        sizes[np.searchsorted(starts, np.flatnonzero(points >= 0xFF), side="right") - 1] = 25
+        wide = np.flatnonzero(points >= 0xFF)
+        holders = np.searchsorted(starts, wide, side="right") - 1
+        sizes[holders[(holders >= 0) & (wide < ends.take(holders))]] = 25
     for integers, fits in ((1, sizes <= 8), (3, (sizes > 8) & (sizes <= 24))):
         some = np.flatnonzero(fits)
         at, left = starts.take(some), sizes.take(some)
         parts = [eight_bytes_at[at + 8 * n] | _FILLER.take(left - 8 * n, mode="clip") for n in range(integers)]
         bits = min(len(some).bit_length() + 2, 18)
-        slots = (reduce(lambda mixed, part: mixed * _GOLDEN + part, parts) * _GOLDEN >> np.uint64(64 - bits)).view(
-            np.int64
-        )
+        hashes = reduce(lambda mixed, part: mixed * _GOLDEN + part, parts) * _GOLDEN
+        slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
         table = np.empty(1 << bits, np.int32)
         table[slots] = np.arange(len(some), dtype=np.int32)
         other = table.take(slots)
-        twins[some] = np.where(reduce(and_, (part.take(other) == part for part in parts)), some.take(other), some)
+        twins[some] = np.where(reduce(and_, (part.take(other) == part for part in parts)), some.take(other), -1)
     return twins

@@ -31,6 +31,8 @@ def test_bleu_equals_sacrebleu(seed):
 def test_chrf_equals_sacrebleu(seed, monkeypatch):
     monkeypatch.setattr("scoring.metrics.chrf._BLOCK_CHARACTERS", 2 ** (seed % 17))
     predictions, references = generated.corpus(seed)
+    if seed % 3 == 0:  # as many references for every item, which are scored another way
+        references = [(each * 2)[:2] for each in references]
     rng = random.Random(seed)
     options = {
         "word_order": rng.randint(0, 2),
@@ -40,9 +42,9 @@ def test_chrf_equals_sacrebleu(seed, monkeypatch):
     }
     spec = "chrf:" + ",".join(f"{name}={value}" for name, value in options.items())
     expected = CHRF(**options).corpus_score(predictions, oracles.streams(references)).score
-    assert scoring.score(spec, predictions=predictions, references=references).value == pytest.approx(
-        expected, abs=1e-9
-    )
+    score = scoring.score(spec, predictions=predictions, references=references)
+    assert score.value == pytest.approx(expected, abs=1e-9)
+    assert scoring.prepare(spec, references=references).score(predictions) == score
 
 
 @pytest.mark.parametrize(("spec", "oracle"), [("bleu", BLEU(effective_order=True)), ("chrf", CHRF())])
