@@ -79,7 +79,9 @@ def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits)
     ):
         return None
     numbered = _top_rows(top, separator)
-    rows = [row[: limits.columns + 1] for _, row in numbered]
+    # Between spaces, a text's words would each be weighed as a column's name.
+    widest = 50 if separator == " " and hints.free_text else limits.columns + 1
+    rows = [row[:widest] for _, row in numbered]
     header_at, start = find_start(rows, hints)
     header = None if header_at is None else [_column_name(cell) for cell in rows[header_at]]
     data = [row for row in rows[start:] if "".join(row).strip() and not (len(row) == 1 and is_comment(row[0]))]

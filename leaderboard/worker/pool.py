@@ -27,6 +27,8 @@ class Pool:
         # An idle thread looks this often for jobs that nobody announced: ended leases, or another process's work.
         self._sweep_seconds = settings().sweep_seconds
         self._stopping = threading.Event()
+        self._idle: set[threading.Event] = set()
+        self._choosing = threading.Lock()
         self._slots = [
             (ScoringProcess(queue), threading.Event())
             for queue, size in (default_sizes() if sizes is None else sizes).items()
@@ -39,8 +41,10 @@ class Pool:
             thread.start()
 
     def wake(self, queue: str) -> None:
-        for process, woken in self._slots:
-            if process.queue_name == queue:
+        """The first idle thread, whose process has the warmest caches. If none is idle, any may be about to be."""
+        with self._choosing:
+            flags = [woken for process, woken in self._slots if process.queue_name == queue]
+            for woken in [each for each in flags if each in self._idle and not each.is_set()][:1] or flags:
                 woken.set()
 
     def _run(self, process: ScoringProcess, woken: threading.Event) -> None:
@@ -59,7 +63,9 @@ class Pool:
                     log.exception("a job could not be run")
                     busy = False
                 if not busy and not self._stopping.is_set():
+                    self._idle.add(woken)
                     woken.wait(self._sweep_seconds)
+                    self._idle.remove(woken)
         finally:
             process.stop()
 
