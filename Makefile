@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint bench wheel-check lock
+.PHONY: demo test test-lowest lint bench wheel-check lock
 
 demo: .venv/installed
 	$(BIN)/leaderboard demo $(ARGS)
@@ -10,6 +10,14 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q leaderboard scoring
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+# The same tests in an environment of their own, with each dependency at the lowest version that is allowed.
+EXTRAS ?= dev,cluster
+test-lowest: | $(BIN)/python
+	$(BIN)/python -m venv --clear .venv/lowest
+	$(BIN)/python scripts/lowest.py > .venv/lowest/constraints.txt
+	.venv/lowest/bin/python -m pip install --quiet --constraint .venv/lowest/constraints.txt --editable '.[$(EXTRAS)]'
+	.venv/lowest/bin/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

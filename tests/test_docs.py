@@ -9,8 +9,10 @@ import sysconfig
 import click
 import pytest
 
+from leaderboard import tasks
 from leaderboard.benchmarks import definition
 from leaderboard.cli import main
+from leaderboard.settings import Settings
 from tests.commands import Commands, serving
 from tests.harness import GOLD, lines, wrong_on
 from tests.prerequisites import ROOT, program
@@ -39,6 +41,9 @@ def test_every_command_and_key_is_documented():
     assert [name for name in commands(main) if f"`{name}" not in page("commands.md")] == []
     keys = {*definition.Definition.model_fields, *definition.TaskDefinition.model_fields} - {"tasks"}
     assert [key for key in keys if f"`{key}`" not in page("benchmarks.md")] == []
+    assert [name for name in tasks.TYPES if f"`{name}`" not in page("tasks.md")] == []
+    manual = "".join(page(path.name) for path in (ROOT / "docs").glob("*.md"))
+    assert [name for name in map(str.upper, vars(Settings())) if not re.search(f"[`_]{name}[`=]", manual)] == []
 
 
 @pytest.mark.parametrize(
@@ -79,13 +84,26 @@ def test_the_examples_make_a_campaign(tmp_path):
         assert {row["metric"]: row["best"] for row in best} == {"f1_macro": 1, "f1_micro": 1, "human": 4.1}
 
 
-def test_the_readmes_commands_run(tmp_path):
-    (tmp_path / "topics").mkdir()
-    (tmp_path / "runs").mkdir()
-    for name, labels in {"topics/gold.csv": GOLD, "runs/svm.csv": wrong_on(2), "runs/cnn.csv": wrong_on(1)}.items():
-        write_labels(tmp_path / name, labels)
-    (tmp_path / "topics" / "benchmark.toml").write_text(example("../README.md", "toml"))
-    script = re.search(r"```sh\n(leaderboard .*?)leaderboard serve\n", page("../README.md"), re.DOTALL)[1]
+def run_script(folder, name, script):
+    """In a folder with the page's benchmark, its gold and two runs. Returns what the script prints."""
+    (folder / "topics").mkdir()
+    (folder / "runs").mkdir()
+    for path, labels in {"topics/gold.csv": GOLD, "runs/svm.csv": wrong_on(2), "runs/cnn.csv": wrong_on(1)}.items():
+        write_labels(folder / path, labels)
+    (folder / "topics" / "benchmark.toml").write_text(example(name, "toml"))
     settings = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
-    ran = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=settings, check=True, capture_output=True, text=True)
-    assert len(re.findall(r"cnn.*0\.9000", ran.stdout)) == 3  # from submit, board and score
+    return subprocess.check_output(["sh", "-ec", script], cwd=folder, env=settings, stdin=subprocess.DEVNULL, text=True)
+
+
+def test_the_readmes_commands_run(tmp_path):
+    script = re.search(r"```sh\n(leaderboard .*?)leaderboard serve\n", page("../README.md"), re.DOTALL)[1]
+    printed = run_script(tmp_path, "../README.md", script)
+    assert len(re.findall(r"cnn.*0\.9000", printed)) == 3  # from submit, board and score
+
+
+def test_the_walk_through_ends_in_a_revealed_board(tmp_path):
+    script = "".join(re.findall(r"```sh\n(.*?)```", page("walk-through.md"), re.DOTALL))
+    with serving(tmp_path / "leaderboard-data"):
+        run_script(tmp_path, "walk-through.md", script)
+    assert "private" in (tmp_path / "results.tex").read_text()
+    assert re.findall("Ants|Bees", (tmp_path / "teams.csv").read_text()) in (["Ants", "Bees"], ["Bees", "Ants"])

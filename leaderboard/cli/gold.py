@@ -11,7 +11,7 @@ from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
-from leaderboard.client import given
+from leaderboard.client.connection import given
 from leaderboard.standings import reply_tables
 from leaderboard.table_output import OutputTable
 

@@ -5,7 +5,7 @@ import click
 from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option
-from leaderboard.client import given
+from leaderboard.client.connection import given
 from leaderboard.table_output import OutputTable
 
 

@@ -1,7 +1,7 @@
 """A client of a site's HTTP API. It loads neither Flask nor SQLAlchemy."""
 
 from leaderboard.client.client import Client
-from leaderboard.client.connection import Refusal, given
+from leaderboard.client.connection import Refusal
 from leaderboard.client.replies import Board, BoardRow, Comparison, History, Point, Problem, Rows, Submission
 
 __all__ = [
@@ -15,5 +15,4 @@ __all__ = [
     "Refusal",
     "Rows",
     "Submission",
-    "given",
 ]

@@ -185,7 +185,7 @@ def _options(task_type: tasks.TaskType) -> dict[str, Any]:
 def _note_choice(sheet: Sheet, ids: int | None, found: list[int], free: list[int], task_type: tasks.TaskType) -> None:
     """Say what a guess passed over, and warn if that looks like gold or like ids."""
     names, chosen = sheet.plain_names, listing(list(map(sheet.name, found)))
-    others = [at for at in free if at not in found]
+    others = [at for at in free if at not in found and names[at] not in task_type.source_names]
     # Beside a column that is plainly called the gold, "category" or "topic" is a slice.
     is_plain = sheet.roles[found[0]] is Role.GOLD or names[found[0]] in ("label", "labels")
     label_name = re.compile("label") if is_plain else LABEL_NAME

@@ -41,8 +41,13 @@ def plots(report: Any) -> list[Plot]:
         return Axis.spanning(title, [0, 1])
 
     styled = [(each, f"series-{at}" * bool(at)) for at, each in enumerate(getattr(report, "curves", ()))]
-    roc = [diagonal(axis(""), "Chance"), *(Line(each["roc"], style, each["label"]) for each, style in styled)]
-    calibrated = [Line([point[:2] for point in each["calibration"]], style, each["label"]) for each, style in styled]
+    roc = [
+        diagonal(axis(""), "Chance"),
+        *(Line(each["roc"], style, f"Class {each['label']}") for each, style in styled),
+    ]
+    calibrated = [
+        Line([point[:2] for point in each["calibration"]], style, f"Class {each['label']}") for each, style in styled
+    ]
     dots = [
         Dot(x, y, f"{each['label']}: {items:,} items at about {x:.2f}, of which {y:.0%} have it", style)
         for each, style in styled

@@ -11,7 +11,7 @@ import click
 from click.testing import CliRunner
 
 import scoring
-from leaderboard import files
+from leaderboard import client, files
 from leaderboard.benchmarks import definition
 from leaderboard.benchmarks.site import Site
 from leaderboard.cli import main
@@ -79,8 +79,9 @@ def _python(module):
             yield from _parameters(full, value)
         elif inspect.isclass(value):
             ours = [each for each in value.__mro__ if each.__module__.startswith(("scoring", "leaderboard"))]
+            yield from (f"python {full}.{field}" for field in getattr(value, "model_fields", ()))
             for member in {member for each in ours for member in vars(each)}:
-                if member == "__init__" or not member.startswith("_"):
+                if member == "__init__" or not member.startswith(("_", "model_")):
                     yield f"python {full}.{member}"
                     if inspect.isfunction(found := getattr(value, member)) or inspect.ismethod(found):
                         yield from _parameters(f"{full}.{member}", found)
@@ -103,6 +104,6 @@ def interface():
     found += [f"sql {table}.{column}" for table, columns in sql_tables.COLUMNS.items() for column in columns.split()]
     for metric in scoring.catalogue():
         found += [f"metric {metric.name}", *(f"metric {metric.name}:{o.name}={o.default}" for o in metric.options)]
-    for module in (scoring, scoring.bootstrap, files):
+    for module in (scoring, scoring.bootstrap, files, client):
         found += _python(module)
     return sorted(set(found))

@@ -11,7 +11,7 @@ from leaderboard.accounts import passwords, users
 from leaderboard.db import Database, backups
 from tests.harness import Harness
 from tests.releases.interface import interface
-from tests.releases.sample import PASSWORD
+from tests.releases.sample import PASSWORD, TRAINING_DATA
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -37,6 +37,14 @@ def assert_whole(release, site):
         assert site.get("me", token)["name"] == name
     with site.site.database.read() as connection:
         assert passwords.matches(PASSWORD, users.named(connection, "ada").password_hash)
+    topics = site.get("benchmarks/topics", token=None)
+    assert (topics["status"], topics["visibility"]) == ("published", "public")
+    if release.name != "0.1.0":
+        assert (
+            site.request("GET", "/api/v1/benchmarks/others/files/train.txt", expected["tokens"]["team Blå"]).data
+            == TRAINING_DATA
+        )
+        site.get("benchmarks/unfinished", token=None, status=404)
     # A comparison needs the stored statistics, and the waiting job the stored predictions.
     assert site.get("benchmarks/topics/compare", task="texts", first="tall", second="wide")["difference"] != 0
     site.clock.advance(days=1)

@@ -52,6 +52,11 @@ def deadline(time: datetime, timezone: str) -> Markup:
     return when(time, timezone, seconds=time.second != 59)
 
 
+def interval(ends: Sequence[float], scale: tuple[float, float] | None) -> str:
+    """Beside a minus sign, a dash would be hard to read."""
+    return (" to " if min(ends, default=0) < 0 else "–").join(reply_tables.shown(end, scale) for end in ends)
+
+
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", "!")))
 
@@ -99,6 +104,7 @@ def install(app: Flask) -> None:
         deadline=deadline,
         sentence=sentence,
         score=reply_tables.shown,
+        interval=interval,
         span=reply_tables.span,
         iso=times.iso,
     )
