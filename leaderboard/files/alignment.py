@@ -133,7 +133,8 @@ def rows_by_id(ids: Sequence[Any], values: Sequence[Any] | None) -> tuple[dict[A
     groups: dict[Any, list[int]] = {}
     for row, item in enumerate(ids):
         groups.setdefault(item, []).append(row)
-    return groups, [row for row, item in enumerate(ids) if values and values[row] != values[groups[item][0]]]
+    repeats = (row for row, item in enumerate(ids) if row != groups[item][0])
+    return groups, [row for row in repeats if values and values[row] != values[groups[ids[row]][0]]]
 
 
 def in_task_order(

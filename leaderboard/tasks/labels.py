@@ -214,6 +214,9 @@ class LabelTask(TaskType):
                 f"numbers or the wrong column; check {self.wording('type')} and {self.wording('gold_column')}, "
                 f"or list the labels with {self.wording('labels')}"
             )
+        if "O" in labels and any(label.startswith("B-") for label in labels):
+            message = "the labels look like the tags of spans, and each is scored alone; to score whole spans"
+            notes.append(Caution(f"{message}, give CoNLL columns, and tagging as {self.wording('type')}"))
         if blank := [label for label in labels if label in ("-", "-1")]:
             notes.append(Caution(f"{listing(blank)} is scored as a label; if it marks items with none, remove those"))
 

@@ -21,13 +21,15 @@ _WITH = {
     )
     for mark, other in (".,", ",.")
 }
+_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\u00a0\u202f](?=\d{3}(?!\d))")  # the no-break spaces of French or Polish
 _NO_NUMBER = re.compile(r"(?i)[+-]?(?:nan|inf|infinity|n/?a|none|null)")
 
 
 def _written(cell: Cell) -> str:
     """The list of one that a model often returns, and a typeset minus sign, are the number all the same."""
     text = as_text(cell) if not isinstance(cell, tuple) or len(cell) == 1 else ""
-    return trim(text).strip("[] ").replace("\N{MINUS SIGN}", "-")
+    text = trim(text).strip("[] ")
+    return text if text.isascii() else _BETWEEN_THOUSANDS.sub("", text).replace("\N{MINUS SIGN}", "-")
 
 
 def _is_number(text: str) -> bool:

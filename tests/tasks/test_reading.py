@@ -131,3 +131,19 @@ def test_a_new_order_of_grades_scores_kappa_again_and_keeps_the_permalink(site_o
     ]
     assert [before["rows"][0]["score"], site.ranks()[0][2]] == pytest.approx(expected)
     assert site.board(revision=before["revision"]) == before
+
+
+def test_a_value_that_is_no_number_is_not_also_called_a_repeat(score):
+    refused = score("id,target\na,1.5\nb,2\n", "id,prediction\na,NaN\nb,2\n", "rmse", status=1).stderr
+    assert "not a finite number" in refused and "different prediction" not in refused
+
+
+def test_no_break_spaces_may_part_thousands(score):
+    scored = score("id,target\na,1670.5\nb,2\n", "id;prediction\na;1\u00a0671,5\nb;3\n", "mae")
+    assert json.loads(scored.stdout)[0]["scores"] == {"mae": 1}
+
+
+def test_tags_that_are_scored_as_labels_draw_a_warning(score):
+    tags = "id,label\n1,B-PER\n2,O\n3,O\n"
+    assert "tags of spans" in score(tags, tags, "accuracy").stderr
+    assert score(CONLL, CONLL, "span_f1").stderr == ""
