@@ -270,5 +270,6 @@ class _Reader:
         problems.raise_any()
         if ids is None:
             check_order(sheet, others, target)
-        differing = [at for at in free if at in others and not names and sheet.columns[at] != sheet.columns[columns[0]]]
+        rivals = [at for at in free if at in others and sheet.plain_names[at] not in task_type.source_names]
+        differing = [at for at in rivals if not names and sheet.columns[at] != sheet.columns[columns[0]]]
         return Entry(task, None, values, sheet.notes, sheet.choices(differing))
