@@ -40,17 +40,17 @@ def _of_deadline(today: Snapshot, rules: Rules, old: Task | None, task: Task, no
 
 
 def _of_benchmark(today: Snapshot, rules: Rules) -> Iterator[str]:
-    old, slugs = today.rules, {task.slug for task in today.rules.tasks}
+    old = today.rules
     entries = [entry for task in old.live_tasks for entry in today.entries(task)]
     if entries and (added := [track for track in rules.tracks if track not in old.tracks]):
         joining = f'The {count(len(entries), "submission")} so far join the track "{added[0]}". ' * (not old.tracks)
         yield f"{joining}Each further track gives every team another quota and another final."
     counted = {task.slug for task in old.live_tasks if task.overall}
-    new = [task.slug for task in rules.live_tasks if task.overall and task.slug not in slugs]
+    new = [task.slug for task in rules.live_tasks if task.overall and task.slug not in counted]
     if new and any(entry.fact.task in counted for entry in entries):
         yield (
             f"Every row of the overall board loses its rank until it has a score on {' and '.join(new)}. "
-            "To avoid that, keep the new task off the overall board."
+            "To avoid that, keep the task off the overall board."
         )
     if entries and rules.row_rules != old.row_rules:
         yield "Today's boards may get other rows and ranks. Boards that were cited by their revision do not change."

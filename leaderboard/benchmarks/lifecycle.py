@@ -5,8 +5,9 @@ from pydantic import TypeAdapter, ValidationError
 from leaderboard import validation
 from leaderboard.accounts.audit import audit
 from leaderboard.accounts.viewer import Viewer
-from leaderboard.benchmarks import attachments, definition, directory, erasure
+from leaderboard.benchmarks import attachments, consequences, definition, directory, erasure
 from leaderboard.benchmarks.change import Change
+from leaderboard.benchmarks.confirmation import Confirmation
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db import lock_site
@@ -41,7 +42,9 @@ def unpublish(site: Site, viewer: Viewer, slug: str) -> None:
         _set_status(change, viewer, "draft", "unpublish")
 
 
-def archive(site: Site, viewer: Viewer, slug: str, task: str | None = None, *, undo: bool = False) -> None:
+def archive(
+    site: Site, viewer: Viewer, slug: str, task: str | None, confirmation: Confirmation, *, undo: bool = False
+) -> None:
     """Take a benchmark, or one task, off the lists and close it to uploads. Its addresses still answer."""
     with site.change(slug, "rules" if task else "status") as change:
         viewer.require_organiser(change.before.id)
@@ -53,6 +56,7 @@ def archive(site: Site, viewer: Viewer, slug: str, task: str | None = None, *, u
         elif (changed := rules.with_tasks([rules.task(task)], archived=not undo)) != rules:
             if not changed.live_tasks:
                 raise Conflict(f"{task} is the last task; archive the whole benchmark instead")
+            confirmation.require(consequences.of_rules(change.before, changed, change.now))
             change.set_rules(changed)
             change.audit(viewer, action, f"the task {task}")
 

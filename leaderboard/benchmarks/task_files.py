@@ -16,6 +16,7 @@ from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits
 from leaderboard.files.groups import group_column
 from leaderboard.files.read_items import read_item_columns, read_sources
+from leaderboard.formats.headers import mostly
 
 
 def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[str]]:
@@ -37,6 +38,10 @@ def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[st
     sources = gold.sources and list(gold.sources)
     if named.source:
         sources = read_sources(bundle.file(named.source), gold, task.source_column, limits, wording)
+    task_type = task.task_type(layout=gold.layout)
+    some = list(zip(sources, references, strict=True))[:: len(ids) // 1000 + 1] if sources else []
+    if mostly([source.strip() in map(str.strip, task_type.shown_references(each)) for source, each in some], 0.95):
+        raise Invalid(f"its sources, which teams can download, are its gold; check {wording('source_column')}")
     splits = take_splits(tags)
     if splits is None:
         splits = draw_splits(ids, references, task)
@@ -111,6 +116,10 @@ def check(task: Task, items: Items, wording: Wording) -> list[str]:
     if "public" not in items.positions:
         raise Invalid(f"it has no public item; to hide all scores, use {wording('blind')}")
     _check_slices(task.slices, items.tags)
+    if items.task_type.needs_labels_shown and items.labels_give_items_away:
+        raise Invalid(
+            f"teams must see its classes, and those would give its items away; check {wording('gold_column')}"
+        )
     if task.labels is not None and (unlisted := sorted(set(items.labels or ()) - set(task.labels))):
         raise Invalid(f'the gold has the label "{unlisted[0]}", which {wording("labels")} does not list')
     if items.layout.classes and task.labels not in (None, tuple(items.layout.classes)):

@@ -128,12 +128,13 @@ def unpublish(options: Options, slug: str, fmt: str) -> None:
 @benchmark.command()
 @_target
 @click.option("--undo", is_flag=True, help="Bring it back from the archive.")
+@yes_option
 @format_option
 @click.pass_obj
-def archive(options: Options, target: str, undo: bool, fmt: str) -> None:
+def archive(options: Options, target: str, undo: bool, yes: bool, fmt: str) -> None:
     """Take a benchmark or a task off the lists and close it to uploads. Its addresses still answer."""
     slug, task = split_target(target)
-    change(options, fmt, "DELETE" if undo else "POST", slug, "archive", params={"task": task})
+    change(options, fmt, "DELETE" if undo else "POST", slug, "archive", yes=yes, params={"task": task})
 
 
 @benchmark.command()
@@ -172,12 +173,13 @@ def deadline(options: Options, target: str, closes: str, yes: bool, fmt: str) ->
 
 @benchmark.command()
 @_target
+@yes_option
 @format_option
 @click.pass_obj
-def reveal(options: Options, target: str, fmt: str) -> None:
+def reveal(options: Options, target: str, yes: bool, fmt: str) -> None:
     """Open blind and private scores and anonymous names to everyone. It cannot be undone."""
     slug, task = split_target(target)
-    change(options, fmt, "POST", slug, "reveal", params={"task": task})
+    change(options, fmt, "POST", slug, "reveal", yes=yes, params={"task": task})
 
 
 @benchmark.command()

@@ -23,7 +23,7 @@ from leaderboard.formats.headers import (
     role,
 )
 from leaderboard.formats.normalise import number
-from leaderboard.formats.refusal import Problem, Problems, count, listing, quote, refusal
+from leaderboard.formats.refusal import Caution, Problem, Problems, count, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.text import with_header
 from leaderboard.formats.wmt import segment_id
@@ -250,6 +250,10 @@ def _wrong_count(sheet: Sheet, size: int, task_type: TaskType, has_heading: bool
 
 def check_order(sheet: Sheet, others: Sequence[int], target: Target) -> None:
     """Refuse rows without ids if a column beside the predictions has the gold file's values in another order."""
+    if copies := sheet.having(others, Role.GOLD):
+        # A site cannot compare such a column with the gold: the answer would tell of the gold.
+        message = "the file has no ids, so its rows must be in the test set's order"
+        sheet.notes.append(Caution(f"{message}; its column {quote(sheet.name(copies[0]))} is not used"))
     for at in others:
         given = [cell.strip() for cell in texts(sheet.columns[at])]
         is_text = mostly_distinct(sheet.sample(at)) and not are_numbers(sheet.sample(at))

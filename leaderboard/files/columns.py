@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from leaderboard.errors import Wording
 from leaderboard.files.ids import UNKNOWN
 from leaderboard.files.model import Target
 from leaderboard.formats.arrow import are_distinct
@@ -165,3 +166,10 @@ def present(sheet: Sheet, names: Sequence[str]) -> bool:
     numbered = not sheet.header and len(sheet.columns) > 1
     by_name = (numbered or not name.isdigit() or name in (sheet.header or ()) for name in names)
     return bool(names) and all(by_name) and None not in map(sheet.find, names)
+
+
+def refuse_gold_as_sources(sheet: Sheet, sources: Sequence[int], gold_columns: Sequence[str], wording: Wording) -> None:
+    """Teams can download the sources, so those cannot be the records that a path to the gold leads into."""
+    for name in map(sheet.name, sources):
+        if any(gold.startswith(f"{name}.") for gold in gold_columns):
+            raise refusal(f"{quote(name)} holds the gold; give the path to the inputs as {wording('source_column')}")

@@ -8,7 +8,14 @@ from typing import Any
 from leaderboard import tasks
 from leaderboard.errors import Wording, as_flag
 from leaderboard.files.alignment import rows_by_id
-from leaderboard.files.columns import declared_columns, free_columns, gold_id_column, present, with_segment_ids
+from leaderboard.files.columns import (
+    declared_columns,
+    free_columns,
+    gold_id_column,
+    present,
+    refuse_gold_as_sources,
+    with_segment_ids,
+)
 from leaderboard.files.model import Gold, TaskType
 from leaderboard.formats import is_named_as_table, one_sheet, read_sheets
 from leaderboard.formats.archives import unpack
@@ -143,7 +150,9 @@ def _read(
         raise task_type.ambiguous(sheet, found, "gold")
     if sheet.bare and not task_type.several_gold_files:
         sheet = _without_padding(sheet, task_type)
-    rest = [at for at in range(len(sheet.columns)) if at not in found and sheet.name(at) not in not_gold]
+    refuse_gold_as_sources(sheet, sources, layout.gold_column, wording)
+    withheld = {*not_gold, *(name.partition(".")[0] for name in layout.gold_column)}
+    rest = [at for at in range(len(sheet.columns)) if at not in found and sheet.name(at) not in withheld]
     sources += [at for at in rest if sheet.roles[at] is Role.SOURCE or sheet.plain_names[at] in task_type.source_names]
     gold, sheet = _items(sheet, ids, found, next(iter(sources), None), task_type)
     task_type.check_gold(gold.references, gold.notes, inferred=inferring)
@@ -257,8 +266,11 @@ def _items(
     references = task_type.references(rows, values)
     if ids is not None and not problems.total and not are_distinct(ids):
         pooled = task_type.pool(rows, values, references, gold=True)
+        other_ids = f"name a column of distinct ids with {task_type.wording('id_column')}"
         groups, clashes = rows_by_id(ids, None if pooled else references)
-        rows.report("conflicts", clashes, lambda _: "an earlier row gives this id another value; keep one")
+        rows.report(
+            "conflicts", clashes, lambda _: f"an earlier row gives this id another value; keep one, or {other_ids}"
+        )
         references = [
             task_type.join([references[row] for row in each]) if pooled else references[each[0]]
             for each in groups.values()

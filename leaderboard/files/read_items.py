@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from leaderboard.errors import Wording
-from leaderboard.files.columns import declared_columns, free_columns, gold_id_column, present
+from leaderboard.files.columns import declared_columns, free_columns, gold_id_column, present, refuse_gold_as_sources
 from leaderboard.files.ids import IdIndex
 from leaderboard.files.model import Gold
 from leaderboard.files.read_table import lines_of, read_table, source_sheet
@@ -33,6 +33,7 @@ def read_sources(upload: Upload, gold: Gold, column: str | None, limits: Limits,
             choices = sheet.choices(found or range(len(sheet.columns)))
             message = f"the sources could be in any of {listing(choices)}; say which with {wording('source_column')}"
             raise refusal(message, columns=choices)
+        refuse_gold_as_sources(sheet, found, gold.layout.gold_column, wording)
         check_lengths(sources := texts(sheet.columns[found[0]]), sheet, limits)
         lines_at = [sheet.line(row) for row in range(len(sheet))]
         rows = None if ids is None else _by_id(texts(sheet.columns[ids]), lines_at, gold)

@@ -9,11 +9,12 @@ from leaderboard.formats.refusal import Problem, Problems, count
 from leaderboard.formats.sheet import Sheet
 
 _FIELD = re.compile(r"[^ \t]+")
+_COMMENT = ("# ", "#\t")
 
 
 def top_rows(text: str) -> list[list[str]]:
     """The fields of the first lines; none for an empty one."""
-    return [_FIELD.findall(line) for line in text[:20_000].strip().split("\n")[:300] if not line.startswith("# ")]
+    return [_FIELD.findall(line) for line in text[:20_000].strip().split("\n")[:300] if not line.startswith(_COMMENT)]
 
 
 def read_conll(text: str, hints: Hints, limits: Limits) -> Sheet | None:
@@ -35,10 +36,11 @@ def read_conll(text: str, hints: Hints, limits: Limits) -> Sheet | None:
     starts: list[int] = []
     odd = []
     for number, line in enumerate(text.split("\n"), 1):
-        fields = _FIELD.findall(line)
+        if len(fields := _FIELD.findall(line)) > width == line.count("\t") + 1:
+            fields = line.strip(" ").split("\t")  # a token with a space in it
         if not fields or fields[0] == "-DOCSTART-":
             sentences += [[]] if sentences[-1] else ()
-        elif line.startswith("# ") and not sentences[-1] and not (hints.is_value and hints.is_value(fields[-1])):
+        elif line.startswith(_COMMENT) and not sentences[-1] and not (hints.is_value and hints.is_value(fields[-1])):
             continue
         elif len(fields) != width:
             odd.append((number, len(fields)))

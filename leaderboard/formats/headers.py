@@ -108,6 +108,11 @@ def looks_like_ids(values: Sequence[str], digits: bool = True) -> bool:
     return mostly(fits, 0.8)
 
 
+def shape(value: str) -> str:
+    """The same for values that differ only in their numbers."""
+    return re.sub(r"\d+", "0", value.strip())
+
+
 def are_numbers(values: Sequence[str], share: float = 0.5) -> bool:
     return mostly([number(value) is not None for value in values], share)
 

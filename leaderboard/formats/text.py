@@ -22,6 +22,7 @@ from leaderboard.formats.headers import (
     mostly,
     plain,
     role,
+    shape,
 )
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import count, quote, refusal
@@ -79,6 +80,8 @@ def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits)
     ):
         return None
     numbered = _top_rows(top, separator)
+    if separator == "\t" and len(numbered) > 2 and (first := _row_typed_with_spaces(numbered[0][1], numbered[1][1])):
+        numbered[0] = 1, first
     # Between spaces, a text's words would each be weighed as a column's name.
     widest = 50 if separator == " " and hints.free_text else limits.columns + 1
     rows = [row[:widest] for _, row in numbered]
@@ -123,6 +126,16 @@ def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits)
     starts = [line - 1 for line, _ in numbered] + [len(split_lines(top))]
     top_line = starts[start if header_at is None else header_at]
     return _Layout(separator, header, max(width, 2), top_line, starts[start], evidence, even and bool(data))
+
+
+def _row_typed_with_spaces(first: list[str], second: list[str]) -> list[str] | None:
+    """A first line with no tab is a title, unless it starts with an id like the next line's."""
+    if not len(first) == 1 < len(second) or len(cells := first[0].split(None, len(second) - 1)) < len(second):
+        return None
+    ours, theirs = cells[0], second[0]
+    if ours.isdecimal() and theirs.isdecimal():
+        return cells if int(ours[:18]) + 1 == int(theirs[:18]) else None
+    return cells if ours != theirs and shape(ours) == shape(theirs) else None
 
 
 def _are_lists(text: str, layout: _Layout, hints: Hints) -> bool:

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from leaderboard.formats.arrow import MIN_ROWS
 from leaderboard.formats.cells import Unusable
-from leaderboard.formats.headers import Hints, mostly
+from leaderboard.formats.headers import Hints, counts_rows, mostly
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import Problem, Problems, count, quote
 from leaderboard.formats.sheet import Sheet
@@ -37,6 +37,17 @@ def is_qrels(text: str) -> bool:
     return text.startswith(_BEIR) or (mostly(fits, 0.9) and len({row[0] for row in rows}) < len(rows))
 
 
+def _are_ranked(top: list[str]) -> bool:
+    """Whether the lines are MS MARCO's: query, document, and a rank that counts from 1 in each query."""
+    rows = [line.split("\t") for line in top[:-1]]
+    ranks = [[row[-1] for row in run] for _, run in groupby(rows, key=lambda row: row[0])]
+    return (
+        {len(row) for row in rows} == {3}
+        and len(ranks) < len(rows)
+        and all(each[0] == "1" and counts_rows(each) for each in ranks)
+    )
+
+
 def read_trec(text: str, hints: Hints, limits: Limits) -> Sheet | None:
     top = _top(text)
     found = [each for each in map(_LINE.match, map(str.strip, top)) if each]
@@ -45,6 +56,8 @@ def read_trec(text: str, hints: Hints, limits: Limits) -> Sheet | None:
     is_trec = mostly([each in ("0", "Q0") for each in seconds]) or len({line.split()[0] for line in top}) < len(top)
     if text.startswith(_BEIR):
         text, width, number = "\n" + text.removeprefix(_BEIR), 3, 2
+    elif hints.are_ids and _are_ranked(top):
+        width, number = 3, 2
     elif not (is_trec and len(found) > len(top) / 2):
         return None
     else:
@@ -54,6 +67,8 @@ def read_trec(text: str, hints: Hints, limits: Limits) -> Sheet | None:
     problems = Problems()
     tidy = _tidy(text, width, number) if size >= MIN_ROWS else None
     lines, queries, documents, values = tidy or _line_by_line(text, width, number, problems)
+    if hints.are_ids and _are_ranked(top):
+        values = [-rank for rank in values]
     cells: dict[str, dict[str, float]] = {}
     starts: dict[str, int] = {}
     start = 0

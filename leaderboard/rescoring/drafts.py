@@ -52,4 +52,9 @@ def with_stored_files(site: Site, today: Snapshot, bundle: Bundle, kept: Contain
 
 def losses(today: Snapshot, erased: Sequence[str]) -> list[str]:
     counts = {task: len(today.entries(today.rules.task(task))) for task in erased}
-    return [f"{count(lost, 'submission')} to {task} would be deleted with it." for task, lost in counts.items() if lost]
+    found = [
+        f"{count(lost, 'submission')} to {task} would be deleted with it." for task, lost in counts.items() if lost
+    ]
+    return found + ["Links that cite a board from when this was published would stop working."] * bool(
+        found and today.was_ever_published
+    )

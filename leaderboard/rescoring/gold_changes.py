@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits, Upload
 from leaderboard.files.ids import IdIndex, with_dropped
 from leaderboard.formats.headers import plain
-from leaderboard.formats.refusal import listing
+from leaderboard.formats.refusal import Caution, listing
 
 SPLIT_IS_FIXED = (
     "its split column differs from the stored split, which cannot change: the scores before and after would tell of "
@@ -91,16 +92,21 @@ def _ids_of(gold: files.Gold, old: Items, every: list[str]) -> list[str]:
 def _read(task: Task, old: Items, uploads: Sequence[Upload], limits: Limits, wording: Wording) -> files.Gold:
     """The task's columns are used if the file has them. The gold as it is downloaded has others."""
     layout = task.layout.over(old.layout)
-    gold = files.read_gold(
-        uploads,
-        task.type,
-        limits,
-        labels=task.labels,
-        earlier=layout,
-        not_gold=task.slices,
-        wording=wording,
-        metrics=task.specs,
-    )
+    options: dict[str, Any] = {
+        "labels": task.labels,
+        "not_gold": task.slices,
+        "wording": wording,
+        "metrics": task.specs,
+    }
+    gold = files.read_gold(uploads, task.type, limits, earlier=layout, **options)
+    new = [name for name in gold.columns if name not in old.tags and plain(name) not in ("split", "usage")]
+    if new and not task.gold_column:
+        # A further reference or label counts, as it would have from the start.
+        with suppress(files.Refused):
+            afresh = files.read_gold(uploads, task.type, limits, earlier=replace(layout, gold_column=()), **options)
+            gold = afresh if set(afresh.layout.gold_column) > set(gold.layout.gold_column) else gold
+    if ignored := [name for name in new if name in gold.columns]:
+        gold.notes.append(Caution(f"ignored {listing(ignored)}, which the task's gold did not have"))
     had, has = ([plain(name) for name in each.gold_column] for each in (layout, gold.layout))
     if had and has and had != has and not any("." in name or name.isdigit() for name in layout.gold_column):
         gold.notes.append(f"read the gold from {listing(gold.layout.gold_column)}, not {listing(layout.gold_column)}")

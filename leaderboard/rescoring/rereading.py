@@ -23,7 +23,8 @@ def with_added_items(site: Site, today: Snapshot, task: Task, items: Items) -> d
     for entry in (each for each in today.entries(task) if each.fact.upload_id):
         gold, stored = storage.stored_predictions(site, today, task, entry.id)
         made_for = items_of(site, task, gold)
-        if set(made_for.ids) < wanted <= {*made_for.ids, *made_for.dropped}:
+        may_have_them = items.task_type.may_omit_items or wanted <= {*made_for.ids, *made_for.dropped}
+        if set(made_for.ids) < wanted and may_have_them:
             for read in _readings(site, storage.stored_file(site, entry.fact), task, target):
                 if storage.as_json(made_for.align(read, items) or ()) == storage.as_json(stored):
                     found[entry.id] = read

@@ -72,18 +72,24 @@ def _best_systems(aggregate: Aggregate, team: list[Entry]) -> list[tuple[bool, l
 def of_team(aggregate: Aggregate, team: list[Entry]) -> list[Lineup]:
     """One team's rows on the final board, from its submissions to one track. No private score has a say.
 
-    With no picks, they are its best systems that have every task. Otherwise each pick is in a row, together with the
-    same system's final in each other task if there is one, and else with the team's final there.
+    A row keeps to one system where it can: one that was picked, or else the best that has every task. Otherwise it is
+    made of the team's finals in each task.
     """
     tasks = {scope: entries for scope in aggregate.scopes if (entries := _in(scope, team))}
-    picks = {scope: selection.picks(scope, entries) for scope, entries in tasks.items()}
-    leading = [entry.system for entry in max(picks.values(), key=len)]
+    chosen = {scope: selection.picks(scope, entries) for scope, entries in tasks.items()}
+    finals = {scope: selection.team_finals(scope, own) for scope, own in tasks.items() if scope.gold.private_items}
+    whole = set.intersection(*({entry.system for entry in _in(scope, team)} for scope in aggregate.scopes))
+    has_specialist = any(entry.system not in whole for each in finals.values() for entry in each)
+    # With two deadlines, a team could see one task's private scores and then steer which of its systems counts there.
+    in_phases = len({scope.task.closes for scope in aggregate.scopes}) > 1
+    if in_phases or (has_specialist and not any(chosen.values())):
+        chosen |= finals
+    leading = [entry.system for entry in max(chosen.values(), key=len)]
     systems = leading or [entries[0].system for complete, entries in _best_systems(aggregate, team) if complete] or [""]
     rows: list[Lineup] = [{} for _ in systems]
     for scope, entries in tasks.items():
-        for row, entry in zip(
-            rows, _matched(systems, picks[scope]) if picks[scope] else _unasked(scope, systems, entries), strict=True
-        ):
+        counted = _matched(systems, chosen[scope]) if chosen[scope] else _unasked(scope, systems, entries)
+        for row, entry in zip(rows, counted, strict=True):
             row[scope.task.slug] = entry
     return rows
 

@@ -193,6 +193,8 @@ def _already_stored(site: Site, change: Change, team_id: int, sent: NewSubmissio
 
 def _for_organiser(site: Site, change: Change, viewer: Viewer, sent: NewSubmission, request: UploadRequest) -> Accepted:
     team, team_id = request.team or sent.system, team_for(change, request.team, sent)
+    if team_id in change.before.barred:
+        raise Conflict(f"{team} is disqualified from this benchmark; reinstate it first")
     sent = _with_metadata(change.before, team_id, sent)
     if earlier := _already_stored(site, change, team_id, sent):
         return Accepted(earlier.id, new=False)

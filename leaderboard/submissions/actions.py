@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.confirmation import Confirmation
+from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Entry, Snapshot
 from leaderboard.errors import Conflict, Invalid
@@ -28,11 +30,23 @@ def _deciding(
         yield change, entry
 
 
+def _has_hidden_scores(today: Snapshot, task: Task) -> bool:
+    return task.blind or bool(today.gold(task.slug).private_items)
+
+
+def _is_decided_elsewhere(today: Snapshot, task: Task, now: datetime) -> bool:
+    """Whether a task is over, and shares its overall row with one whose final scores the team has seen."""
+    peers = (each for each in today.rules.live_tasks if each.overall and each.closes == task.closes)
+    is_over = task.overall and (task.is_late(now) or today.revealed(task.slug))
+    return is_over and any(today.revealed(each.slug) and _has_hidden_scores(today, each) for each in peers)
+
+
 def withdraw(site: Site, viewer: Viewer, submission_id: int, confirmation: Confirmation) -> None:
     with _deciding(site, viewer, submission_id, "withdrawal", team_may=True) as (change, entry):
         today = change.before
         task = today.rules.task(entry.fact.task)
-        decided = today.revealed(task.slug) and (task.blind or today.gold(task.slug).private_items)
+        decided = today.revealed(task.slug) and _has_hidden_scores(today, task)
+        decided = decided or _is_decided_elsewhere(today, task, change.now)
         if decided and entry.standing and not entry.late and not viewer.organises(today.id):
             # Or a team that now sees all its scores could withdraw entries until its luckiest became its final.
             raise Conflict("the final scores are revealed, so only an organiser can withdraw this now")
@@ -72,7 +86,8 @@ def pick(site: Site, viewer: Viewer, submission_id: int, *, picked: bool) -> Non
         task = today.rules.task(entry.fact.task)
         if entry.picked == picked:
             return
-        if today.revealed(task.slug) and not viewer.organises(today.id):
+        decided = today.revealed(task.slug) or _is_decided_elsewhere(today, task, change.now)
+        if decided and not viewer.organises(today.id):
             raise Conflict("the final scores are revealed, so picks can no longer change")
         if picked:
             if entry.late or not entry.standing:
@@ -106,7 +121,7 @@ def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
             raise Conflict(
                 f'this team already has a system named "{name}" in {shared[0]}, and one would hide the other'
             )
-        decided = (task for task in today.rules.tasks if task.blind or today.gold(task.slug).private_items)
+        decided = (task for task in today.rules.tasks if _has_hidden_scores(today, task))
         if namesakes and not viewer.organises(today.id) and any(today.revealed(task.slug) for task in decided):
             # Or a team that now sees all its scores could put together its luckiest overall row.
             raise Conflict("the final scores are revealed, so only an organiser can join two systems now")

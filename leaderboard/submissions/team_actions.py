@@ -48,8 +48,14 @@ def register(site: Site, viewer: Viewer, benchmark: str | int, team: str, *, inv
 
 
 def hand_over(change: Change, entries: Sequence[Entry], team_id: int) -> None:
-    """Picks are undone, since the other team may have its finals already."""
-    team = {"id": team_id, "name": teams.name_of(change.connection, team_id)}
+    """Picks are undone, since the other team may have its finals already. So is a former team's disqualification."""
+    team, barred = {"id": team_id, "name": teams.name_of(change.connection, team_id)}, change.before.barred
+    if entries and team_id in barred:
+        raise Conflict(f"{team['name']} is disqualified from this benchmark, so it can be given no submission")
+    with_their_team = (
+        each for each in entries if each.disqualified and each.disqualified == barred.get(each.fact.team_id)
+    )
+    change.events("disqualify", None, (entry.id for entry in with_their_team))
     change.events("team", team, (entry.id for entry in entries))
     change.events("pick", False, (entry.id for entry in entries if entry.picked))
 

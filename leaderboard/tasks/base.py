@@ -115,6 +115,8 @@ class TaskType(ABC):
     source_names: ClassVar[tuple[str, ...]] = ("mr",)
     """What a column of inputs may be called, besides the usual names."""
 
+    needs_labels_shown: ClassVar[bool] = False
+    """Whether nobody can make a submission without the list of labels."""
     shows_details: ClassVar[bool] = False
     """Whether whoever sees a score may also see the figures behind it, such as BLEU's n-gram precisions."""
     rehearsal: ClassVar[Any] = None

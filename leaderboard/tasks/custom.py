@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from leaderboard.formats.cells import Cell, as_text, typed_value
-from leaderboard.formats.headers import Hints, Role
-from leaderboard.formats.refusal import refusal
+from leaderboard.formats.headers import Hints, Role, are_sentences, shape
+from leaderboard.formats.refusal import quote, refusal
 from leaderboard.formats.sheet import Sheet
 from leaderboard.tasks.base import Fit, Layout, Rows, TaskType, check_lengths
 
@@ -77,7 +77,13 @@ class Custom(TaskType):
         return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
     def references(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
-        records = self._records(rows, "target" if rows.sheet.typed else None)
+        sheet = rows.sheet
+        for at, name in enumerate(sheet.header or () if not sheet.typed else ()):
+            if name and (are_sentences([name]) or shape(name) in map(shape, sheet.sample(at))):
+                raise refusal(
+                    f"{quote(name)} looks like a value; add a header, since the scorer needs the columns' names", 1
+                )
+        records = self._records(rows, "target" if sheet.typed else None)
         return [json.dumps(record, ensure_ascii=False, default=str) for record in records]
 
     def predictions(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
@@ -90,8 +96,10 @@ class Custom(TaskType):
         return self.layout.prediction_column or self.layout.gold_column
 
     def settled(self, sheet: Sheet, columns: list[int], references: Sequence[Any], layout: Layout) -> Layout:
-        unnamed = [name for name in json.loads(references[0]) if name != layout.id_column]
-        return replace(layout, gold_column=layout.gold_column or tuple(unnamed))
+        """The sample file shows these names. One that only some items have would tell of those items."""
+        records = list(map(json.loads, references))
+        shared = [name for name in records[0] if name != layout.id_column and all(name in each for each in records)]
+        return replace(layout, gold_column=layout.gold_column or tuple(shared))
 
     def to_texts(self, reference: str) -> Sequence[str]:
         return (reference,)
@@ -106,7 +114,7 @@ class Custom(TaskType):
         return ""
 
     def sample_rows(self) -> list[dict[str, Any]]:
-        return [dict.fromkeys(self._predicted, "0")]
+        return [dict.fromkeys(self._predicted or ["prediction"], "0")]
 
     def is_exact(self, prediction: Any, reference: Any) -> bool:
         return False

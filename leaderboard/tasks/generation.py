@@ -26,7 +26,11 @@ from leaderboard.formats.sheet import SAMPLE, Sheet
 from leaderboard.tasks.base import Fit, Rows, TaskType, check_lengths, named_gold
 from leaderboard.tasks.label_set import split_labels
 
-_SPECIAL_TOKEN = re.compile(r"</s>|<s>|<pad>|<[eb]os>|\[(?:CLS|SEP|PAD)\]|<\|\w+\|>|<end_of_turn>|<extra_id_\d+>")
+_SPECIAL_TOKEN = re.compile(
+    r"(?i:</?s>|<(?:pad|[ebs]os|start|end|end_of_turn|extra_id_\d+)>)|\[(?:CLS|SEP|PAD)\]|<\|\w+\|>| \|\|\| "
+    r"|^[a-z]{3}_[A-Z][a-z]{3}\b"
+)
+_PRINTED_BY_PYTHON = re.compile(r"""b(['"]).*\1|\(['"].*['"],?\)""", re.DOTALL)  # bytes, or a tuple
 _MOST_WORDS_MARKED = 400
 # To these metrics, an item with no reference is a question that has no answer.
 _OF_ANSWERS = ("exact_match", "token_f1")
@@ -53,7 +57,7 @@ class Generation(TaskType):
         found = named or sheet.having(free, Role.UNKNOWN, Role.UNNAMED, Role.TEXT) or free
         # Beside the references there may be slices with names like "topic".
         found = [at for at in found if not LABEL_NAME.search(names[at])] or found
-        numbered = sheet.header and len({re.sub(r"_?\d+$|_[a-e]$", "", names[at]) for at in found}) == 1
+        numbered = named and len({re.sub(r"_?\d+$|_[a-e]$", "", names[at]) for at in found}) == 1
         if not named and (nested := [at for at in free if isinstance(sheet.columns[at][0], Unusable)]):
             found, numbered = sorted({*found, *nested}), False
         if len(found) > 1 and not numbered:
@@ -205,7 +209,7 @@ def _warn_of_leftovers(rows: Rows, sample: Sequence[str], what: str) -> None:
     """Things that a script left in the texts, and that would be scored as words."""
     sample = [text for text in sample if text.strip()]
     found = []
-    if mostly([printed(text[:10_000]) is not None for text in sample], 0.8):
+    if mostly([printed(text[:10_000]) is not None or _PRINTED_BY_PYTHON.fullmatch(text) for text in sample], 0.8):
         found.append("are printed lists or records")
     if mostly(tokens := [_SPECIAL_TOKEN.findall(text) for text in sample], 0.2):
         found.append(f"hold special tokens such as {' and '.join(sorted(set().union(*tokens))[:3])}")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -80,7 +80,10 @@ class LabelTask(TaskType):
         if len(marked) > 1 and not any(
             sheet.roles[at] is Role.PREDICTION or self.could_predict(sheet, at) for at in named
         ):
-            return marked
+            # A misspelt label's column must be refused, and not passed over.
+            lacking = len(marked) < len(self.labels or ())
+            odd = [at for at in sheet.having(free, Role.UNKNOWN) if lacking and all(map(is_mark, sheet.sample(at)))]
+            return sorted({*marked, *odd})
         scores = [at for at in free if mostly(list(map(is_fraction, sheet.sample(at))))]
         if len(scores) > 1 and not any(self.could_predict(sheet, at) for at in free):
             raise refusal(f"{listing(sheet.choices(scores))} hold probabilities or scores; send one column of labels")
@@ -203,8 +206,9 @@ class LabelTask(TaskType):
                 f"the label {quote(joined)} looks like several labels; if it is, use the type multilabel and say "
                 f"what stands between them with {self.wording('label_separator')}"
             )
+            remedy = f"give {self.wording('type')}, or " * inferred + f"list the labels with {self.wording('labels')}"
             if inferred or "label_separator" in self.keys:
-                raise refusal(f"{message}. If not, list the labels with {self.wording('labels')}")
+                raise refusal(f"{message}. If not, {remedy}")
             notes.append(Caution(message))
         # Tasks with thousands of labels number them, and list several for each item.
         numbered_lists = len(labels) > len(references) and all(map(str.isdigit, labels)) and not inferred
@@ -233,11 +237,15 @@ class LabelTask(TaskType):
             uses.update(dict.fromkeys(self.to_texts(reference), times))
         return uses
 
-    def _own_labels(self, references: Sequence[Any]) -> float:
-        """The share of items with a label that no other has. In a handful of items, only a sentence counts."""
+    def _own_labels(self, references: Sequence[Any], how_many: Callable[[Iterable[bool]], bool] = all) -> float:
+        """The share of items with labels that no other has. In a handful of items, only a sentence counts."""
         uses = self.label_counts(references)
         own = {label for label in uses if uses[label] == 1 and (len(references) >= 10 or are_sentences([label]))}
-        alone = (each for each in set(references) if self.to_texts(each) and own.issuperset(self.to_texts(each)))
+        alone = (
+            each
+            for each in set(references)
+            if self.to_texts(each) and how_many(map(own.__contains__, self.to_texts(each)))
+        )
         return sum(1 for _ in alone) / len(references)
 
     def label_order(self, references: Sequence[Any]) -> Sequence[str] | None:
@@ -245,7 +253,7 @@ class LabelTask(TaskType):
 
     def labels_give_items_away(self, references: Sequence[Any]) -> bool:
         labels = self.labels_in(references)
-        return self._own_labels(references) > 0.5 or (are_sentences(labels) and len(labels) > len(references) / 4)
+        return self._own_labels(references, any) > 0.5 or (are_sentences(labels) and len(labels) > len(references) / 4)
 
     def labels_in(self, references: Sequence[Any]) -> list[str]:
         return sorted({label for reference in set(references) for label in self.to_texts(reference)})

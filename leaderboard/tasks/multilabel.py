@@ -5,11 +5,14 @@ from typing import Any
 
 from leaderboard.formats.cells import Cell, as_text, printed
 from leaderboard.formats.headers import ID_ROLES, TEXT_NAME, Hints, are_numbers, are_sentences, is_mark, mostly
+from leaderboard.formats.normalise import fold
 from leaderboard.formats.refusal import quote, refusal
 from leaderboard.formats.sheet import SAMPLE, Sheet
 from leaderboard.tasks.base import Fit, Rows, named_gold
 from leaderboard.tasks.label_set import split_labels
 from leaderboard.tasks.labels import LabelTask
+
+_ANSWERS = {"yes", "no", "y", "n", "true", "false"}
 
 
 class Multilabel(LabelTask):
@@ -71,17 +74,18 @@ class Multilabel(LabelTask):
         if max(map(len, references)) > 1:
             return super().joined_label(references, labels) if any(set(each) & set(";|\t") for each in labels) else None
         # No item has two labels, although the task says that some do.
-        return next((label for label in labels if set(label) & set(" ;|\t")), None)
+        return next((label for label in labels if set(label) & set(" ;|\t\n")), None)
 
     @property
     def rows_per_item(self) -> int:
         return min(max(20, len(self.labels or ())), 200)
 
     def pool(self, rows: Rows, columns: list[int], values: Sequence[Any], *, gold: bool) -> bool:
-        """One row for each label, unless a column of numbers may say whether or how far each label applies."""
+        """One row for each label, unless another column may say whether or how far each label applies."""
         sheet = rows.sheet
         others = [at for at, role in enumerate(sheet.roles) if at not in columns and role not in ID_ROLES]
-        has_scores = any(are_numbers(sheet.sample(at)) and sheet.columns[at] != rows.ids for at in others)
+        samples = [sheet.sample(at) for at in others if sheet.columns[at] != rows.ids]
+        has_scores = any(are_numbers(each) or set(map(fold, each)) <= _ANSWERS for each in samples)
         return len(columns) == 1 and max(map(len, values)) <= 1 and not has_scores
 
     def join(self, values: Sequence[Any]) -> tuple[str, ...]:

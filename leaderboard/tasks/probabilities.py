@@ -24,7 +24,9 @@ from scoring.metrics.probabilities import ROUNDING
 
 _ANY_SCORE = ("roc_auc", "average_precision")
 _OF_PROBABILITIES = (*_ANY_SCORE, "log_loss", "brier")
-_PREFIX = re.compile(r"(?i)^(?:p|probs?|proba|probability|pred|prediction|scores?|class|label)[_ .:-]+|^p\(|\)$")
+_FILLER = r"p|probs?|proba|probability|pred|prediction|scores?|logits?|class|label"
+_AROUND_CLASS = re.compile(rf"(?i)^(?:(?:{_FILLER})(?:[_ .:(-]+|(?=\d)))+|[_ .:-]+(?:{_FILLER})$|\)$")
+_NEGATIVE = re.compile(r"(?:^|_)(?:neg|negative|not|non|no)(?:$|_)")
 
 
 class Probabilities(TaskType):
@@ -35,6 +37,7 @@ class Probabilities(TaskType):
     default_metrics = ("roc_auc", "log_loss")
     keys = ("labels", "label_separator")
     template = "tasks/probabilities.html"
+    needs_labels_shown = True
 
     # The gold.
 
@@ -107,6 +110,9 @@ class Probabilities(TaskType):
     def label_counts(self, references: Sequence[Any]) -> Counter[str]:
         return self._of_labels().label_counts(references)
 
+    def labels_give_items_away(self, references: Sequence[Any]) -> bool:
+        return self._of_labels(not isinstance(references[0], str)).labels_give_items_away(references)
+
     def to_texts(self, reference: Any) -> Sequence[str]:
         return reference if self.layout.multi_label else (reference,)
 
@@ -120,7 +126,7 @@ class Probabilities(TaskType):
 
     def _class_named(self, column: str) -> str | None:
         known = LabelSet(self.layout.classes)
-        return known.find(column) or known.find(_PREFIX.sub("", column))
+        return known.find(column) or known.find(_AROUND_CLASS.sub("", column))
 
     def _classes_of(self, sheet: Sheet, columns: Sequence[int]) -> list[str | None]:
         return [self._class_named(sheet.header[at]) if sheet.header else None for at in columns]
@@ -156,18 +162,29 @@ class Probabilities(TaskType):
                 "lists", [row for row, each in enumerate(lists) if len(each) != len(classes)], lambda _: message
             )
             rows.problems.raise_any()
+            self._note_order(rows)
             return dict(zip(classes, zip(*lists, strict=True), strict=True))
         if len(cells) == 1 and self._is_binary:
-            if not (label := named[0] or self.layout.positive):
+            name, positive = sheet.plain_names[columns[0]], self.layout.positive
+            # "0" is also what pandas calls a column that has no name.
+            is_unclear = (name == "0" and positive != "0") if named[0] else _NEGATIVE.search(name)
+            if is_unclear or not (label := named[0] or positive):
                 raise refusal(
                     f"the probabilities could be of {' or of '.join(map(quote, classes))}; "
-                    "name their column after their class"
+                    f"name their column after their class, as in {quote(f'p_{self.label_order()[-1]}')}"
                 )
             return {label: cells[0]}
         if len(cells) != len(classes) or (any(named) and set(named) != set(classes)):
             lacking = listing([label for label in classes if label not in named] or classes)
-            raise refusal(f"each class needs one column of probabilities; name one after each of {lacking}")
+            raise refusal(f"each class needs its own probabilities; name a column after each of {lacking}")
+        if not any(named):
+            self._note_order(rows)
         return {label or usual: column for label, usual, column in zip(named, classes, cells, strict=True)}
+
+    def _note_order(self, rows: Rows) -> None:
+        classes = self.layout.classes
+        message = f"read the numbers as those of {listing(classes, 10)}, in that order"
+        rows.note(f"{message}; to be sure, name a column after each class", warning=not in_numeric_order(classes))
 
     def predictions(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
         cells, order = self._cells(rows, columns), self.label_order()
@@ -175,6 +192,9 @@ class Probabilities(TaskType):
         read = [read_numbers(rows, cells[label], f" for {quote(label)}" * (len(given) > 1)) for label in given]
         if not all(spec.startswith(_ANY_SCORE) for spec in self.metrics):
             self._check_probabilities(rows, np.array(read).T)
+        if self._is_binary and len(read) == 2 and not np.allclose(np.sum(read, axis=0), 1, atol=0.05):
+            rows.note("the two classes' scores do not add up to 1, so their difference counts, as for logits")
+            return [second - first for first, second in zip(*read, strict=True)]
         if self._is_binary:
             return read[-1] if given[-1] == order[-1] else [1 - value for value in read[0]]
         return list(zip(*read, strict=True))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from leaderboard.formats.cells import Cell, printed, typed_value
-from leaderboard.formats.headers import Hints, Role
+from leaderboard.formats.headers import Hints, Role, mostly
 from leaderboard.formats.refusal import quote
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.trec import TREC, is_qrels, read_trec
@@ -101,6 +101,9 @@ class Ranking(TaskType):
         read = self._read(rows, self.only_column(rows, columns, "prediction"))
         if empty := sum(not each for each in read):
             rows.note(f"queries with no document score 0 and count: {empty}", warning=True)
+        counting = [list(each.values()) for each in read if isinstance(each, dict) and len(each) > 1]
+        if mostly([values == list(range(1, len(values) + 1)) for values in counting], 0.9):
+            rows.note("the scores rise 1, 2, 3 like ranks, and the highest score comes first", warning=True)
         return [tuple(best_first(each) if isinstance(each, dict) else each) for each in read]
 
     @property

@@ -155,3 +155,36 @@ def test_the_manuals_glue_example_follows_glues_formula(tmp_path):
     mnli = (scores.pop("mnli-m") + scores.pop("mnli-mm")) / 2
     assert row["score"] == pytest.approx((sum(scores.values()) + mnli) / 4, abs=1e-12)
     assert row["interval"][0] < row["score"] < row["interval"][1] and row["micro"] != row["macro"]
+
+
+def test_an_early_dummy_in_every_task_does_not_displace_the_finals(site):
+    site.create(FILES, tasks=TASKS)
+    ants, bees = site.team("Ants"), site.team("Bees")
+    for task, system in (("en", "bert"), ("de", "xlmr")):
+        site.submit(wrong_on(20, LABELS), "dummy", ants, task=task)
+        site.submit(LABELS, system, ants, task=task)
+        site.submit(wrong_on(8, LABELS), "middling", bees, task=task)
+    assert [(row["team"], row["score"] == 1) for row in site.board(split="private")["rows"]] == [
+        ("Ants", True),
+        ("Bees", False),
+    ]
+
+
+@pytest.mark.parametrize(("method", "route"), [("DELETE", ""), ("PUT", "/pick")])
+@pytest.mark.parametrize(("second_deadline", "status"), [("2025-03-02", 409), ("2025-04-01", 200)])
+def test_after_a_reveal_nothing_in_another_task_changes_what_counts_there(
+    site_on_duckdb, method, route, second_deadline, status
+):
+    site = site_on_duckdb
+    site.create(FILES, tasks=[TASKS[0] | {"closes": "2025-03-02"}, TASKS[1] | {"closes": second_deadline}])
+    token = site.team("Ants")
+    sent = {
+        (system, task): site.submit(wrong_on(errors, LABELS), system, token, task=task)
+        for system, errors in (("good", 0), ("poor", 18))
+        for task in ("en", "de")
+    }
+    site.clock.advance(days=5)
+    site.api("POST", "benchmarks/topics/reveal", json={"task": "en"})
+    site.api(method, f"submissions/{sent['good' if method == 'DELETE' else 'poor', 'de']}{route}", token, status)
+    [row] = site.board(split="private")["rows"]
+    assert row["scores"]["en"] == 1 and (row["scores"]["de"] == 1) == (status == 409)

@@ -147,3 +147,58 @@ def test_tags_that_are_scored_as_labels_draw_a_warning(score):
     tags = "id,label\n1,B-PER\n2,O\n3,O\n"
     assert "tags of spans" in score(tags, tags, "accuracy").stderr
     assert score(CONLL, CONLL, "span_f1").stderr == ""
+
+
+ANIMALS = "id,label\na,cat\nb,dog\nc,bird\n"
+CHANCES = "a,.8,.1,.1\nb,.1,.8,.1\nc,.1,.1,.8\n"
+EMOTIONS = 'id,labels\na,joy\nb,"fear,love"\n'
+TABBED = "i1\tx\ni2\ty\ni3\tx\ni4\ty\n"
+TEXTS = "the cat sat down\na dog ran off\n"
+
+
+@pytest.mark.parametrize(
+    ("gold", "content", "spec", "value"),
+    [
+        (ANIMALS, "id,cat_p,dog_p,bird_p\n" + CHANCES, "accuracy -m log_loss", 1),
+        (BINARY, "id,prob0\na,.1\nb,.9\nc,.2\nd,.8\n", "roc_auc", 1),
+        (BINARY, "id,0,1\na,-2,1\nb,4,2\nc,-3,0\nd,5,3\n", "roc_auc", 1),
+        (QRELS, "q1\ta\t1\nq1\tb\t2\nq2\td\t1\nq2\tc\t2\n", "mrr", 0.75),
+        (TABBED.replace("\t", "  ", 1), TABBED.replace("x", "y", 1), "accuracy", 0.75),
+        (TABBED, TABBED.replace("\tx", " y", 1), "accuracy", 0.75),
+        ("#\thttp://example.org\t[2009]\t\n" + CONLL.replace(" ", "\t"), CONLL, "span_f1", 1),
+        (("w\tO\n" * 20 + "\nNew York\tB-LOC\n"), "O\n" * 20 + "\nB-LOC\n", "span_f1", 1),
+    ],
+)
+def test_less_usual_layouts(score, gold, content, spec, value):
+    assert next(iter(json.loads(score(gold, content, spec).stdout)[0]["scores"].values())) == value
+
+
+@pytest.mark.parametrize(
+    ("gold", "content", "spec", "status", "told"),
+    [
+        (ANIMALS, CHANCES, "log_loss", 0, 'warning: run: read the numbers as those of "bird", "cat", "dog"'),
+        (BINARY, "id,0\na,.9\nb,.1\nc,.8\nd,.2\n", "roc_auc", 1, "could be of"),
+        (BINARY, "id,negative_prob\na,.1\nb,.9\nc,.2\nd,.8\n", "roc_auc", 1, "could be of"),
+        (
+            "id,target\na,1.5\nb,2.5\n",
+            "y_true,y_pred\n2.5,2.5\n1.5,1.5\n",
+            "mae",
+            0,
+            "warning: run: the file has no ids",
+        ),
+        (QRELS, "q1 Q0 a 1\nq1 Q0 b 2\n", "mrr", 0, "like ranks"),
+        ("id,sentence1,sentence2\n1,a b c d,e f g h\n2,i j k l,m n o p\n", TEXTS, "bleu", 1, "--gold-column"),
+        (EMOTIONS, "id,label,present\na,joy,yes\na,fear,no\nb,fear,yes\n", "f1_samples", 1, "different prediction"),
+        (EMOTIONS, "id,joy,fear,lvoe\na,1,0,0\nb,0,1,1\n", "f1_samples", 1, "lvoe"),
+        ('id,labels\na,joy\nb,"fear\nlove"\n', EMOTIONS, "f1_samples", 1, "--label-separator"),
+        (TEXTS, TEXTS.replace("\n", " <EOS>\n"), "bleu", 0, "special tokens"),
+        (TEXTS, "b'the cat sat down'\n('a dog', 'a cat')\n", "bleu", 0, "printed"),
+    ],
+)
+def test_what_could_be_misread_is_told(score, gold, content, spec, status, told):
+    assert told in score(gold, content, spec, status).stderr
+
+
+def test_the_header_that_pandas_gives_a_series_is_no_value(tmp_path):
+    (path := tmp_path / "gold.csv").write_text("0\n1.5\n2.5\n")
+    assert "pandas" in Commands().run("score", "--gold", path, "-m", "mae", path, status=1).stderr

@@ -33,6 +33,12 @@ class OfTask(Form):
     task: str | None = Field(default=None, description="Without it, every task.")
 
 
+def _task_of(query: OfTask) -> str | None:
+    """A task that is named in the body counts too. Overlooking it would act on every task."""
+    body = request.form or request.get_json(force=True, silent=True)
+    return query.task or (str(body["task"]) if isinstance(body, dict) and body.get("task") else None)
+
+
 class Deadline(OfTask):
     closes: str | None = Field(description="A time; null removes the deadline.")
 
@@ -164,7 +170,7 @@ def unpublish(benchmark: str) -> BenchmarkInfo:
 @routes.doc(security="token")
 def archive(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Archive a benchmark, or one task."""
-    lifecycle.archive(site(), viewer(), benchmark, which.task)
+    lifecycle.archive(site(), viewer(), benchmark, _task_of(which), confirmation())
     return info(benchmark)
 
 
@@ -174,7 +180,7 @@ def archive(benchmark: str, which: OfTask) -> BenchmarkInfo:
 @routes.doc(security="token")
 def unarchive(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Bring a benchmark, or one task, back from the archive."""
-    lifecycle.archive(site(), viewer(), benchmark, which.task, undo=True)
+    lifecycle.archive(site(), viewer(), benchmark, _task_of(which), confirmation(), undo=True)
     return info(benchmark)
 
 
@@ -184,7 +190,9 @@ def unarchive(benchmark: str, which: OfTask) -> BenchmarkInfo:
 @routes.doc(security="token")
 def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Open blind and private scores and anonymous names. It cannot be undone."""
-    revealed = admin.reveal(site(), viewer(), benchmark, which.task)
+    task = _task_of(which)
+    confirmation().require([f"Everyone will see the hidden scores of {task or 'every task'}. It cannot be undone."])
+    revealed = admin.reveal(site(), viewer(), benchmark, task)
     return info(benchmark, [f"revealed {', '.join(revealed)}", *admin.after_reveal(site(), benchmark)])
 
 

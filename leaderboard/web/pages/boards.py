@@ -119,7 +119,8 @@ def history(benchmark: str, task: str | None = None) -> Response | str:
         return query.export(benchmark)
     standings = boards.standings(site(), viewer(), benchmark, query.but(split=query.split or "public"))
     found = query.model_copy(update={"every": True}).answer(benchmark)
-    chart = charts.over_time(found, standings.first.facts.as_of or site().clock(), Addresses(standings).submission)
+    until = min(standings.first.facts.as_of or site().clock(), site().clock())
+    chart = charts.over_time(found, until, Addresses(standings).submission)
     return _render("history.html", standings, history=found, query=query, chart=chart)
 
 

@@ -6,7 +6,7 @@ from werkzeug import Response
 from leaderboard.benchmarks import lifecycle, review
 from leaderboard.rescoring import preview
 from leaderboard.submissions.summaries import Submission
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.forms import done, field, form_on
 from leaderboard.web.pages.organiser import organised, render
 from leaderboard.web.pages.submit import upload_request
@@ -48,7 +48,7 @@ def unpublish(benchmark: str) -> Response:
 @routes.post("/archive")
 @form_on(settings_page)
 def archive(benchmark: str) -> Response:
-    lifecycle.archive(site(), viewer(), benchmark, field("task") or None, undo=bool(field("undo")))
+    lifecycle.archive(site(), viewer(), benchmark, field("task") or None, confirmation(), undo=bool(field("undo")))
     outcome = f"{field('task') or 'The benchmark'} is {'back from the archive' if field('undo') else 'archived'}."
     return done(url_for(".settings_page", benchmark=benchmark), outcome)
 
