@@ -29,8 +29,8 @@ from leaderboard.worker.pool import default_sizes
     help="Take only this queue's jobs; `slow` has the model-based metrics and TER.  [default: both]",
 )
 @click.option("--concurrency", type=click.IntRange(min=1), help="How many jobs of each queue to run at once.")
-@click.option("--helper", is_flag=True, hidden=True)
-def worker(queues: tuple[str, ...], concurrency: int | None, helper: bool) -> None:
+@click.option("--helper-of", "parent", type=int, hidden=True)
+def worker(queues: tuple[str, ...], concurrency: int | None, parent: int | None) -> None:
     """Score the uploads of a site on PostgreSQL, from any machine, until Ctrl-C.
 
     With a broker, this starts a Celery worker for each queue, so that slow jobs never take the fast ones' places.
@@ -45,14 +45,14 @@ def worker(queues: tuple[str, ...], concurrency: int | None, helper: bool) -> No
     sizes = {name: concurrency or size for name, size in default_sizes().items() if name in (queues or QUEUES)}
 
     def ready(**_: object) -> None:
-        if not helper:
+        if parent is None:
             doing = ", ".join(f"{size} {name}" for name, size in sizes.items())
             click.echo(f"Worker {os.getpid()} is scoring: {doing}", file=sys.__stdout__)
 
     with logs.structured():
         if settings().broker_url:
             Database(database).close()  # so that a wrong address gets a plain message
-            _run_celery(sizes, ready, helper)
+            _run_celery(sizes, ready, parent)
         else:
             _run_pool(database, sizes, ready)
 
@@ -67,17 +67,20 @@ def _run_pool(database: str, sizes: dict[str, int], ready: Callable[[], None]) -
             pass
 
 
-def _run_celery(sizes: dict[str, int], ready: Callable[..., None], is_helper: bool) -> None:
+def _run_celery(sizes: dict[str, int], ready: Callable[..., None], parent: int | None) -> None:
     """The first queue's worker is this process. Another queue's is a helper, which ends with it."""
     broker.new_app(settings().broker_url)  # which says what to install
     from celery import platforms, signals
 
     from leaderboard.worker.celery_app import app
 
-    if is_helper:
+    if parent is not None:
         platforms.set_pdeathsig("SIGKILL")
+        if parent != os.getppid() and sys.platform != "win32":  # where a launcher stands between the two
+            raise SystemExit("the worker that started this helper has ended")
     (queue, size), *others = sizes.items()
-    command = [sys.executable, "-P", "-c", "from leaderboard.cli import main; main()", "worker", "--helper"]
+    command = [sys.executable, "-P", "-c", "from leaderboard.cli import main; main()", "worker"]
+    command += ["--helper-of", str(os.getpid())]
     helpers = [subprocess.Popen([*command, "--queue", name, "--concurrency", str(each)]) for name, each in others]
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps this program's own
     signals.worker_ready.connect(ready)

@@ -118,9 +118,11 @@ def run(mode: str, kills: int, settings: dict[str, str] | None = None) -> Outcom
                     site.redis.process.kill()
                     site.redis.process.wait()
                     outcome.kills["broker"] += 1
+                    # It stays down through the next kill. A worker that starts meanwhile waits for it.
+                    (restart := threading.Timer(3, site.redis.start)).start()
                 _kill(site, target, service, chance, outcome)
                 if site.redis and number == kills // 2:
-                    site.redis.start()
+                    restart.join()
         finally:
             done.set()
         for sender in senders:

@@ -50,3 +50,9 @@ def test_a_broker_over_tls_must_have_a_trusted_certificate(tmp_path):
         for url in (redis.url, f"{redis.url.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={certificate}"):
             with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
                 connect(url)
+
+
+def test_a_helper_whose_worker_was_killed_while_it_started_ends_too(deployment, postgres, redis):
+    deployment.settings |= {"LEADERBOARD_DATABASE_URL": postgres.create(), "LEADERBOARD_BROKER_URL": redis.url}
+    orphan = deployment.worker("--queue", "slow", "--helper-of", "1")
+    assert orphan.process.wait(60) == 1 and orphan.said("has ended")
