@@ -17,6 +17,7 @@ from leaderboard.files import Limits
 from leaderboard.files.groups import group_column
 from leaderboard.files.read_items import read_item_columns, read_sources
 from leaderboard.formats.headers import mostly
+from leaderboard.formats.refusal import Caution
 
 
 def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[str]]:
@@ -41,7 +42,10 @@ def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[st
     task_type = task.task_type(layout=gold.layout)
     some = list(zip(sources, references, strict=True))[:: len(ids) // 1000 + 1] if sources else []
     if mostly([source.strip() in map(str.strip, task_type.shown_references(each)) for source, each in some], 0.95):
-        raise Invalid(f"its sources, which teams can download, are its gold; check {wording('source_column')}")
+        message = "its sources, which teams can download, are its gold"
+        if gold.layout.gold_column:
+            raise Invalid(f"{message}; check {wording('source_column')}")
+        gold.notes.append(Caution(f"{message}; check {wording('source')}"))  # no column was chosen, so it may be meant
     splits = take_splits(tags)
     if splits is None:
         splits = draw_splits(ids, references, task)
