@@ -19,7 +19,7 @@ from leaderboard.db.models import Job, Prediction, Result, Submission, Upload
 from tests.deployment import Deployment, Service, deployed
 from tests.servers import wait_for
 
-TEAMS, MOST_UPLOADS_EACH = 4, 400
+TEAMS = 4
 DEFINITION = """slug = "faults"
 [[tasks]]
 slug = "text"
@@ -50,7 +50,7 @@ class Outcome:
 
 def _send(site: Deployment, team: int, token: str, done: threading.Event, outcome: Outcome) -> None:
     number = 0
-    while number < MOST_UPLOADS_EACH and not done.wait(0.15):
+    while not done.wait(0.3):
         system = f"run-{team}-{number}"
         try:
             response = site.upload("faults", system, "\n".join(output(system)).encode(), token)
@@ -66,9 +66,9 @@ def _send(site: Deployment, team: int, token: str, done: threading.Event, outcom
 def _kill(site: Deployment, target: str, service: Service, chance: random.Random, outcome: Outcome) -> None:
     """Once work has resumed since the last kill, so that each one lands among uploads and jobs."""
     before = len(outcome.accepted)
-    wait_for(lambda: len(outcome.accepted) > before or before >= TEAMS * MOST_UPLOADS_EACH, "an upload")
+    wait_for(lambda: len(outcome.accepted) > before, "an upload")
     if target != "server" or not site.redis:
-        wait_for(lambda: service.said("job finished"), "a job to be scored")
+        wait_for(lambda: service.said("job finished"), f"a job to be scored after {outcome.kills.total()} kills")
     time.sleep(chance.uniform(0, 0.3))
     if target == "scoring process":
         with suppress(psutil.NoSuchProcess):
