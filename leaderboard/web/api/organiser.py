@@ -191,7 +191,8 @@ def unarchive(benchmark: str, which: OfTask) -> BenchmarkInfo:
 def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Open blind and private scores and anonymous names. It cannot be undone."""
     task = _task_of(which)
-    confirmation().require([f"Everyone will see the hidden scores of {task or 'every task'}. It cannot be undone."])
+    if confirmation().asks:
+        confirmation().require([f"Everyone will see the hidden scores of {task or 'every task'}. It cannot be undone."])
     revealed = admin.reveal(site(), viewer(), benchmark, task)
     return info(benchmark, [f"revealed {', '.join(revealed)}", *admin.after_reveal(site(), benchmark)])
 
