@@ -1,5 +1,6 @@
 """`leaderboard score`: local files against local gold, with the board's readers and metrics but no database."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -94,6 +95,8 @@ def score(
     leaderboard score --gold test.jsonl --gold-column answer.text --prediction-column output run.jsonl
     leaderboard score --gold gold.txt --type multilabel -m f1_macro --format json run.txt
     """
+    # Arrow's own allocator keeps what it has freed, and numpy and Python cannot use that memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     limits = Limits.from_env()
     declared = list(dict.fromkeys(filter(None, (label.strip() for given in labels for label in given.split(",")))))
     layout = Layout(**columns)
@@ -107,6 +110,7 @@ def score(
     uploads = [_upload(path, limits) for path in golds]
     read: dict[str, Any] = {"labels": declared or None, "layout": layout, "metrics": specs, "not_gold": [resample_by]}
     gold = files.read_gold(uploads, among[0] if scorer else task_type, limits, among=among, **read)
+    del uploads  # as large as the gold itself
     _tell("gold", gold.notes)
     target = replace(
         Target.of(gold, declared or None, unknown_labels), metrics=specs or tasks.TYPES[gold.type].default_metrics

@@ -40,7 +40,10 @@ def match_ids(sheet: Sheet, column: int, target: Target, problems: Problems) -> 
         example = f"{quote(ids[respelled])} as {quote(target.ids[int(positions[respelled])])}"
         sheet = sheet.noting(f"matched ids that are spelled differently, such as {example}")
     scored = positions >= 0
-    missing = np.flatnonzero(np.bincount(positions[scored], minlength=len(target.ids)) == 0).tolist()
+    # UNKNOWN and DROPPED are negative, and so mark the two spare places at the end.
+    given = np.zeros(len(target.ids) + 2, bool)
+    given[positions] = True
+    missing = np.flatnonzero(~given[:-2]).tolist()
     if scored.all():
         _report_ids(sheet, ids, [], missing, target, problems)
         return sheet, positions
@@ -144,7 +147,7 @@ def in_task_order(
     sheet, problems = rows.sheet, rows.problems
     if not problems.total and len(places) == len(target.ids):
         # Nothing is unknown or missing, so the positions are a permutation.
-        if (np.diff(places) > 0).all():
+        if (places[:-1] < places[1:]).all():
             return values
         sheet.notes.append("put the rows in the task's order by their ids")
         ordered = np.empty(len(places), dtype=object)

@@ -1,6 +1,7 @@
 """Long columns of text, kept in Arrow.
 
 Making and hashing a Python string for each of a million ids takes several times as long as all the rest of reading.
+`pyarrow.array` would import pandas, so arrays are made from buffers.
 """
 
 import re
@@ -36,66 +37,65 @@ class ArrowTexts(Sequence[str]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
-    @cached_property
-    def _lengths(self) -> Any:
-        return _numbers(self._compute.binary_length(self.array))
+    def __contains__(self, text: object) -> bool:
+        return isinstance(text, str) and self.positions([text])[0] >= 0
 
     @cached_property
-    def _byte_range(self) -> tuple[str, str]:
-        used = np.frombuffer(self.array.buffers()[2], np.uint8, self._lengths.sum())
-        return chr(used.min(initial=255)), chr(used.max(initial=0))
+    def _byte_range(self) -> range:
+        size = _numbers(self._compute.binary_length(self.array)).sum()
+        used = np.frombuffer(self.array.buffers()[2], np.uint8, size)
+        return range(used.min(initial=255), int(used.max(initial=0)) + 1)
 
     @cached_property
     def are_plain(self) -> bool:
-        lowest, highest = self._byte_range
-        return lowest >= "!" and highest <= "~" and self._lengths.min() > 0 and self._lengths.max() < _LONG
+        lengths, used = _numbers(self._compute.binary_length(self.array)), self._byte_range
+        return used.start > ord(" ") and used.stop <= 127 and lengths.min() > 0 and lengths.max() < _LONG
 
     @cached_property
-    def _row_numbers(self) -> Any:
-        """The texts as integers, if they are small ones with no leading zero. Those need no hashing."""
-        lowest, highest = self._byte_range
-        if not (self.are_plain and lowest >= "0" and highest <= "9" and self._lengths.max() < 10):
+    def _counters(self) -> Any:
+        """The number in each text, if all are like `7` or `test-0007`. Such ids need no hashing."""
+        try:
+            numbers = _numbers(self._compute.ascii_trim(self.array, re.sub(r"\d", "", self[0])).cast("uint32"))
+        except ValueError:
             return None
-        values = _numbers(self.array.cast("int32"))
-        is_padded = (values < np.array([0, 0, *10 ** np.arange(1, 9)]).take(self._lengths)).any()
-        return None if is_padded or values.max() > 4 * len(self) else values
+        return numbers if numbers.max() < 4 * len(self) else None
 
     @cached_property
     def are_distinct(self) -> bool:
-        if self._row_numbers is not None:
-            return bool(np.bincount(self._row_numbers).max() == 1)
+        if self._counters is not None and np.diff(np.sort(self._counters)).all():
+            return True
         ascending = self._compute.less(self.array[:-1], self.array[1:])
         return not ascending.false_count or len(self.array.unique()) == len(self)
-
-    def __contains__(self, text: object) -> bool:
-        return isinstance(text, str) and self.positions([text])[0] >= 0
 
     def matching(self, pattern: str) -> list[str]:
         return list(ArrowTexts(self.array.filter(self._compute.match_substring_regex(self.array, pattern))))
 
     def positions(self, values: Sequence[str]) -> NDArray[np.intp]:
         """(values,): where each is in this column, or -1."""
+        import pyarrow
+
         if not isinstance(values, ArrowTexts):
-            self._look_up([value for value in set(values) if value not in self._found])
+            self._look_up(set(values) - self._found.keys())
             return np.array([self._found[value] for value in values], np.intp)
-        if (ours := self._row_numbers) is not None and (theirs := values._row_numbers) is not None:
-            by_number = np.full(max(ours.max(), theirs.max()) + 1, -1, np.intp)
-            by_number[ours] = np.arange(len(ours))
-            return np.asarray(by_number.take(theirs))
+        if (ours := self._counters) is not None and (theirs := values._counters) is not None:
+            by_number = np.zeros(max(ours.max(), theirs.max()) + 1, np.int32)
+            by_number[ours] = np.arange(len(ours), dtype=np.int32)
+            guess = by_number.take(theirs)
+            rows = pyarrow.Array.from_buffers(pyarrow.int32(), len(guess), [None, pyarrow.py_buffer(guess)])
+            if self.array.take(rows).equals(values.array):
+                return np.asarray(guess, np.intp)
         places = self._compute.index_in(values.array, self.array)
         positions = np.full(len(values), -1, np.intp)
         positions[_numbers(self._compute.indices_nonzero(places.is_valid()))] = _numbers(places.drop_null())
         return positions
 
-    def _look_up(self, values: list[str]) -> None:
+    def _look_up(self, values: set[str]) -> None:
         """Each search reads the whole column, so none is made twice, or for texts with bytes that the column lacks."""
         import pyarrow
 
         self._found.update(dict.fromkeys(values, -1))
-        lowest, highest = map(ord, self._byte_range)
-        texts = [value.encode(errors="replace") for value in values]
-        if texts := [text for text in texts if not text or (min(text) >= lowest and max(text) <= highest)]:
-            # `pyarrow.array` would import pandas, which takes longer than the search.
+        used = set(self._byte_range)
+        if texts := [text for value in values if used.issuperset(text := value.encode(errors="replace"))]:
             buffers = np.cumsum([0, *map(len, texts)], dtype=np.int32), b"".join(texts)
             few = pyarrow.StringArray.from_buffers(len(texts), *map(pyarrow.py_buffer, buffers))
             rows = self._compute.indices_nonzero(self._compute.is_in(self.array, few))
@@ -122,22 +122,27 @@ def are_distinct(texts: Sequence[str]) -> bool:
 
 
 def split_columns(data: bytes, separator: str, width: int) -> list[Sequence[str]]:
-    """The columns of rows that have `width` cells each and no quotes."""
+    """The columns of rows that have no quotes. Raises `ValueError` unless each row has `width` cells."""
     import pyarrow.csv
 
     names = list(map(str, range(width)))
     table = pyarrow.csv.read_csv(
         pyarrow.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
         pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
     )
-    return [_column(column.chunk(0)) for column in table.columns]
+    del data
+    columns = list(map(_column, table.columns))
+    del table
+    pyarrow.default_memory_pool().release_unused()
+    return columns
 
 
-def _column(array: Any) -> Sequence[str]:
+def _column(chunks: Any) -> Sequence[str]:
     """One of few distinct values, such as labels, becomes a list that holds one string for each."""
-    if len(array[:MIN_ROWS].unique()) > MIN_ROWS / 2:
-        return ArrowTexts(array)
-    codes = array.dictionary_encode()
-    return list(np.array(codes.dictionary.to_pylist(), object).take(_numbers(codes.indices)))
+    if len(chunks[:MIN_ROWS].unique()) > MIN_ROWS / 2:
+        return ArrowTexts(chunks.combine_chunks())
+    codes = chunks.dictionary_encode().combine_chunks()
+    shared: list[str] = np.array(codes.dictionary.to_pylist(), object)[_numbers(codes.indices)].tolist()
+    return shared

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from leaderboard.formats import arrow
@@ -63,31 +64,19 @@ def split_table(
 ) -> Sheet:
     """The rows of `body`, which starts at line `first` of the file."""
     limits.check("columns", width)
-    limits.check("cells", max(width * limits.rows_in(body), 0 if separator == " " else body.count(separator)))
-    if (columns := _regular_columns(body, separator, width)) is not None:
-        return Sheet(header, columns, from_line(first), notes).tidied()
+    limits.check("cells", max(width * (size := limits.rows_in(body)), 0 if separator == " " else body.count(separator)))
+    is_unquoted = '"' not in body and not _is_single_quoted(body, separator)
+    if is_unquoted and body.endswith("\n\n"):
+        body = body.rstrip("\n")
+    if is_unquoted and size >= arrow.MIN_ROWS and separator != " " and separator.isascii() and "\r" not in body:
+        with suppress(ValueError):
+            return Sheet(header, arrow.split_columns(body.encode(), separator, width), from_line(first), notes).tidied()
     rows = _rows(body, separator, width, first, notes)
     if separator == "\t":
         rows = _with_typed_tabs(rows, width, notes)
     if header and _has_row_names(rows, width):
         header, width = ["", *header], width + 1
     return _squared(rows, separator, header, width, notes).tidied()
-
-
-def _regular_columns(body: str, separator: str, width: int) -> Sequence[Sequence[str]] | None:
-    """The usual large file, without quotes and with the same separators in every line, in one split."""
-    if '"' in body or separator == " " or not separator.isascii() or _is_single_quoted(body, separator):
-        return None
-    body = body.rstrip("\n")
-    marks = (separator + "\n").encode()
-    data = body.encode() + b"\n"
-    skeleton = data.translate(None, bytes(set(range(256)) - set(marks)))
-    if skeleton != (marks[:1] * (width - 1) + b"\n") * (len(skeleton) // width):
-        return None
-    if len(skeleton) // width >= arrow.MIN_ROWS and "\r" not in body:
-        return arrow.split_columns(data, separator, width)
-    cells = body.replace("\n", separator).split(separator)
-    return [cells[column::width] for column in range(width)]
 
 
 def _is_single_quoted(body: str, separator: str) -> bool:

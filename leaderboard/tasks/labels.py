@@ -92,7 +92,8 @@ class LabelTask(TaskType):
     def predictions(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
         if rows.sheet.not_unicode and self.unknown_labels == "wrong" and not "".join(self.labels or ()).isascii():
             rows.problems.add("encoding", [rows.sheet.not_unicode])
-        cells = list(rows.sheet.columns[columns[0]]) if len(columns) == 1 else self._from_columns(rows, columns)
+        cells = rows.sheet.columns[columns[0]] if len(columns) == 1 else self._from_columns(rows, columns)
+        cells = cells if isinstance(cells, list) else list(cells)
         parts = {cell: self.split(cell) for cell in dict.fromkeys(cells)}
         if any(len(as_text(cell)) > self.limits.output_chars for cell in parts):
             check_lengths(cells, rows.sheet, self.limits)

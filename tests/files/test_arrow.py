@@ -12,6 +12,7 @@ SPELLINGS = {
     "padded numbers": ["{}", "0{}"],
     "large numbers": ["{}000000"],
     "words": ["item-{}"],
+    "words that differ but not in their numbers": ["item-{}", "time-{}", "item-0{}", "{}-item"],
     "odd ones": ["{}", "{}.0", " {}", "é{}", "", "x" * 100 + "{}"],
 }
 
