@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from leaderboard.errors import Throttled
@@ -18,9 +18,13 @@ class Turns:
         self._lock = threading.Lock()
 
     @contextmanager
-    def take(self, sender: Hashable, share: int | None = None) -> Iterator[None]:
-        """Wait for the sender's turn. If its line already holds its `share`, raise `Throttled` at once."""
-        called = threading.Event()
+    def take(self, sender: Hashable, share: int | None = None) -> Iterator[Callable[[], bool]]:
+        """Wait for the sender's turn. If its line already holds its `share`, raise `Throttled` at once.
+
+        Yields a function that passes the place on early, and returns whether anyone was waiting for it. The sender's
+        own line moves on only at the end.
+        """
+        called, has_place = threading.Event(), True
         with self._lock:
             line = self._lines.setdefault(sender, deque())
             if share is not None and len(line) >= share:
@@ -29,18 +33,27 @@ class Turns:
             if len(line) == 1:
                 self._next.append(sender)
                 self._call()
+
+        def give_way() -> bool:
+            nonlocal has_place
+            with self._lock:
+                awaited = bool(self._next)
+                self._free += has_place
+                has_place = False
+                self._call()
+            return awaited
+
         called.wait()
         try:
-            yield
+            yield give_way
         finally:
             with self._lock:
                 line.popleft()
-                self._free += 1
                 if line:
                     self._next.append(sender)
                 else:
                     del self._lines[sender]
-                self._call()
+            give_way()
 
     def _call(self) -> None:
         while self._free and self._next:

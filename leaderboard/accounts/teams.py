@@ -1,13 +1,18 @@
 """Teams belong to the site, and register for benchmarks. A person is in one team per benchmark."""
 
+from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from leaderboard import validation
 from leaderboard.db import lock_site
 from leaderboard.db.models import Benchmark, Member, Registration, Team
 from leaderboard.errors import Conflict, NotFound
+
+_REGISTERED = select(Registration.team_id).where(
+    Registration.benchmark_id == bindparam("benchmark"), Registration.team_id.in_(bindparam("teams", expanding=True))
+)
 
 
 def find(connection: Connection, name: str) -> int | None:
@@ -54,13 +59,14 @@ def require_size(connection: Connection, team_id: int, most: int | None) -> None
         raise Conflict(f"the team would have too many members; its benchmark allows {most} in a team")
 
 
+def all_registered(connection: Connection, benchmark_id: int, team_ids: Collection[int]) -> set[int]:
+    """Those of these teams that take part in the benchmark."""
+    return set(connection.scalars(_REGISTERED, {"benchmark": benchmark_id, "teams": list(team_ids)}))
+
+
 def registered(connection: Connection, benchmark_id: int, team_ids: frozenset[int]) -> int | None:
-    """The one of these teams that takes part in the benchmark."""
-    return connection.scalar(
-        select(Registration.team_id).where(
-            Registration.benchmark_id == benchmark_id, Registration.team_id.in_(team_ids)
-        )
-    )
+    """The one of a person's teams that takes part in the benchmark."""
+    return min(all_registered(connection, benchmark_id, team_ids), default=None)
 
 
 def register(connection: Connection, benchmark_id: int, team_id: int, most_members: int | None = None) -> None:

@@ -1,6 +1,7 @@
 """The ledgers of all a site's benchmarks, kept up to date with the database."""
 
 import logging
+import threading
 from collections.abc import Callable, Hashable, Iterator
 
 from sqlalchemy import Connection, func, select
@@ -24,6 +25,7 @@ class Ledgers:
         """`on_loss` is called when the database no longer has facts that were read from it."""
         self.database = database
         self._on_loss = on_loss
+        self._advancing = threading.Lock()
         self._forget()
 
     def _forget(self) -> None:
@@ -58,8 +60,11 @@ class Ledgers:
             self._forget()
             self._on_loss()
             return self._by_id(connection, benchmark_id)
-        if revision != latest.revision:
-            latest = self._latest[benchmark_id] = Snapshot(latest.ledger, revision)
+        with self._advancing:  # a thread that read an earlier revision must not put it back
+            known = self._latest.get(benchmark_id, latest)
+            latest = known if known.ledger is latest.ledger else latest
+            if revision > latest.revision:
+                latest = self._latest[benchmark_id] = Snapshot(latest.ledger, revision)
         self._note(checked, benchmark_id)
         return latest
 

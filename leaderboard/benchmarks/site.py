@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from leaderboard import times
+from leaderboard.batches import Batches
 from leaderboard.benchmarks.caches import Caches
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.ledgers import Ledgers
@@ -25,6 +26,8 @@ class Site:
         self.wake: Callable[[str], None] = lambda queue: None
         """Called after a commit with the queue of each new job. Whoever runs the jobs sets it."""
         self.caches = Caches()
+        self.uploads = Batches(most=16, seconds=0.4)
+        """Uploads that wait to be stored together, by benchmark."""
         self._ledgers = Ledgers(database, on_loss=self._drop_caches)
 
     def _drop_caches(self) -> None:

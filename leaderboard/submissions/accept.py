@@ -1,12 +1,12 @@
 """Accept an upload: all of it in one transaction, or none."""
 
-import hashlib
-import json
+import logging
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-
-from sqlalchemy import Connection, insert, select
+from functools import partial
 
 from leaderboard import times
 from leaderboard.accounts import teams
@@ -14,12 +14,15 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.permissions import require_accepted
 from leaderboard.benchmarks.site import Site
-from leaderboard.benchmarks.snapshot import Entry, Snapshot
-from leaderboard.db.models import Receipt
-from leaderboard.errors import Conflict, Forbidden, Invalid
-from leaderboard.submissions import intake, metadata, quotas, storage
+from leaderboard.benchmarks.snapshot import Snapshot
+from leaderboard.db.outages import Outage
+from leaderboard.errors import Conflict, Forbidden, Invalid, LeaderboardError
+from leaderboard.submissions import intake, jobs, metadata, quotas, receipts, repeats, storage
 from leaderboard.submissions.intake import UploadRequest
-from leaderboard.submissions.storage import NewSubmission
+from leaderboard.submissions.receipts import Receipt
+from leaderboard.submissions.storage import Charged, NewSubmission
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,21 @@ class Accepted:
     id: int
     new: bool
     """False when an identical upload is already stored under this id."""
+    place: jobs.QueuePlace | None = None
+    """In its queue, if that was looked up."""
+
+
+@dataclass(frozen=True)
+class _ReadUpload:
+    viewer: Viewer
+    request: UploadRequest
+    submissions: list[NewSubmission]
+    arrived: datetime
+    receipt: Receipt | None
+
+
+_Plan = list[Accepted | Charged]
+"""For each submission of a team's upload: the stored one that it repeats, or what to store."""
 
 
 def check(site: Site, viewer: Viewer, slug: str, request: UploadRequest) -> list[NewSubmission]:
@@ -50,23 +68,81 @@ def accept(site: Site, viewer: Viewer, slug: str, request: UploadRequest, idempo
     today, arrived = site.today(slug), request.arrived or site.clock()
     _require_sender(viewer, today, request)
     submissions = intake.read_upload(site, viewer, today, request, arrived)
-    receipt = _receipt(viewer, today, request, idempotency_key) if idempotency_key else None
-    with site.change(slug, "submission") as change:
-        if receipt and (earlier := _replay(change.connection, receipt)):
-            return earlier
-        if any(
-            each.predictions and not change.before.has_gold(each.task, each.predictions.gold_id) for each in submissions
-        ):
-            raise Conflict("the task was replaced while this file was being read; send it again")
-        if viewer.organises(today.id):
-            request.confirmation.require(_new_teams(change, submissions, request))
-            accepted = [_for_organiser(site, change, viewer, sent, request) for sent in submissions]
-        else:
-            accepted = _for_team(site, change, _sending_team(change, viewer, request.team), submissions, arrived)
-        if receipt:
-            ids = json.dumps([each.id for each in accepted])
-            change.connection.execute(insert(Receipt).values(submissions=ids, **receipt))
+    receipt = receipts.receipt_for(viewer, today.id, request, idempotency_key) if idempotency_key else None
+    read = _ReadUpload(viewer, request, submissions, arrived, receipt)
+    if today.id in viewer.entered and not (viewer.organises(today.id) or request.team):
+        store = partial(_store_batch, site, today.id)
+        if accepted := site.uploads.join(today.id, read, store, last=not request.give_way()):
+            return accepted
+    return _store_alone(site, today.id, read)
+
+
+def _store_alone(site: Site, benchmark_id: int, read: _ReadUpload) -> list[Accepted]:
+    viewer, request = read.viewer, read.request
+    with site.change(benchmark_id, "submission") as change:
+        if read.receipt and (earlier := receipts.replay(change.connection, read.receipt)):
+            return [Accepted(submission_id, new=False) for submission_id in earlier]
+        _require_same_gold(change.before, read)
+        if not viewer.organises(benchmark_id):
+            plan = _plan(site, change.before, _sending_team(change, viewer, request.team), read)
+            return _carry_out(change, [(read, plan)])[0]
+        request.confirmation.require(_new_teams(change, read.submissions, request))
+        accepted = [_for_organiser(site, change, viewer, sent, request) for sent in read.submissions]
+        receipts.keep(change.connection, {read.receipt: [each.id for each in accepted]} if read.receipt else {})
+        return accepted
+
+
+def _store_batch(site: Site, benchmark_id: int, batch: Sequence[_ReadUpload]) -> list[list[Accepted]]:
+    """In a rush, several teams' uploads share a transaction, which costs little more than one upload's.
+
+    An upload that gets an empty list has to be stored, or refused, alone.
+    """
+    if len(batch) == 1:
+        return [[]]
+    try:
+        with site.change(benchmark_id, "submission") as change:
+            plans = _plans(site, change, batch)
+            stored = dict(zip(plans, _carry_out(change, [(batch[at], plans[at]) for at in plans]), strict=True))
+    except Outage:
+        raise
+    except Exception:
+        log.exception("a batch of uploads could not be stored, so each is tried alone")
+        return [[] for _ in batch]
+    # Every reply needs the new revision and its place in the queue. They are read once for all.
+    site.today(benchmark_id)
+    with site.database.read() as connection:
+        places = jobs.places(connection)
+    return [[replace(each, place=places.get(each.id)) for each in stored.get(at, ())] for at in range(len(batch))]
+
+
+def _plans(site: Site, change: Change, batch: Sequence[_ReadUpload]) -> dict[int, _Plan]:
+    """By place in the batch. A team gets one, since a plan does not count the uploads of the others."""
+    today, plans = change.before, {}
+    senders = [read.viewer.entered[today.id] for read in batch]
+    unplanned = teams.all_registered(change.connection, today.id, senders)
+    used = receipts.used_keys(change.connection, [read.receipt for read in batch if read.receipt])
+    for at, (read, team_id) in enumerate(zip(batch, senders, strict=True)):
+        if team_id in unplanned and not (read.receipt and read.receipt.key in used):
+            with suppress(LeaderboardError):
+                _require_same_gold(today, read)
+                plans[at] = _plan(site, today, team_id, read)
+                unplanned.remove(team_id)
+    return plans
+
+
+def _carry_out(change: Change, plans: Sequence[tuple[_ReadUpload, _Plan]]) -> list[list[Accepted]]:
+    ids = iter(storage.store_all(change, [step for _, plan in plans for step in plan if isinstance(step, Charged)]))
+    accepted = [
+        [Accepted(next(ids), new=True) if isinstance(step, Charged) else step for step in plan] for _, plan in plans
+    ]
+    stored = zip((read.receipt for read, _ in plans), accepted, strict=True)
+    receipts.keep(change.connection, {receipt: [each.id for each in some] for receipt, some in stored if receipt})
     return accepted
+
+
+def _require_same_gold(today: Snapshot, read: _ReadUpload) -> None:
+    if any(each.predictions and not today.has_gold(each.task, each.predictions.gold_id) for each in read.submissions):
+        raise Conflict("the task was replaced while this file was being read; send it again")
 
 
 def _require_sender(viewer: Viewer, today: Snapshot, request: UploadRequest) -> None:
@@ -75,32 +151,6 @@ def _require_sender(viewer: Viewer, today: Snapshot, request: UploadRequest) -> 
         viewer.require(bool(viewer.teams_in(today.id)), elsewhere)
         require_accepted(viewer, today)
         viewer.require(not (request.submitted_at or request.baseline), "only organisers may backdate or add baselines")
-
-
-def _receipt(viewer: Viewer, today: Snapshot, request: UploadRequest, key: str) -> dict[str, str]:
-    def digest(*parts: object) -> str:
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()
-
-    content = hashlib.sha256(request.upload.data).hexdigest()
-    fields: tuple[object, ...] = (
-        request.task,
-        request.system,
-        request.track,
-        request.team,
-        request.submitted_at,
-        request.baseline,
-    )
-    fields += (*request.prediction_column, *request.metadata.items())
-    return {"key": digest(today.id, viewer.user_id, viewer.name, key), "fingerprint": digest(content, *fields)}
-
-
-def _replay(connection: Connection, receipt: dict[str, str]) -> list[Accepted] | None:
-    stored = connection.execute(select(Receipt).where(Receipt.key == receipt["key"])).first()
-    if stored is None:
-        return None
-    if stored.fingerprint != receipt["fingerprint"]:
-        raise Invalid("this Idempotency-Key was already used for a different upload; choose a new one")
-    return [Accepted(submission_id, new=False) for submission_id in json.loads(stored.submissions)]
 
 
 def _sending_team(change: Change, viewer: Viewer, named: str | None) -> int:
@@ -119,50 +169,26 @@ def _sending_team(change: Change, viewer: Viewer, named: str | None) -> int:
     return min(own)
 
 
-def _versions(site: Site, change: Change, team_id: int, sent: NewSubmission) -> tuple[list[Entry], list[Entry]]:
-    """The system's submissions to this task and track that did not fail, and those of them that `sent` repeats."""
-    entries = change.before.team_entries(change.before.rules.task(sent.task), team_id)
-    versions = [each for each in entries if (each.system, each.track, each.failure) == (sent.system, sent.track, None)]
-    return versions, [each for each in versions if storage.repeats(site, change.before, sent, each.fact)]
-
-
-def _unchanged(today: Snapshot, versions: list[Entry], repeated: list[Entry], sent: NewSubmission) -> Entry | None:
-    """The system's current submission, if storing this one would add nothing to it."""
-    current = next((entry for entry in reversed(versions) if entry.withdrawn_at is None), None)
-    if current is None or current not in repeated or current.fact.baseline != sent.baseline:
-        return None
-    if today.rules.counts == "last":
-        # Sending it again makes it the team's last, if another system has been sent since.
-        others = today.team_entries(today.rules.task(sent.task), current.fact.team_id)
-        later = (each for each in others if each.fact.submitted_at > current.fact.submitted_at)
-        if not sent.baseline and any(each.standing and each.track == sent.track for each in later):
-            return None
-    described = all(value in ("", getattr(current.fact, key)) for key, value in vars(sent.about).items())
-    return current if described and sent.metadata == metadata.current(today.rules, current) else None
-
-
-def _for_team(
-    site: Site, change: Change, team_id: int, submissions: list[NewSubmission], arrived: datetime
-) -> list[Accepted]:
-    if reason := change.before.barred.get(team_id):
+def _plan(site: Site, today: Snapshot, team_id: int, read: _ReadUpload) -> _Plan:
+    if reason := today.barred.get(team_id):
         raise Forbidden(f"your team is disqualified from this benchmark: {reason}")
-    accepted = []
+    plan: _Plan = []
     charged: Counter[str] = Counter()
-    for sent in (_with_metadata(change.before, team_id, each) for each in submissions):
-        versions, repeated = _versions(site, change, team_id, sent)
-        if current := _unchanged(change.before, versions, repeated, sent):
-            accepted.append(Accepted(current.id, new=False))
+    for sent in (_with_metadata(today, team_id, each) for each in read.submissions):
+        versions, repeated = repeats.versions(site, today, team_id, sent)
+        if current := repeats.unchanged(today, versions, repeated, sent):
+            plan.append(Accepted(current.id, new=False))
             continue
         if repeated:
             charge = "free"
             sent = replace(sent, notes=[*sent.notes, "you sent these predictions before, so they cost no quota"])
         else:
-            task = change.before.rules.task(sent.task)
-            allowance = quotas.quota(change.before, task, team_id, sent.track, arrived)
+            task = today.rules.task(sent.task)
+            allowance = quotas.quota(today, task, team_id, sent.track, read.arrived)
             charge = quotas.charge(allowance, task, charged[task.slug])
             charged[task.slug] += 1
-        accepted.append(Accepted(storage.store(change, sent, team_id, charge), new=True))
-    return accepted
+        plan.append(Charged(sent, team_id, charge))
+    return plan
 
 
 def team_for(change: Change, name: str | None, new: NewSubmission) -> int:
@@ -183,20 +209,12 @@ def _new_teams(change: Change, submissions: list[NewSubmission], request: Upload
     return [f'There is no team "{name}" yet. This upload makes one, and takes its name.' for name in unknown]
 
 
-def _already_stored(site: Site, change: Change, team_id: int, sent: NewSubmission) -> Entry | None:
-    """The submission that an organiser's upload would repeat."""
-    versions, repeated = _versions(site, change, team_id, sent)
-    if not sent.dated:
-        return _unchanged(change.before, versions, repeated, sent)
-    return next((each for each in repeated if sent.is_dated_as(each.order[0])), None)
-
-
 def _for_organiser(site: Site, change: Change, viewer: Viewer, sent: NewSubmission, request: UploadRequest) -> Accepted:
     team, team_id = request.team or sent.system, team_for(change, request.team, sent)
     if team_id in change.before.barred:
         raise Conflict(f"{team} is disqualified from this benchmark; reinstate it first")
     sent = _with_metadata(change.before, team_id, sent)
-    if earlier := _already_stored(site, change, team_id, sent):
+    if earlier := repeats.already_stored(site, change.before, team_id, sent):
         return Accepted(earlier.id, new=False)
     submission_id = storage.store(change, sent, team_id, "organiser")
     dated = f", dated {times.shown(sent.submitted_at, change.before.rules.timezone)}" if request.submitted_at else ""

@@ -178,5 +178,5 @@ def retry(site: Site, viewer: Viewer, submission_id: int) -> None:
         for pending in jobs.missing_work(change, task, [replace(entry, failure=None, unscored={})]):
             # A failed upload is scored as a new one is, so that it can fail again.
             as_upload = entry.failure is not None and pending.gold_id == change.before.gold(task.slug).id
-            jobs.enqueue(change, pending, rescoring=not as_upload)
+            jobs.enqueue(change, [pending], rescoring=not as_upload)
         change.audit(viewer, "retry", f"submission {entry.id}")

@@ -13,7 +13,7 @@ from leaderboard.benchmarks.site import Site
 from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.files import Upload
-from leaderboard.submissions import accept, intake, metadata, storage
+from leaderboard.submissions import accept, intake, metadata, repeats, storage
 from leaderboard.submissions.dates import DateColumn
 from leaderboard.submissions.reported import ReportedNumber, Reports, read_number
 from leaderboard.submissions.storage import About, NewSubmission
@@ -139,7 +139,7 @@ def _is_new(site: Site, change: Change, team_id: int, new: NewSubmission, stored
     repeated = key in stored or any(
         (fact.system, fact.track) == (new.system, new.track)
         and new.is_dated_as(fact.submitted_at)
-        and storage.repeats(site, change.before, new, fact)
+        and repeats.same_predictions(site, change.before, new, fact)
         for fact in earlier
     )
     stored.add(key)

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select
 
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.rules import Column, Task
@@ -16,9 +16,12 @@ QUEUES = ("fast", "slow")
 SERVING_ORDER = (Job.rescoring, Job.turn, Job.id)
 """New uploads before rescoring, and within each, teams in turn."""
 
-_TURNS = select(func.min(Job.turn), func.max(case((Job.team_id == bindparam("team_id"), Job.turn)))).where(
-    Job.queue == bindparam("queue"), Job.rescoring == bindparam("rescoring")
+_TURNS = (
+    select(Job.queue, Job.team_id, func.min(Job.turn), func.max(Job.turn))
+    .where(Job.rescoring == bindparam("rescoring"))
+    .group_by(Job.queue, Job.team_id)
 )
+_NEW_JOBS = insert(Job).returning(Job.id)
 
 
 class PendingWork(NamedTuple):
@@ -28,9 +31,9 @@ class PendingWork(NamedTuple):
     columns: Sequence[Column]
 
 
-def _rows(change: Change, work: Iterable[PendingWork], *, rescoring: bool) -> list[dict[str, object]]:
+def _rows(change: Change, work: Iterable[PendingWork], *, rescoring: bool) -> list[dict[str, Any]]:
     """Model-based metrics get a job of their own, so that they never hold up the rest."""
-    rows: list[dict[str, object]] = []
+    rows: list[dict[str, Any]] = []
     for pending in work:
         for queue in QUEUES:
             if keys := [column.key for column in pending.columns if column.slow == (queue == "slow")]:
@@ -53,11 +56,17 @@ def _rows(change: Change, work: Iterable[PendingWork], *, rescoring: bool) -> li
     return rows
 
 
-def enqueue(change: Change, pending: PendingWork, *, rescoring: bool = False) -> None:
+def enqueue(change: Change, work: Iterable[PendingWork], *, rescoring: bool = False) -> None:
     """A team's job goes one turn after its own last, or into the current turn, so a flood delays only its sender."""
-    for row in _rows(change, [pending], rescoring=rescoring):
-        current, own = change.connection.execute(_TURNS, row).one()
-        change.connection.execute(insert(Job), row | {"turn": current or 0 if own is None else own + 1})
+    if not (rows := _rows(change, work, rescoring=rescoring)):
+        return
+    queued = change.connection.execute(_TURNS, {"rescoring": rescoring}).all()
+    current = {queue: min((first for own, _, first, _ in queued if own == queue), default=0) for queue in QUEUES}
+    last = {(queue, team_id): turn for queue, team_id, _, turn in queued}
+    for row in rows:
+        line = row["queue"], row["team_id"]
+        row["turn"] = last[line] = last[line] + 1 if line in last else current[row["queue"]]
+    change.connection.execute(_NEW_JOBS, rows).all()
 
 
 def enqueue_rescoring(change: Change, work: Iterable[PendingWork]) -> int:

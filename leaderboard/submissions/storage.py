@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
+from isal import isal_zlib
 from sqlalchemy import insert, select
 
 from leaderboard.accounts.viewer import Viewer
@@ -24,12 +24,15 @@ from leaderboard.errors import NotFound
 from leaderboard.files import Upload
 from leaderboard.submissions import jobs
 
-_NEW_UPLOAD = insert(models.Upload).returning(models.Upload.id)
-_NEW_SUBMISSION = insert(models.Submission).returning(models.Submission.id)
+# With RETURNING, SQLAlchemy sends all the rows in one statement.
+_NEW_UPLOADS = insert(models.Upload).returning(models.Upload.id, sort_by_parameter_order=True)
+_NEW_SUBMISSIONS = insert(models.Submission).returning(models.Submission.id, sort_by_parameter_order=True)
+_NEW_PREDICTIONS = insert(models.Prediction).returning(models.Prediction.submission_id)
 
 
 def packed(content: bytes) -> bytes:
-    return zlib.compress(content, 1)
+    """In zlib's format, which ISA-L writes several times faster than zlib does."""
+    return isal_zlib.compress(content, 1)
 
 
 def as_json(predictions: Sequence[Any]) -> bytes:
@@ -52,13 +55,14 @@ class StoredPredictions:
         return cls(gold_id, digest, packed(text))
 
 
-@dataclass
+@dataclass(eq=False)
 class StoredFile:
     """An upload, stored once however many submissions it holds."""
 
     name: str
     content: bytes
-    id: int | None = None
+    ids: dict[Change, int] = field(default_factory=dict)
+    """Its row in each transaction that stored it. There is a second only if the first was rolled back."""
 
     @classmethod
     def of(cls, upload: Upload) -> "StoredFile":
@@ -92,35 +96,61 @@ class NewSubmission:
         return self.dated is None or self.dated[0] <= time <= self.dated[1]
 
 
+class Charged(NamedTuple):
+    """A new submission, with its team and what it is paid from."""
+
+    new: NewSubmission
+    team_id: int
+    charge: str
+
+
 def store(change: Change, new: NewSubmission, team_id: int, charge: str) -> int:
-    """Insert a submission together with its jobs, so that none is ever stored and then forgotten."""
-    write = change.connection.execute
-    if new.file and new.file.id is None:
-        new.file.id = write(_NEW_UPLOAD, {"name": new.file.name, "content": new.file.content}).scalar_one()
-    row = dict(
+    return store_all(change, [Charged(new, team_id, charge)])[0]
+
+
+def store_all(change: Change, charged: Sequence[Charged]) -> list[int]:
+    """Insert submissions together with their jobs, so that none is ever stored and then forgotten."""
+    if not charged:
+        return []
+    write, today = change.connection.scalars, change.before
+    if files := list(dict.fromkeys(new.file for new, _, _ in charged if new.file and change not in new.file.ids)):
+        rows = [{"name": file.name, "content": file.content} for file in files]
+        for file, upload_id in zip(files, write(_NEW_UPLOADS, rows), strict=True):
+            file.ids[change] = upload_id
+    ids = list(write(_NEW_SUBMISSIONS, [_row(change, each) for each in charged]))
+    stored, work = [], []
+    for submission_id, (new, team_id, _) in zip(ids, charged, strict=True):
+        if given := new.predictions:
+            stored.append({"submission_id": submission_id, "gold_id": given.gold_id, "content": given.content})
+            columns = today.rules.task(new.task).columns
+            work += [
+                (jobs.PendingWork(submission_id, team_id, gold.id, columns), gold != today.gold(new.task))
+                for gold in today.golds_since(new.task, new.submitted_at)
+            ]
+    if stored:
+        write(_NEW_PREDICTIONS, stored).all()
+    for rescoring in (False, True):
+        jobs.enqueue(change, [pending for pending, later in work if later == rescoring], rescoring=rescoring)
+    return ids
+
+
+def _row(change: Change, charged: Charged) -> dict[str, Any]:
+    new = charged.new
+    return dict(
         task=new.task,
         track=new.track,
-        team_id=team_id,
+        team_id=charged.team_id,
         system=new.system,
         baseline=new.baseline,
         submitted_at=new.submitted_at,
-        charge=charge,
-        upload_id=new.file and new.file.id,
+        charge=charged.charge,
+        upload_id=new.file and new.file.ids[change],
         digest=new.predictions.digest if new.predictions else "",
         notes=json.dumps(list(new.notes)),
         facts=json.dumps(new.metadata) if new.metadata else None,
         **vars(new.about),
         **change.stamp,
     )
-    submission_id = write(_NEW_SUBMISSION, row).scalar_one()
-    if given := new.predictions:
-        stored = {"submission_id": submission_id, "gold_id": given.gold_id, "content": given.content}
-        write(insert(models.Prediction), stored)
-        active = change.before.gold(new.task)
-        columns = change.before.rules.task(new.task).columns
-        for gold in change.before.golds_since(new.task, new.submitted_at):
-            jobs.enqueue(change, jobs.PendingWork(submission_id, team_id, gold.id, columns), rescoring=gold != active)
-    return submission_id
 
 
 def uploaded(site: Site, viewer: Viewer, submission_id: int) -> Upload:
@@ -142,7 +172,7 @@ def uploaded(site: Site, viewer: Viewer, submission_id: int) -> Upload:
 def stored_file(site: Site, fact: SubmissionFact) -> Upload:
     with site.database.read() as connection:
         row = connection.execute(select(models.Upload).where(models.Upload.id == fact.upload_id)).one()
-    return Upload(row.name, zlib.decompress(row.content))
+    return Upload(row.name, isal_zlib.decompress(row.content))
 
 
 def stored_predictions(site: Site, today: Snapshot, task: Task, submission_id: int) -> tuple[GoldFact, list[Any]]:
@@ -151,23 +181,10 @@ def stored_predictions(site: Site, today: Snapshot, task: Task, submission_id: i
         query = select(models.Prediction).where(models.Prediction.submission_id == submission_id)
         row = connection.execute(query).one()
     gold = next(gold for gold in today.golds(task.slug) if gold.id == row.gold_id)
-    return gold, json.loads(zlib.decompress(row.content))
+    return gold, json.loads(isal_zlib.decompress(row.content))
 
 
 def predictions(site: Site, today: Snapshot, task: Task, submission_id: int, gold: GoldFact) -> Sequence[Any] | None:
     """A submission's predictions for a gold version's items, or None if it lacks some of them."""
     made_for, stored = stored_predictions(site, today, task, submission_id)
     return items_of(site, task, gold).align(stored, items_of(site, task, made_for))
-
-
-def repeats(site: Site, today: Snapshot, new: NewSubmission, fact: SubmissionFact) -> bool:
-    """Whether a new submission has an earlier one's predictions. One file can hold many, so its hash is no proof."""
-    if not new.predictions or set(new.predictions.digest.split()).isdisjoint(fact.digest.split()):
-        return False
-    golds, digest = today.golds(new.task), new.predictions.digest.split()[0]
-    if len(golds) == 1:
-        return digest == fact.digest.split()[0]
-    # After items are dropped, the same file gives fewer predictions.
-    gold = next(each for each in golds if each.id == new.predictions.gold_id)
-    earlier = predictions(site, today, today.rules.task(new.task), fact.id, gold)
-    return earlier is not None and hashlib.sha256(as_json(earlier)).hexdigest() == digest

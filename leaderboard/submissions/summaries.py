@@ -55,9 +55,16 @@ def pending(today: Snapshot, task: Task, entry: Entry) -> bool:
     return any(today.lacking(entry, gold, task) for gold in golds)
 
 
-def describe(site: Site, viewer: Viewer, today: Snapshot, entries: Iterable[Entry]) -> list[Submission]:
+def describe(
+    site: Site,
+    viewer: Viewer,
+    today: Snapshot,
+    entries: Iterable[Entry],
+    places: dict[int, jobs.QueuePlace] | None = None,
+) -> list[Submission]:
+    """`places` saves a query, for a caller that has just read them."""
     seen: dict[str, tuple[Permissions, Names]] = {}
-    places: dict[int, jobs.QueuePlace] | None = None
+    places = places or None
     described = []
     for entry in entries:
         task = today.rules.task(entry.fact.task)

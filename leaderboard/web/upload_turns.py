@@ -21,6 +21,15 @@ def arrived() -> datetime | None:
     return time
 
 
+def give_way() -> bool:
+    """A large upload keeps its place to the end, so that only a few are ever in memory."""
+    return _is_small() and bool(g.give_way())
+
+
+def _is_small() -> bool:
+    return (request.content_length or 0) < 2**20
+
+
 def _sender() -> tuple[Hashable, int | None]:
     """Whose line the request waits in, and how long that line may get."""
     who = viewer()
@@ -30,10 +39,7 @@ def _sender() -> tuple[Hashable, int | None]:
     if who.organises(benchmark_id):
         return who.name, None
     # A check has no deadline to meet, so it gets a smaller share. A large body is not parsed before its turn.
-    is_check = (request.content_length or 0) < 2**20 and request.form.get("check", "false").lower() not in (
-        "false",
-        "0",
-    )
+    is_check = _is_small() and request.form.get("check", "false").lower() not in ("false", "0")
     return who.entered.get(benchmark_id) or who.name, max(1, settings().uploads_per_team // (4 if is_check else 1))
 
 
@@ -48,7 +54,7 @@ def install(app: Flask) -> None:
             with identifying.take(bearer() or request.headers.get("Cookie")):
                 sender, share = _sender()
             g.turn = ExitStack()
-            g.turn.enter_context(working.take(sender, share))
+            g.give_way = g.turn.enter_context(working.take(sender, share))
             g.turn.enter_context(site().database.moment())  # the rules may have changed during the wait
 
     @app.teardown_request

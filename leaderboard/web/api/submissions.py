@@ -16,7 +16,7 @@ from leaderboard.submissions.summaries import Submission
 from leaderboard.web.api.forms import File, Form, many, one_upload
 from leaderboard.web.context import confirmation, flag, site, viewer
 from leaderboard.web.replies import Formatted, formatted, made_in_turn
-from leaderboard.web.upload_turns import arrived
+from leaderboard.web.upload_turns import arrived, give_way
 
 routes = APIBlueprint("submissions_api", __name__, tag="Submissions")
 
@@ -56,6 +56,7 @@ class Sent(Form):
             metadata={name: request.form[name] for name in others if name not in unknown} | given,
             notes=[f"ignored {listing(unknown)}, which the upload and the benchmark have no field for"] * bool(unknown),
             arrived=arrived(),
+            give_way=give_way,
             confirmation=confirmation(),
             prediction_column=list(filter(None, request.form.getlist("prediction_column"))),
             wording=lambda key: f"{as_flag(key)}, or the upload's field {as_key(key)}",
@@ -101,7 +102,8 @@ def submit(benchmark: str, sent: Sent) -> tuple[list[Submission], int]:
         return summaries.checked(site().today(benchmark), accept.check(site(), viewer(), benchmark, upload)), 200
     accepted = accept.accept(site(), viewer(), benchmark, upload, request.headers.get("Idempotency-Key", ""))
     today = site().today(benchmark)
-    replies = summaries.describe(site(), viewer(), today, [today.entry(each.id) for each in accepted])
+    places = {each.id: each.place for each in accepted if each.place}
+    replies = summaries.describe(site(), viewer(), today, [today.entry(each.id) for each in accepted], places)
     for reply, each in zip(replies, accepted, strict=True):
         if not each.new:
             reply.notes += (note for note in upload.notes if note not in reply.notes)

@@ -17,7 +17,7 @@ from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.forms import done, field, form_on, typed_metadata
-from leaderboard.web.upload_turns import arrived
+from leaderboard.web.upload_turns import arrived, give_way
 
 routes = Blueprint("submit", __name__, url_prefix="/benchmarks/<benchmark>")
 
@@ -89,6 +89,7 @@ def upload_request() -> UploadRequest:
     return UploadRequest(
         sent[0],
         arrived=arrived(),
+        give_way=give_way,
         confirmation=confirmation(),
         about=About(field("description"), field("paper_url"), field("code_url")),
         metadata={name: value for name, value in typed_metadata().items() if value},
