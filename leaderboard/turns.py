@@ -11,18 +11,18 @@ from leaderboard.errors import Throttled
 class Turns:
     def __init__(self, at_once: int, what: str) -> None:
         """A sender never has more than one of the `at_once` places."""
-        self._free, self._what = at_once, what
+        self._places = self._free = at_once
+        self._what = what
         self._lines: dict[Hashable, deque[threading.Event]] = {}
         self._next: deque[Hashable] = deque()
         """The senders that wait and have no place, in the order in which they get one."""
         self._lock = threading.Lock()
 
     @contextmanager
-    def take(self, sender: Hashable, share: int | None = None) -> Iterator[Callable[[], bool]]:
+    def take(self, sender: Hashable, share: int | None = None) -> Iterator[Callable[[], None]]:
         """Wait for the sender's turn. If its line already holds its `share`, raise `Throttled` at once.
 
-        Yields a function that passes the place on early, and returns whether anyone was waiting for it. The sender's
-        own line moves on only at the end.
+        Yields a function that passes the place on early. The sender's own line moves on only at the end.
         """
         called, has_place = threading.Event(), True
         with self._lock:
@@ -34,14 +34,12 @@ class Turns:
                 self._next.append(sender)
                 self._call()
 
-        def give_way() -> bool:
+        def give_way() -> None:
             nonlocal has_place
             with self._lock:
-                awaited = bool(self._next)
                 self._free += has_place
                 has_place = False
                 self._call()
-            return awaited
 
         called.wait()
         try:
@@ -54,6 +52,9 @@ class Turns:
                 else:
                     del self._lines[sender]
             give_way()
+
+    def is_idle(self) -> bool:
+        return self._free == self._places
 
     def _call(self) -> None:
         while self._free and self._next:

@@ -41,7 +41,7 @@ class UploadRequest:
     """When its last byte came, however long it then waited. By default now."""
     confirmation: Confirmation = field(default_factory=Confirmation)
     give_way: Callable[[], bool] = lambda: False
-    """Called once the file is read, so that another can be. Returns whether another was waiting."""
+    """Called once the file is read, so that another can be. Returns whether another is on its way."""
 
 
 class _Targets(Mapping[str, Target]):

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from contextlib import ExitStack
 from datetime import datetime
 
-from flask import Flask, g, request
+from flask import Flask, current_app, g, request
 
 from leaderboard.settings import settings
 from leaderboard.turns import Turns
@@ -22,8 +22,14 @@ def arrived() -> datetime | None:
 
 
 def give_way() -> bool:
-    """A large upload keeps its place to the end, so that only a few are ever in memory."""
-    return _is_small() and bool(g.give_way())
+    """Let the next upload be read, and say whether one is on its way.
+
+    A large upload keeps its place to the end, so that only a few are ever in memory.
+    """
+    if not _is_small():
+        return False
+    g.give_way()
+    return not all(turns.is_idle() for turns in current_app.extensions["upload_turns"])
 
 
 def _is_small() -> bool:
@@ -46,6 +52,7 @@ def _sender() -> tuple[Hashable, int | None]:
 def install(app: Flask) -> None:
     # Threads share one interpreter, so more at once would end no sooner, and would only crowd out readers.
     identifying, working = Turns(1, "requests"), Turns(2, "team's uploads and checks")
+    app.extensions["upload_turns"] = identifying, working
 
     @app.before_request
     def wait_for_turn() -> None:
