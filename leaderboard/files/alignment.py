@@ -1,6 +1,5 @@
 """Putting a submission's rows in the task's order, by id or by counting."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,15 +14,12 @@ from leaderboard.formats.headers import (
     PREAMBLE,
     Hints,
     Role,
-    are_numbers,
     is_comment,
     is_total,
-    mostly_distinct,
-    plain,
     role,
 )
 from leaderboard.formats.normalise import number
-from leaderboard.formats.refusal import Caution, Problem, Problems, count, listing, quote, refusal
+from leaderboard.formats.refusal import Problem, Problems, count, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.text import with_header
 from leaderboard.formats.wmt import segment_id
@@ -249,32 +245,6 @@ def _wrong_count(sheet: Sheet, size: int, task_type: TaskType, has_heading: bool
     elif len(sheet) > size and task_type.hints().free_text:
         advice += ", with no line breaks inside an output"
     return f"the file has {found} and the task has {count(size, 'item')}; {advice}"
-
-
-def check_order(sheet: Sheet, others: Sequence[int], target: Target) -> None:
-    """Refuse rows without ids if a column beside the predictions has the gold file's values in another order."""
-    if copies := sheet.having(others, Role.GOLD):
-        # A site cannot compare such a column with the gold: the answer would tell of the gold.
-        message = "the file has no ids, so its rows must be in the test set's order"
-        sheet.notes.append(Caution(f"{message}; its column {quote(sheet.name(copies[0]))} is not used"))
-    for at in others:
-        given = [cell.strip() for cell in texts(sheet.columns[at])]
-        is_text = mostly_distinct(sheet.sample(at)) and not are_numbers(sheet.sample(at))
-        for name, column in [(None, target.sources), *target.columns.items()]:
-            same_name = name is not None and (
-                plain(name) == sheet.plain_names[at] or role(name) is sheet.roles[at] is Role.GOLD
-            )
-            if column and (is_text or same_name or name is None):
-                expected = [cell.strip() for cell in column]
-                known = set(expected)
-                moved = [row for row, cell in enumerate(given) if cell != expected[row] and cell in known]
-                if moved and (Counter(given) == Counter(expected) or (is_text and len(moved) > len(given) / 2)):
-                    # Only the sources are public. With another column, the line would tell of its values.
-                    raise refusal(
-                        f"the column {quote(sheet.name(at))} shows that the rows are not in the test set's order; "
-                        "sort the rows, or add ids",
-                        sheet.line(moved[0]) if name is None else None,
-                    )
 
 
 def with_segments_as_numbered(sheet: Sheet, target: Target) -> Sheet:

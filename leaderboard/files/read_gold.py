@@ -198,10 +198,10 @@ def _note_choice(sheet: Sheet, ids: int | None, found: list[int], free: list[int
     # Beside a column that is plainly called the gold, "category" or "topic" is a slice.
     is_plain = sheet.roles[found[0]] is Role.GOLD or names[found[0]] in ("label", "labels")
     label_name = re.compile("label") if is_plain else LABEL_NAME
+    # Beside a column that is called a prediction, one of any unknown name is likelier to be the gold.
+    likely = (Role.GOLD, Role.UNKNOWN) if sheet.roles[found[0]] is Role.PREDICTION else (Role.GOLD,)
     alike = [
-        at
-        for at in others
-        if sheet.roles[at] is Role.GOLD or TEXT_NAME.search(names[at]) or label_name.search(names[at])
+        at for at in others if sheet.roles[at] in likely or TEXT_NAME.search(names[at]) or label_name.search(names[at])
     ]
     if alike:
         message = f"read the gold from {chosen}, and not from {listing(sheet.choices(alike))}"

@@ -9,7 +9,6 @@ from typing import Any, cast
 
 from leaderboard.errors import Wording, as_flag
 from leaderboard.files.alignment import (
-    check_order,
     in_task_order,
     match_ids,
     match_rows,
@@ -20,6 +19,7 @@ from leaderboard.files.alignment import (
 from leaderboard.files.columns import declared_columns, free_columns, id_column, present, with_segment_ids
 from leaderboard.files.model import Entry, Target
 from leaderboard.files.names import stem
+from leaderboard.files.order import check_order
 from leaderboard.formats import one_sheet, read_sheets
 from leaderboard.formats.archives import Unpacked, unpack
 from leaderboard.formats.cells import Cell, Unusable, texts
@@ -269,7 +269,7 @@ class _Reader:
             values = in_task_order(values, positions, rows, target, join)
         problems.raise_any()
         if ids is None:
-            check_order(sheet, others, target)
+            check_order(sheet, columns, target)
         rivals = [at for at in free if at in others and sheet.plain_names[at] not in task_type.source_names]
         differing = [at for at in rivals if not names and sheet.columns[at] != sheet.columns[columns[0]]]
         return Entry(task, None, values, sheet.notes, sheet.choices(differing))

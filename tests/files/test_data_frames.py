@@ -1,12 +1,14 @@
 """Files as pandas, numpy and Kaggle write them, where a column or a row is not what it seems."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from leaderboard.files import Refused, Target
+from leaderboard.formats.refusal import Caution
 from tests.files.samples import TAGS, TEXTS, entry, gold, predictions, refused
 
 SENTENCES = ["It rained all day.", "Nobody came, sadly.", "The ferry left at nine.", "We waited there."]
@@ -24,6 +26,37 @@ def test_rows_without_ids_must_keep_the_order_of_the_inputs(name):
     assert predictions("run.csv", saved({name: SENTENCES, "prediction": LABELS}), target) == LABELS
     reversed_rows = saved({name: SENTENCES[::-1], "prediction": LABELS[::-1]})
     assert "not in the test set's order" in str(refused("run.csv", reversed_rows, target))
+
+
+COPIES = {
+    "lower-cased": str.lower,
+    "tokenised": lambda text: text.replace(",", " ,").replace(".", " ."),
+    "in a prompt": "Is this positive? {}\nAnswer:".format,
+    "in a record": lambda text: {"length": len(text), "text": text},
+    "in a chat": lambda text: [{"role": "user", "content": f"Classify: {text}"}],
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+def test_inputs_show_the_order_however_they_were_copied(copy):
+    target = Target.of(gold("gold.csv", saved({"text": SENTENCES, "label": LABELS})))
+    run = pd.DataFrame({"input": map(COPIES[copy], SENTENCES), "prediction": LABELS})
+    assert predictions("run.json", run.to_json(orient="records"), target) == LABELS
+    reversed_rows = run[::-1].to_json(orient="records")
+    assert "not in the test set's order" in str(refused("run.json", reversed_rows, target))
+
+
+def test_the_inputs_that_a_custom_scorer_gets_are_checked_against_the_sources_or_warned_of():
+    target = Target.of(gold("gold.csv", saved({"text": SENTENCES, "target": LABELS}), "custom"))
+    reversed_rows = saved({"text": SENTENCES[::-1], "target": LABELS[::-1]})
+    [warning] = entry("run.csv", reversed_rows, target).notes
+    assert isinstance(warning, Caution) and "must be in the test set's order" in warning
+    assert "not in the test set's order" in str(refused("run.csv", reversed_rows, replace(target, sources=SENTENCES)))
+
+
+def test_gold_from_a_column_that_is_called_a_prediction_is_warned_of():
+    [warning] = gold("gold.csv", saved({"id": range(4), "prediction": LABELS, "human": sorted(LABELS)})).notes
+    assert isinstance(warning, Caution) and 'not from "human"' in warning
 
 
 @pytest.mark.parametrize("cell", [np.array, lambda labels: list(np.array(labels))], ids=["array", "scalars"])
