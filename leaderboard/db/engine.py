@@ -106,11 +106,12 @@ class Database:
             yield connection if self._file else connection.execution_options(isolation_level="REPEATABLE READ")
 
     @contextmanager
-    def write(self, benchmarks: Collection[int] | None = None) -> Iterator[Connection]:
+    def write(self, benchmarks: Collection[int] | None = None, *, only_jobs: bool = False) -> Iterator[Connection]:
         """A transaction that is the only writer of these benchmarks or, with None, of the site's accounts and names.
 
         What it counts therefore still holds when it inserts. DuckDB has one writer at a time for everything, since
-        it lets two transactions on one row both commit, with one update lost.
+        it lets two transactions on one row both commit, with one update lost. One that changes `only_jobs` leaves
+        `checked` as it is.
         """
         keys = [0] if self._file or benchmarks is None else sorted(set(benchmarks))
         with self.moment(trusting=False), ExitStack() as stack:
@@ -124,9 +125,11 @@ class Database:
                     for key in () if self._file else keys:
                         postgres.lock(connection, key)
                     yield connection
-                    self._checked = None
+                    if not only_jobs:
+                        self._checked = None
             finally:
-                self._checked = set()
+                if not only_jobs:
+                    self._checked = set()
 
     def bulk_select(self, connection: Connection, query: Select[*tuple[Any, ...]]) -> list[list[Any]]:
         """The result by column, several times faster than by row. The query may have only numbers as parameters."""

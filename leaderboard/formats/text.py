@@ -29,6 +29,7 @@ from leaderboard.formats.refusal import count, quote, refusal
 from leaderboard.formats.sheet import Sheet, from_line
 
 _NAMED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+_DIGIT = re.compile(r"\d")
 _TOP_LINES, _TOP_CHARS = 120, 400_000
 
 
@@ -153,7 +154,7 @@ def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
     if separator != " " and mostly([separator in line for line in filled]):
         return True
     heads = [line.split(separator, 1)[0] for line in filled]
-    if mostly([any(map(str.isdigit, head[:200])) for head in heads]) and len(set(heads)) > len(heads) / 2:
+    if mostly([_DIGIT.search(head, 0, 200) for head in heads]) and len(set(heads)) > len(heads) / 2:
         return True
     short = (line for line in lines[:PREAMBLE] if len(line) < 60 and 0 < line.count(separator) < 5)
     return any(header_strength(line.split(separator)) == 2 for line in short)

@@ -105,6 +105,8 @@ def main() -> None:
     # Ctrl-C, and a service manager's SIGTERM, reach the whole group; the parent decides when this process ends.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(5)  # on a busy machine, uploads and readers come first
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a plug-in prints must not land among the replies

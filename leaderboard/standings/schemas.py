@@ -1,5 +1,6 @@
 """A board as it is served: named, searched, sorted and paged."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any
 
@@ -96,6 +97,12 @@ class Board(BaseModel):
             row.score for row in self.rows if row.rank and row.score is not None
         ]
         return min(ends, default=0), max(ends, default=0)
+
+    @property
+    def namesakes(self) -> set[str]:
+        """The keys of rows that have the same system, team and track as another."""
+        uses = Counter((row.system, row.team, row.track) for row in self.rows)
+        return {row.key for row in self.rows if uses[row.system, row.team, row.track] > 1}
 
     @property
     def sources(self) -> list[str]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from isal import isal_zlib
+from pydantic_core import from_json, to_json
 from sqlalchemy import insert, select
 
 from leaderboard.accounts.viewer import Viewer
@@ -36,7 +37,8 @@ def packed(content: bytes) -> bytes:
 
 
 def as_json(predictions: Sequence[Any]) -> bytes:
-    return json.dumps(list(predictions), ensure_ascii=False).encode()
+    """Spaced as `json.dumps` does it, which is several times slower, since stored digests are of that text."""
+    return to_json(list(predictions), indent=0).replace(b",\n", b", ").replace(b"\n", b"")
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,7 @@ def stored_predictions(site: Site, today: Snapshot, task: Task, submission_id: i
         query = select(models.Prediction).where(models.Prediction.submission_id == submission_id)
         row = connection.execute(query).one()
     gold = next(gold for gold in today.golds(task.slug) if gold.id == row.gold_id)
-    return gold, json.loads(isal_zlib.decompress(row.content))
+    return gold, from_json(isal_zlib.decompress(row.content), cache_strings=False)
 
 
 def predictions(site: Site, today: Snapshot, task: Task, submission_id: int, gold: GoldFact) -> Sequence[Any] | None:

@@ -211,7 +211,8 @@ def _warn_of_leftovers(rows: Rows, sample: Sequence[str], what: str) -> None:
     found = []
     if mostly([printed(text[:10_000]) is not None or _PRINTED_BY_PYTHON.fullmatch(text) for text in sample], 0.8):
         found.append("are printed lists or records")
-    if mostly(tokens := [_SPECIAL_TOKEN.findall(text) for text in sample], 0.2):
+    tokens = [_SPECIAL_TOKEN.findall(text) if any(map(text.__contains__, "<[|_")) else [] for text in sample]
+    if mostly(tokens, 0.2):
         found.append(f"hold special tokens such as {' and '.join(sorted(set().union(*tokens))[:3])}")
     for end, words in (
         ("start", [text.split(None, 1) for text in sample]),

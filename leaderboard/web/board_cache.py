@@ -92,30 +92,33 @@ def _may_lag(today: Snapshot, revision: int) -> bool:
     )
 
 
-def served(board: Standings, make: Callable[[Standings], T]) -> T:
-    """What `make` gives for this request's board. It may depend on the request's address, but not on who is asking."""
+def served(board: Standings, form: str, make: Callable[[Standings], T]) -> T:
+    """This request's board in the form that `make` gives. That may depend on the address, but not on who is asking."""
     cache: _BoardCache = current_app.extensions["board_cache"]
     today, now, who = board.first.today, time.monotonic(), viewer()
     # Where names are hidden, a team still sees its own.
     permitted = tuple(
         each.permissions.of_all if each.permissions.sees(Resource.NAMES) else each.permissions for each in board.scopes
     )
-    key = (site().caches.instance, request.script_root, request.full_path, permitted)
+    key = (site().caches.instance, form, request.root_url, request.full_path, permitted)
     held = cache.held(key)
-    behind = held and held.revision < today.revision and now - held.current_at < MOST_SECONDS_BEHIND
-    if held and behind and _may_lag(today, held.revision):
-        step, since = cache.step(today, now)
-        if step.revision > held.revision:
 
-            @copy_current_request_context
-            def next_one() -> _Held:
-                return _Held(step.revision, since, make(boards.standings(site(), who, step, board.view)))
+    def at(facts: Snapshot, since: float) -> _Held:
+        def anew() -> T:
+            return make(board if facts is today else boards.standings(site(), who, facts, board.view))
 
-            cache.refresh(key, next_one)
-    else:
-        same = held and held.revision == today.revision
-        made = held.served if held and same else cache.made.get((key, today.revision), lambda: make(board))
-        cache.hold(key, held := _Held(today.revision, now, made))
+        return _Held(facts.revision, since, cache.made.get((key, facts.revision), anew))
+
+    if held and held.revision == today.revision:
+        cache.hold(key, _Held(today.revision, now, held.served))
+    elif not (held and held.revision < today.revision and _may_lag(today, held.revision)):
+        cache.hold(key, held := at(today, now))
+    elif (step := cache.step(today, now))[0].revision > held.revision:
+        if now - held.current_at < MOST_SECONDS_BEHIND:
+            cache.refresh(key, copy_current_request_context(lambda: at(*step)))
+        else:
+            # All wait for one board. If each ranked the revision of its own moment, the site would fall further behind.
+            cache.hold(key, held := at(*step))
     found: T = held.served
     return found
 

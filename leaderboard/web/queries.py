@@ -27,7 +27,7 @@ class BoardQuery(schemas.Listing, ViewQuery):
     def export(self, benchmark: str) -> Response:
         if self.format in (None, "json"):
             board = boards.standings(site(), viewer(), benchmark, self)
-            text = board_cache.served(board, lambda shown: schemas.board(shown, self).model_dump_json())
+            text = board_cache.served(board, "json", lambda shown: schemas.board(shown, self).model_dump_json())
             return Response(text, mimetype="application/json")
         return formatted(self.answer(benchmark), self.format, reply_tables.board, f"{benchmark}-{self.task or 'board'}")
 

@@ -1,5 +1,6 @@
 """Run the app under waitress, so that no request waits for a thread or a connection, and stopping drops none."""
 
+import gc
 import logging
 import queue
 import select
@@ -141,6 +142,9 @@ def run(app: Flask, listener: socket.socket, ready: Callable[[], None]) -> None:
     # After a restart every reader arrives at once, and each would otherwise compile the board's page for itself.
     for name in app.jinja_env.list_templates(filter_func=lambda name: any(part in name for part in _BOARD_TEMPLATES)):
         app.jinja_env.get_template(name)
+    # Modules stay for good, and a ledger has many objects and no garbage. Searching them took a tenth of a rush.
+    gc.freeze()
+    gc.set_threshold(20_000)
     signals: list[int] = []
 
     def stop(number: int, frame: object) -> None:

@@ -63,7 +63,7 @@ def take(site: Site, queue: str) -> Lease | None:
 
 def take_some(site: Site, queue: str, most: int) -> list[Lease]:
     """The next job and, while many wait, the untried ones of its benchmark that follow it: up to `most` in all."""
-    with site.database.write([]) as connection:
+    with site.database.write([], only_jobs=True) as connection:
         now, secret = site.clock(), secrets.token_hex(8)
         looked_at = select(Job).where(_free(queue, now)).order_by(*SERVING_ORDER).limit(1 + (most - 1) * _BATCH_SHARE)
         if not (waiting := connection.execute(locking(connection, looked_at, skip_locked=True)).all()):
@@ -81,7 +81,7 @@ def take_some(site: Site, queue: str, most: int) -> list[Lease]:
 
 def renew(site: Site, lease: Lease, progress: float | None) -> bool:
     """False if the lease had ended, and the job was taken."""
-    with site.database.write([]) as connection:
+    with site.database.write([], only_jobs=True) as connection:
         renewal = update(Job).where(lease.held).values(leased_until=site.clock() + length(), progress=progress)
         return bool(connection.execute(renewal).rowcount)
 
@@ -89,18 +89,18 @@ def renew(site: Site, lease: Lease, progress: float | None) -> bool:
 def release(site: Site, lease: Lease, *, crashed: bool) -> None:
     """Put a job back. One that crashed goes behind the next turn, so that it does not hold up the others."""
     counts = {"crashes": Job.crashes + 1, "turn": Job.turn + 2} if crashed else {"leases": Job.leases - 1}
-    with site.database.write([]) as connection:
+    with site.database.write([], only_jobs=True) as connection:
         connection.execute(update(Job).where(lease.held).values(lease=None, leased_until=None, progress=None, **counts))
     site.wake(lease.queue)
 
 
 def postpone(site: Site, lease: Lease, cause: str) -> None:
     """Let the lease run out, so that the job is tried again in a while. This try does not count."""
-    with site.database.write([]) as connection:
+    with site.database.write([], only_jobs=True) as connection:
         connection.execute(update(Job).where(lease.held).values(delay=cause[:500], leases=Job.leases - 1))
 
 
 def release_all(site: Site) -> None:
     """For the process that owns a DuckDB file, on starting: whoever held a lease is gone."""
-    with site.database.write([]) as connection:
+    with site.database.write([], only_jobs=True) as connection:
         connection.execute(update(Job).where(Job.lease.is_not(None)).values(lease=None, leased_until=None))

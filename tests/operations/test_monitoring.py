@@ -53,3 +53,16 @@ def test_in_a_rush_a_board_trails_only_for_those_whom_it_cannot_mislead(site, mo
     assert [row["system"] for row in site.board(None)["rows"]] == ["run 1", "run 2"]
     site.drain()
     assert shown() == 5
+
+
+def test_readers_who_find_a_board_too_old_share_one_new_ranking(site, monkeypatch):
+    for name, value in {"FEWEST_SUBMISSIONS": 2, "REFRESH_SECONDS": 3600, "MOST_SECONDS_BEHIND": 0}.items():
+        monkeypatch.setattr(board_cache, name, value)
+    site.create()
+    for number in range(4):
+        site.upload(wrong_on(number), system=f"run {number}")
+    totals = []
+    for _ in range(3):
+        totals.append(site.board(None)["total"])
+        site.step()
+    assert totals == [0, 1, 1]

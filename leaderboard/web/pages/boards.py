@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from flask import Blueprint, make_response, redirect, render_template, request
+from flask import Blueprint, make_response, redirect, render_template, request, session
 from markupsafe import Markup
 from werkzeug import Response
 
@@ -78,8 +78,14 @@ def board(benchmark: str, task: str | None = None) -> Response | str:
         if query.but(revision=None, as_of=None, late=False) != View():
             raise
         return render_template("no_overall.html", info=info_of(benchmark), section="boards", reason=str(refusal))
-    shown, table = board_cache.served(standings, lambda each: _table(each, query))
-    return _render("board.html", standings, board=shown, query=query, table=table)
+
+    def framed(board: boards.Standings, shown: schemas.Board, table: Markup) -> str:
+        return _render("board.html", board, board=shown, query=query, table=table)
+
+    if viewer().signed_in or session:
+        return framed(standings, *board_cache.served(standings, "table", lambda each: _table(each, query)))
+    # With no name in its menu and no message waiting, the whole page is the same for every stranger.
+    return board_cache.served(standings, "page", lambda each: framed(each, *_table(each, query)))
 
 
 @_of_board("/pairwise")
