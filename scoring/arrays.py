@@ -84,5 +84,8 @@ def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = 0.0)
 def encode(values: Sequence[Key]) -> tuple[list[Key], Ints]:
     """The distinct values in order of first appearance, and each value's place among them."""
     codes: defaultdict[Key, int] = defaultdict(count().__next__)
-    encoded = np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
+    try:  # a third quicker, for up to 256 distinct values
+        encoded = np.frombuffer(bytes(map(codes.__getitem__, values)), np.uint8).astype(np.int64)
+    except ValueError:
+        encoded = np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
     return list(codes), encoded

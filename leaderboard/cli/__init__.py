@@ -1,5 +1,6 @@
 """The `leaderboard` command."""
 
+import gc
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -60,5 +61,6 @@ def main(ctx: click.Context, data: Path | None, url: str | None, token: str | No
     leaderboard submit my-task runs/*.txt
     leaderboard board my-task
     """
+    gc.set_threshold(20_000)  # ledgers and tables are many objects, and little garbage
     given = settings()
     ctx.obj = Options(data or (Path(given.data) if given.data else None), url or given.url, token or given.token)

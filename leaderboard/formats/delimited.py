@@ -64,7 +64,9 @@ def split_table(
 ) -> Sheet:
     """The rows of `body`, which starts at line `first` of the file."""
     limits.check("columns", width)
-    limits.check("cells", max(width * (size := limits.rows_in(body)), 0 if separator == " " else body.count(separator)))
+    limits.check("cells", width * (size := limits.rows_in(body)))
+    if separator != " " and len(body) > limits.cells:
+        limits.check("cells", body.count(separator))
     is_unquoted = '"' not in body and not _is_single_quoted(body, separator)
     if is_unquoted and body.endswith("\n\n"):
         body = body.rstrip("\n")

@@ -142,9 +142,7 @@ def run(app: Flask, listener: socket.socket, ready: Callable[[], None]) -> None:
     # After a restart every reader arrives at once, and each would otherwise compile the board's page for itself.
     for name in app.jinja_env.list_templates(filter_func=lambda name: any(part in name for part in _BOARD_TEMPLATES)):
         app.jinja_env.get_template(name)
-    # Modules stay for good, and a ledger has many objects and no garbage. Searching them took a tenth of a rush.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # the modules stay for good, and searching them for garbage would stall every thread
     signals: list[int] = []
 
     def stop(number: int, frame: object) -> None:

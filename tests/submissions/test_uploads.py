@@ -1,9 +1,11 @@
 import gzip
+import json
 
 import pytest
 from sqlalchemy import func, select
 
 from leaderboard.db import models
+from leaderboard.submissions import storage
 from tests.harness import GOLD, lines, wrong_on, zipped
 
 
@@ -136,3 +138,8 @@ def test_a_team_gets_only_its_own_predictions_from_an_organisers_file(site):
     path = f"/api/v1/submissions/{first['id']}/file"
     assert site.request("GET", path, token).text == '{"id": "d:1", "prediction": "one"}\n'
     assert site.request("GET", path).data == content
+
+
+@pytest.mark.parametrize("predictions", [[chr(point) * 2 for point in range(0x3000)], [(), ("a",), (",\n", '","')], []])
+def test_predictions_are_hashed_in_the_spelling_of_release_0_1_0(predictions):
+    assert storage.as_json(predictions) == json.dumps(predictions, ensure_ascii=False).encode()

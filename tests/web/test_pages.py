@@ -93,3 +93,20 @@ def test_users_text_stays_text(site):
             page.goto(path)
             assert text in page.locator("main").inner_text()
             assert page.locator("#planted, a[href^='javascript']").count() == 0
+
+
+@pytest.mark.parametrize("location", ["duckdb"], indirect=True)
+def test_the_page_that_strangers_share_holds_nothing_of_another_visitors(site):
+    site.create()
+    site.submit(GOLD, "perfect")
+    told = site.app.test_client()
+    with told.session_transaction() as session:
+        session["_flashes"] = [("success", "Only for you.")]
+    assert "Only for you." in told.get("/benchmarks/topics").text
+    assert "Organise" in site.request("GET", "/benchmarks/topics").text
+    assert (
+        "http://other.example/" in site.request("GET", "/benchmarks/topics", None, base_url="http://other.example").text
+    )
+    page = site.request("GET", "/benchmarks/topics", None).text
+    assert "perfect" in page and "Sign in" in page
+    assert not any(text in page for text in ("Only for you.", "Organise", "other.example"))
