@@ -41,23 +41,33 @@ class ArrowTexts(Sequence[str]):
         return isinstance(text, str) and self.positions([text])[0] >= 0
 
     @cached_property
+    def _lengths(self) -> Any:
+        return _numbers(self._compute.binary_length(self.array))
+
+    @cached_property
     def _byte_range(self) -> range:
-        size = _numbers(self._compute.binary_length(self.array)).sum()
-        used = np.frombuffer(self.array.buffers()[2], np.uint8, size)
+        used = np.frombuffer(self.array.buffers()[2], np.uint8, self._lengths.sum())
         return range(used.min(initial=255), int(used.max(initial=0)) + 1)
 
     @cached_property
     def are_plain(self) -> bool:
-        lengths, used = _numbers(self._compute.binary_length(self.array)), self._byte_range
+        lengths, used = self._lengths, self._byte_range
         return used.start > ord(" ") and used.stop <= 127 and lengths.min() > 0 and lengths.max() < _LONG
+
+    @property
+    def _prefix(self) -> str:
+        return str(self[0]).rstrip("0123456789")
 
     @cached_property
     def _counters(self) -> Any:
         """The number in each text, if all are like `7` or `test-0007`. Such ids need no hashing."""
-        try:
-            numbers = _numbers(self._compute.ascii_trim(self.array, re.sub(r"\d", "", self[0])).cast("uint32"))
-        except ValueError:
+        compute, prefix = self._compute, self._prefix
+        if not prefix.isascii() or self._lengths.max() > len(prefix) + 9:
             return None
+        digits = compute.binary_replace_slice(self.array, 0, len(prefix), "") if prefix else self.array
+        if compute.starts_with(self.array, prefix).false_count or compute.ascii_is_decimal(digits).false_count:
+            return None
+        numbers = _numbers(digits.cast("uint32"))
         return numbers if numbers.max() < 4 * len(self) else None
 
     @cached_property
@@ -72,18 +82,16 @@ class ArrowTexts(Sequence[str]):
 
     def positions(self, values: Sequence[str]) -> NDArray[np.intp]:
         """(values,): where each is in this column, or -1."""
-        import pyarrow
-
         if not isinstance(values, ArrowTexts):
             self._look_up(set(values) - self._found.keys())
             return np.array([self._found[value] for value in values], np.intp)
-        if (ours := self._counters) is not None and (theirs := values._counters) is not None:
-            by_number = np.zeros(max(ours.max(), theirs.max()) + 1, np.int32)
+        ours, theirs = self._counters, values._counters
+        if ours is not None and theirs is not None and self._prefix == values._prefix:
+            by_number = np.full(max(ours.max(), theirs.max()) + 1, -1, np.int32)
             by_number[ours] = np.arange(len(ours), dtype=np.int32)
-            guess = by_number.take(theirs)
-            rows = pyarrow.Array.from_buffers(pyarrow.int32(), len(guess), [None, pyarrow.py_buffer(guess)])
-            if self.array.take(rows).equals(values.array):
-                return np.asarray(guess, np.intp)
+            rows = by_number.take(theirs)
+            if rows.min() >= 0 and np.array_equal(self._lengths.take(rows), values._lengths):
+                return np.asarray(rows, np.intp)
         places = self._compute.index_in(values.array, self.array)
         positions = np.full(len(values), -1, np.intp)
         positions[_numbers(self._compute.indices_nonzero(places.is_valid()))] = _numbers(places.drop_null())
@@ -130,7 +138,7 @@ def split_columns(data: bytes, separator: str, width: int) -> list[Sequence[str]
         pyarrow.BufferReader(data),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
         pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
+        pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pyarrow.string())),
     )
     del data
     columns = list(map(_column, table.columns))
