@@ -1,5 +1,7 @@
 """`leaderboard score`: local files against local gold, with the board's readers and metrics but no database."""
 
+import atexit
+import gc
 import os
 import sys
 from collections import Counter
@@ -97,6 +99,7 @@ def score(
     """
     # Arrow's own allocator keeps what it has freed, and numpy and Python cannot use that memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    atexit.register(gc.freeze)  # nothing needs closing, and a last search for garbage takes a tenth of a second
     limits = Limits.from_env()
     declared = list(dict.fromkeys(filter(None, (label.strip() for given in labels for label in given.split(",")))))
     layout = Layout(**columns)
