@@ -29,6 +29,8 @@ except Exception as error:
 main()
 """
 _HARMLESS = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TZ", "PYTHONPATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
+# Left alone, glibc gives each job's arrays back to the system, and the next job waits for fresh pages.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**25)}
 
 
 def harmless_environment() -> dict[str, str]:
@@ -84,7 +86,7 @@ class ScoringProcess:
         # Fast jobs run side by side, one to a core; a model gets all the cores.
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") if fast else {}
         command = [sys.executable, "-P", "-c", _START, "24" if fast else "4"]
-        environment = (harmless_environment() if self._for_scorer else dict(os.environ)) | threads
+        environment = (harmless_environment() if self._for_scorer else dict(os.environ)) | threads | _KEEP_MEMORY
         try:
             self._child = child = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment

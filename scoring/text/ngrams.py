@@ -6,17 +6,20 @@ and its last symbol, and an item's own number is the id of its empty n-gram. Ids
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, repeat
 
 import numpy as np
 
-from scoring.arrays import Ints, lengths_of, owners_of, row_sums, run_starts, spans, stable_sort, starts_of
+from scoring.arrays import Array, Ints, lengths_of, owners_of, run_starts, spans, stable_sort, starts_of
 from scoring.text.tokenizers import is_space
 from scoring.text.tokens import Tokens, code_points
 
 # Symbols are numbered by frequency. Each below this one has a bit of its own in a mask; the rest share the last.
 _RARE = 63
 _BITS = np.uint64(1) << np.arange(_RARE + 1, dtype=np.uint64)
+# With up to this many for each item, a table with gaps is quicker to go through than a list of entries.
+_FEW_REFERENCES = 4
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,10 @@ class Level:
         """(grams,) twice: the id of each n-gram without its last symbol, and that symbol."""
         return self._keys >> self._width, self._keys & ((1 << self._width) - 1)
 
+    def first_after(self, parents: Ints) -> Ints:
+        """The id of the first n-gram whose parent is this one or a later one."""
+        return np.searchsorted(self._keys, parents << self._width)
+
     def find(self, parent: Ints, symbol: Ints) -> tuple[Ints, Ints]:
         """Which of these n-grams the references have, and their ids."""
         mask, bit = self._masks.take(parent), _BITS.take(symbol, mode="clip")
@@ -181,14 +188,38 @@ class NgramIndex:
     def matches(self, predictions: Symbols) -> Ints:
         """(references, order): n-grams that each reference shares with its item's prediction."""
         size, columns = len(self.item_of_reference), []
-        for level, seen in self.occurrences(predictions):
-            if size == len(self.counts):  # with one reference for each item, the entries are the n-grams
-                sizes = np.diff(np.searchsorted(level.entry_reference, np.arange(size + 1)))
-                columns.append(row_sums(np.minimum(seen, level.entry_count), sizes))
+        narrow = np.min_scalar_type(max(predictions.lengths.max(), self.references.lengths.max()))
+        for order, (level, seen) in enumerate(self.occurrences(predictions)):
+            if self.counts.max() <= _FEW_REFERENCES:
+                times, items, starts = self._tables[order]
+                sums = np.zeros((len(self.counts), len(times)), np.int64)
+                sums[items] = np.add.reduceat(np.minimum(times, seen.astype(narrow)), starts, axis=1, dtype=narrow).T
+                columns.append(sums[self.item_of_reference, self._places])
             else:
                 shared = np.minimum(seen.take(level.entry_gram), level.entry_count)
                 columns.append(np.bincount(level.entry_reference, shared, size))
         return np.column_stack(columns).astype(np.int64)
+
+    @cached_property
+    def _places(self) -> Ints:
+        """(references,): each one's place among its item's."""
+        return spans(np.zeros_like(self.counts), self.counts)
+
+    @cached_property
+    def _tables(self) -> list[tuple[Array, Ints, Ints]]:
+        """For each order, the entries as a table of (places, grams); the items that have grams; where those start."""
+        tables = []
+        bounds = np.arange(len(self.counts) + 1)  # between the items' n-grams of the order before
+        for level in self.levels:
+            times = np.zeros((self.counts.max(), level.size), np.min_scalar_type(level.entry_count.max(initial=0)))
+            if len(times) == 1:
+                times[0] = level.entry_count
+            else:
+                times[self._places.take(level.entry_reference), level.entry_gram] = level.entry_count
+            bounds = level.first_after(bounds)
+            items = np.flatnonzero(np.diff(bounds))
+            tables.append((times, items, bounds.take(items)))
+        return tables
 
 
 def clipped_matches(texts: Symbols, counts: Ints, order: int) -> list[Ints]:

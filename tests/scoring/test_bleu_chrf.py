@@ -33,6 +33,8 @@ def test_chrf_equals_sacrebleu(seed, monkeypatch):
     predictions, references = generated.corpus(seed)
     if seed % 3 == 0:  # as many references for every item, which are scored another way
         references = [(each * 2)[:2] for each in references]
+    elif seed % 6 == 1:  # so are many for one item
+        references[0] = [*references[0], *(text[at:] for at, text in enumerate(predictions[:1] * 4, 2))]
     rng = random.Random(seed)
     options = {
         "word_order": rng.randint(0, 2),
@@ -45,6 +47,13 @@ def test_chrf_equals_sacrebleu(seed, monkeypatch):
     score = scoring.score(spec, predictions=predictions, references=references)
     assert score.value == pytest.approx(expected, abs=1e-9)
     assert scoring.prepare(spec, references=references).score(predictions) == score
+
+
+@pytest.mark.parametrize(("predicted", "wanted"), [(300, 200), (200, 300), (300, 290), (70_000, 200), (70_000, 66_000)])
+def test_chrf_counts_past_the_range_of_small_integers(predicted, wanted):
+    predictions, references = ["a" * predicted], [["a" * wanted, "ab"]]
+    expected = CHRF().corpus_score(predictions, oracles.streams(references)).score
+    assert scoring.prepare("chrf", references=references).score(predictions).value == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize(("spec", "oracle"), [("bleu", BLEU(effective_order=True)), ("chrf", CHRF())])
