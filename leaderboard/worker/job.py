@@ -23,7 +23,7 @@ TRIES = 3
 MOST_LEASES = 20
 """A lease also ends when a worker dies for reasons of its own, so far more of them are allowed than crashes."""
 RENEWALS_PER_LEASE = 10
-BATCH_SECONDS = 2
+BATCH_SECONDS = 4
 """How long a result may wait for the rest of its batch, and a job for those before it."""
 RECORDING_TRIES = 60
 """A second apart, so that results outlast a restart of the database."""
@@ -63,8 +63,8 @@ class _Batch:
             outcomes = [_met_error(self.site, lease, error) for lease, _ in scored]
         for (lease, _), outcome in zip(scored, outcomes, strict=True):
             _log(lease, outcome)
-        for lease in waiting:
-            leases.release(self.site, lease, crashed=False)
+        if waiting:
+            leases.release(self.site, *waiting, crashed=False)
 
     def _record(self, scored: Sequence[results.Scored]) -> Collection[int]:
         for _ in range(RECORDING_TRIES - 1):

@@ -15,7 +15,7 @@ from leaderboard.db.models import Job
 from leaderboard.settings import settings
 from leaderboard.submissions.jobs import SERVING_ORDER
 
-_BATCH_SHARE = 4
+_BATCH_SHARE = 2
 """A worker takes at most one in this many of the waiting jobs, so that other workers are not left idle."""
 
 
@@ -86,12 +86,14 @@ def renew(site: Site, lease: Lease, progress: float | None) -> bool:
         return bool(connection.execute(renewal).rowcount)
 
 
-def release(site: Site, lease: Lease, *, crashed: bool) -> None:
-    """Put a job back. One that crashed goes behind the next turn, so that it does not hold up the others."""
+def release(site: Site, *taken: Lease, crashed: bool) -> None:
+    """Put jobs back. One that crashed goes behind the next turn, so that it does not hold up the others."""
     counts = {"crashes": Job.crashes + 1, "turn": Job.turn + 2} if crashed else {"leases": Job.leases - 1}
     with site.database.write([], only_jobs=True) as connection:
-        connection.execute(update(Job).where(lease.held).values(lease=None, leased_until=None, progress=None, **counts))
-    site.wake(lease.queue)
+        held = or_(*(lease.held for lease in taken))
+        connection.execute(update(Job).where(held).values(lease=None, leased_until=None, progress=None, **counts))
+    for lease in taken:
+        site.wake(lease.queue)
 
 
 def postpone(site: Site, lease: Lease, cause: str) -> None:

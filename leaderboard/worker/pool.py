@@ -13,7 +13,7 @@ from leaderboard.worker.warm_up import Warmer
 
 log = logging.getLogger(__name__)
 
-BATCH_JOBS = 8
+BATCH_JOBS = 16
 
 
 def default_sizes() -> dict[str, int]:
