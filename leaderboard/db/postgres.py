@@ -56,7 +56,8 @@ def engine(url: URL) -> Engine:
     @event.listens_for(made, "checkout")
     def test(driver: Any, record: Any, proxy: Any) -> None:
         try:
-            if watchdog.frozen or time.monotonic() - driver.used_at > _TRUSTED_SECONDS or driver.has_news():
+            driver.require_open()
+            if watchdog.frozen or time.monotonic() - driver.used_at > _TRUSTED_SECONDS:
                 watchdog.require_answering()
                 made.dialect.do_ping(driver)
         except made.dialect.loaded_dbapi.Error as error:

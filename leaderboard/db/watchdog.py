@@ -30,12 +30,10 @@ class _Watched(psycopg.Connection[Any]):
             if self.watchdog:
                 self.watchdog.waiting.pop(self, None)
 
-    def has_news(self) -> bool:
-        """Whether the server has written to this idle connection, which it does to end it."""
-        with socket.socket(fileno=socket.dup(self.fileno())) as same, suppress(BlockingIOError):
-            same.recv(1, socket.MSG_PEEK)
-            return True
-        return False
+    def require_open(self) -> None:
+        """Raises if the server has ended this idle connection. The first read takes its last words, if it said any."""
+        self.pgconn.consume_input()
+        self.pgconn.consume_input()
 
     def cut(self) -> None:
         with suppress(OSError, psycopg.Error), socket.socket(fileno=socket.dup(self.fileno())) as same:
