@@ -208,8 +208,8 @@ class NgramIndex:
     @cached_property
     def _tables(self) -> list[tuple[Array, Ints, Ints]]:
         """For each order, the entries as a table of (places, grams); the items that have grams; where those start."""
-        tables = []
-        bounds = np.arange(len(self.counts) + 1)  # between the items' n-grams of the order before
+        tables: list[tuple[Array, Ints, Ints]] = []
+        bounds: Ints = np.arange(len(self.counts) + 1)  # between the items' n-grams of the order before
         for level in self.levels:
             times = np.zeros((self.counts.max(), level.size), np.min_scalar_type(level.entry_count.max(initial=0)))
             if len(times) == 1:

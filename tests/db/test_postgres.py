@@ -35,6 +35,16 @@ def test_a_frozen_writer_is_cut_off(database, location, monkeypatch, copying):
             assert connection.scalars(select(Upload.name)).all() == ["kept"]
 
 
+def test_a_connection_that_the_server_has_just_ended_is_replaced(database, location, monkeypatch):
+    monkeypatch.setattr(dialect, "_TRUSTED_SECONDS", 3600)
+    with database.read() as connection:
+        process = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+    with closing(Database(location)) as other, other.read() as connection:
+        assert connection.exec_driver_sql(f"SELECT pg_terminate_backend({process}, 10000)").scalar()
+    with database.read() as connection:
+        assert connection.exec_driver_sql("SELECT pg_backend_pid()").scalar() != process
+
+
 def test_a_database_that_goes_back_in_time_is_read_afresh(site):
     site.create()
     site.submit(wrong_on(1), "kept")
