@@ -15,9 +15,12 @@ def assert_as_printed(ours, printed):
 
 def submitted(name, folder, pattern="systems/*"):
     run = created(name, folder)
-    for path in sorted(shared(f"data/{name}").glob(pattern)):
+    paths = sorted(shared(f"data/{name}").glob(pattern))
+    for path in paths:
         run.run("submit", name, path, "--system", path.name, "--no-wait")
-    run.run("submit", name, path, "--system", path.name)
+    # Sending a file again waits for its score. Most are scored during the first wait, though not in order.
+    for path in reversed(paths):
+        run.run("submit", name, path, "--system", path.name)
     return run, by_system(run.json("board", name))
 
 
