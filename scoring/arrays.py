@@ -15,6 +15,10 @@ Bools = NDArray[np.bool_]
 
 Key = TypeVar("Key", bound=Hashable)
 
+# Once glibc has seen a block of this size freed, it keeps up to twice as much for reuse. Until then it hands each
+# temporary array back to the system, and a quarter of BLEU's time goes on page faults.
+np.empty(2**23, np.uint8)
+
 
 def lengths_of(rows: Sequence[Any]) -> Ints:
     return np.fromiter(map(len, rows), np.int64, len(rows))

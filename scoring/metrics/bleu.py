@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of, row_sums
-from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, TokenizedMetric, flatten, tokenize_option
+from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, TokenizedMetric, blocks, flatten, tokenize_option
 from scoring.options import Option, choice, integer
 from scoring.protocol import Progress
 from scoring.statistics import Statistics
@@ -16,6 +16,7 @@ from scoring.text.ngrams import NgramIndex, Symbols, Vocabulary, clipped_matches
 from scoring.text.tokens import Tokens
 
 _FLOOR = 0.1
+_BLOCK_CHARACTERS = 2**17
 
 
 class _Index:
@@ -72,13 +73,14 @@ class Bleu(TokenizedMetric):
 
     def measure(self, index: _Index | References, predictions: list[str], progress: Progress) -> Array:
         if isinstance(index, list):
-            return self._measure_once(index, predictions)
+            parts = blocks(index, _BLOCK_CHARACTERS)
+            return np.concatenate([self._measure_once(index[items], predictions[items]) for items in parts])
         symbols, ngrams = index.vocabulary.symbols(self.tokens(predictions)), index.ngrams
         return _statistics(symbols.lengths, ngrams.references.lengths, ngrams.counts, index.clipped_matches(symbols))
 
     def _measure_once(self, references: References, predictions: list[str]) -> Array:
         tokens, counts = self.tokens([*predictions, *flatten(references)]), lengths_of(references)
-        matches = clipped_matches(Symbols.of(tokens.codes + 1, tokens.lengths), counts, self.settings["order"])
+        matches = clipped_matches(tokens, counts, self.settings["order"])
         return _statistics(tokens.lengths[: len(counts)], tokens.lengths[len(counts) :], counts, matches)
 
     def combine(self, sums: Floats, items: Floats) -> Floats:

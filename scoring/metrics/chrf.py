@@ -5,13 +5,12 @@ An item's statistics are the predicted, reference and matching n-grams of each o
 
 import string
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of, row_sums, run_starts, starts_of
-from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, flatten
+from scoring.arrays import Array, Floats, Ints, divide, first_largest, lengths_of
+from scoring.metrics.tokenized import LANGUAGE, LOWERCASE, References, blocks, flatten
 from scoring.options import Option, integer, number
 from scoring.protocol import Progress, TextMetric
 from scoring.text.ngrams import Alphabet, NgramIndex, Symbols, Vocabulary
@@ -19,7 +18,6 @@ from scoring.text.tokens import Tokens
 
 _CHARACTER_ORDER = 6
 _BLOCK_CHARACTERS = 2**16
-"""Arrays of about this size stay in the processor's cache."""
 _EPSILON = 1e-16
 _PUNCTUATION = frozenset(string.punctuation)
 _Streams = tuple[list[str], ...]
@@ -62,9 +60,7 @@ class Chrf(TextMetric):
         self.title = "chrF" + "+" * self.settings["word_order"]
 
     def index(self, references: References) -> list[_Block]:
-        sizes = row_sums(lengths_of(flatten(references)), lengths_of(references))
-        starts = np.flatnonzero(run_starts(starts_of(sizes) // _BLOCK_CHARACTERS)).tolist()
-        return [self._block(references, slice(*ends)) for ends in pairwise([*starts, len(references)])]
+        return [self._block(references, items) for items in blocks(references, _BLOCK_CHARACTERS)]
 
     def _block(self, references: References, items: slice) -> _Block:
         texts, counts = self._cased(flatten(references[items])), lengths_of(references[items])
@@ -82,8 +78,8 @@ class Chrf(TextMetric):
 
     def measure(self, index: list[_Block] | _Streams, predictions: list[str], progress: Progress) -> Array:
         if isinstance(index, tuple):
-            blocks = self.index([(text,) for text in predictions])
-            by_stream = np.stack([self._matched(blocks, stream) for stream in index], axis=1)
+            predicted = self.index([(text,) for text in predictions])
+            by_stream = np.stack([self._matched(predicted, stream) for stream in index], axis=1)
             counts, references = (
                 by_stream.reshape(-1, *by_stream.shape[2:])[:, :, [1, 0, 2]],
                 np.full(len(predictions), len(index)),
@@ -98,8 +94,8 @@ class Chrf(TextMetric):
         counts = counts.reshape(len(counts), -1)
         return counts[first_largest(self._f_score(counts), references)]
 
-    def _matched(self, blocks: list[_Block], texts: list[str]) -> Ints:
-        return np.concatenate([block.counts(self._cased(texts[block.items])) for block in blocks])
+    def _matched(self, index: list[_Block], texts: list[str]) -> Ints:
+        return np.concatenate([block.counts(self._cased(texts[block.items])) for block in index])
 
     def combine(self, sums: Floats, items: Floats) -> Floats:
         return self._f_score(sums)

@@ -28,7 +28,7 @@ def _ascii_tokens(texts: Sequence[str]) -> Tokens:
     points = np.frombuffer(b" " + b" ".join(spaced) + b" ", np.uint8)
     starts, ends = np.flatnonzero(np.diff(points != ord(" "))).reshape(-1, 2).T + 1
     gaps = np.concatenate([[0], np.cumsum(lengths_of(spaced) + 1)])
-    return Tokens.cut_from(points.astype(np.uint32), starts, ends, np.diff(np.searchsorted(starts, gaps)))
+    return Tokens.cut_from(points, starts, ends, np.diff(np.searchsorted(starts, gaps)))
 
 
 @cache

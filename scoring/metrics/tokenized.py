@@ -1,9 +1,12 @@
 """What the metrics that work on words have in common: choosing and running a tokenizer."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import ClassVar
 
+import numpy as np
+
+from scoring.arrays import lengths_of, row_sums, run_starts, starts_of
 from scoring.options import Option, choice
 from scoring.protocol import TextMetric
 from scoring.text import tokenizers
@@ -25,6 +28,13 @@ def tokenize_option(usual: str) -> Option:
 
 def flatten(references: References) -> list[str]:
     return list(chain.from_iterable(references))
+
+
+def blocks(references: References, characters: int) -> list[slice]:
+    """Runs of items whose references have about so many characters, so that their arrays stay in the cache."""
+    sizes = row_sums(lengths_of(flatten(references)), lengths_of(references))
+    starts = np.flatnonzero(run_starts(starts_of(sizes) // characters)).tolist()
+    return [slice(*ends) for ends in pairwise([*starts, len(references)])]
 
 
 class TokenizedMetric(TextMetric):

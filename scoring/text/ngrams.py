@@ -222,32 +222,38 @@ class NgramIndex:
         return tables
 
 
-def clipped_matches(texts: Symbols, counts: Ints, order: int) -> list[Ints]:
+def clipped_matches(texts: Tokens, counts: Ints, order: int) -> list[Ints]:
     """(items,) for each order: a prediction's n-grams, each counted at most as often as one reference has it.
 
-    `texts` holds the predictions and then the references. For one system this is quicker than building an index,
-    because only the n-grams that both sides have are made longer.
+    `texts` holds the predictions and then the references. For one system this is quicker than building an index:
+    each n-gram is one integer that also holds its item and its text, so one sort brings the equal ones together.
     """
-    items, stream, found = len(counts), texts.stream, list[Ints]()
-    width, text_at = int(stream.max()).bit_length(), owners_of(texts.lengths + 1)
-    position: Ints = np.flatnonzero(stream)  # where each n-gram ends
-    keys: Ints = np.concatenate([np.arange(items), owners_of(counts)]).take(text_at.take(position))
-    while True:
-        keys, position = stable_sort(keys << width | stream.take(position), position)
-        new_gram, text = run_starts(keys), text_at.take(position)
-        first = np.flatnonzero(new_gram | run_starts(text))  # (entries,): an n-gram in a text; a prediction's is first
-        times, opens = np.diff(first, append=len(keys)), np.flatnonzero(new_gram.take(first))
-        shared = np.flatnonzero((text.take(first.take(opens)) < items) & (np.diff(opens, append=len(first)) > 1))
-        own, ends = opens.take(shared), np.append(opens, len(first)).take(shared + 1)  # (shared grams,) twice
-        clipped, begins = np.ones(len(own), np.int64), first.take(own)
-        if len(often := np.flatnonzero(times.take(own) > 1)):
-            others = ends[often] - own[often] - 1
-            limits = np.maximum.reduceat(times.take(spans(own[often] + 1, others)), starts_of(others))
-            clipped[often] = np.minimum(times[own[often]], limits)
-        found.append(np.bincount(text.take(begins), clipped, items).astype(np.int64))
-        if len(found) == order:
-            return found
-        sizes = np.append(first, len(keys)).take(ends) - begins
-        keys, position = owners_of(sizes), position.take(spans(begins, sizes)) + 1
-        goes_on = np.flatnonzero(stream.take(position))
-        keys, position = keys.take(goes_on), position.take(goes_on)
+    items, base, shift = len(counts), len(texts.words) + 2, int(counts.max()).bit_length()
+    # Predictions end in 0 and references in 1, so an n-gram that runs over the end of its text matches nothing.
+    ends = np.arange(len(texts.lengths)) >= items
+    stream = np.append(np.insert(texts.codes + 2, np.cumsum(texts.lengths), ends), [1] * order)
+    gram = np.repeat(np.append(np.arange(items), owners_of(counts)), texts.lengths + 1)
+    place = np.repeat(np.append(np.zeros_like(counts), spans(np.ones_like(counts), counts)), texts.lengths + 1)
+    item_starts, distinct, found = starts_of(np.bincount(gram)), items, []
+    for length in range(order):
+        if distinct * base << shift >= 2**63:
+            gram, distinct = np.unique(gram, return_inverse=True)[1], len(gram)
+        gram, distinct = gram * base + stream[length : length + len(gram)], distinct * base
+        keys = gram << shift | place
+        keys.sort()
+        found.append(np.add.reduceat(_clipped(keys, 1 << shift), item_starts))
+    return found
+
+
+def _clipped(keys: Ints, places: int) -> Ints:
+    """(keys,): a shared n-gram's clipped count, at one of its keys. The prediction's key is a multiple of `places`."""
+    step, is_predicted = np.diff(keys), keys[:-1] & (places - 1) == 0
+    clipped = np.zeros(len(keys), np.int64)
+    clipped[:-1] = shared = is_predicted & (step > 0) & (step < places)
+    if len(often := np.flatnonzero(shared[1:] & (step[:-1] == 0)) + 1):
+        begins, ends = np.searchsorted(keys, keys.take(often)), np.searchsorted(keys, keys.take(often) + places)
+        sizes = ends - often - 1
+        runs = np.flatnonzero(run_starts(keys.take(spans(often + 1, sizes))))  # an n-gram in one reference
+        limits = np.maximum.reduceat(np.diff(runs, append=sizes.sum()), np.searchsorted(runs, starts_of(sizes)))
+        clipped[often] = np.minimum(often + 1 - begins, limits)
+    return clipped

@@ -1,4 +1,4 @@
-"""Tokenizers. Each takes a whole corpus, since the quick ones treat it as a single array of code points."""
+"""Tokenizers. Each takes a whole corpus, since the quick ones treat it as a single array of bytes."""
 
 import importlib.util
 import string
@@ -38,15 +38,15 @@ _LAST_SPACE = 0x3000
 
 
 def is_space(points: Array) -> Bools:
-    return np.equal(_kind_of(points, _kinds(chinese=False)), _SPACE)
-
-
-def _kind_of(points: Array, kinds: Array) -> Array:
-    """`kinds.take(points)`. For Latin-1, translating bytes is several times as fast."""
-    kind = np.frombuffer(bytearray(points.astype(np.uint8)).translate(kinds[:256].tobytes()), np.uint8)
-    wide = np.flatnonzero(points > 0xFF)
+    kinds, wide = _kinds(chinese=False), np.flatnonzero(points > 0xFF)
+    kind = _translated(points.astype(np.uint8), kinds)
     kind[wide] = kinds.take(points.take(wide), mode="clip")
-    return kind
+    return np.equal(kind, _SPACE)
+
+
+def _translated(data: Array, kinds: Array) -> Array:
+    """`kinds.take(data)` for bytes, several times as fast."""
+    return np.frombuffer(bytearray(data).translate(kinds[:256].tobytes()), np.uint8)
 
 
 def _13a(texts: Sequence[str]) -> Tokens:
@@ -85,9 +85,14 @@ def _kinds(chinese: bool) -> Array:
 
 def _split(texts: Sequence[str], kinds: Array, between: int) -> Tokens:
     """As in mteval-v13a: symbols stand alone, as do stops and commas outside numbers and hyphens after digits."""
-    points = code_points(f" {' '.join(texts)} ")  # (characters,)
-    gaps = np.concatenate([[0], np.cumsum(lengths_of(texts) + 1)])  # (texts + 1,): the spaces added above
-    kind = _kind_of(points, kinds)
+    data = np.frombuffer(" ".join(["", *texts, ""]).encode("utf-8", "surrogatepass"), np.uint8)  # (bytes,)
+    kind, wide = _translated(data, kinds), np.flatnonzero(data >= 0x80)
+    # Each byte of a character beyond ASCII gets the character's kind.
+    opens = data.take(wide) >= 0xC0
+    points, later = code_points(data.take(wide).tobytes().decode(errors="surrogatepass")), wide[~opens]
+    kind[wide] = kinds.take(points, mode="clip").take(np.cumsum(opens) - 1)
+    gaps = np.append(0, np.cumsum(lengths_of(texts) + 1))  # (texts + 1,): the spaces added above, among the characters
+    gaps += np.searchsorted(later - np.arange(len(later)), gaps, side="right")  # and among the bytes
     kind[gaps] = between
     alone = kind == _ALONE
 
@@ -103,9 +108,10 @@ def _split(texts: Sequence[str], kinds: Array, between: int) -> Tokens:
     alone[stops] = freed_first | ((after != _DIGIT) & (after != _EDGE))
 
     inked = kind > _EDGE
-    joined = inked[1:] & inked[:-1] & ~(alone[1:] | alone[:-1])  # (characters - 1,): this one and the next
-    starts, ends = np.flatnonzero(inked[1:] & ~joined) + 1, np.flatnonzero(inked[:-1] & ~joined) + 1
-    return Tokens.cut_from(points, starts, ends, np.diff(np.searchsorted(starts, gaps)))
+    joined = inked[1:] & inked[:-1] & ~(alone[1:] | alone[:-1])  # (bytes - 1,): this one and the next
+    joined[later - 1] = True
+    starts, ends = np.flatnonzero(inked[1:] > joined) + 1, np.flatnonzero(inked[:-1] > joined) + 1
+    return Tokens.cut_from(data, starts, ends, np.diff(np.searchsorted(starts, gaps)))
 
 
 def _each(words: Callable[[str], list[str]], texts: Sequence[str]) -> Tokens:

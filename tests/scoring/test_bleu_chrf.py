@@ -9,7 +9,8 @@ from tests.scoring import generated, oracles
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_bleu_equals_sacrebleu(seed):
+def test_bleu_equals_sacrebleu(seed, monkeypatch):
+    monkeypatch.setattr("scoring.metrics.bleu._BLOCK_CHARACTERS", 2 ** (seed % 17))
     predictions, references = generated.corpus(seed)
     rng = random.Random(seed)
     tokenize, smooth = rng.choice(["13a", "zh", "char", "none"]), rng.choice(["exp", "floor", "add-k", "none"])
@@ -25,6 +26,16 @@ def test_bleu_equals_sacrebleu(seed):
     assert score.details["brevity_penalty"] == pytest.approx(expected.bp, abs=1e-9)
     assert score.details["length_ratio"] == pytest.approx(expected.ratio, abs=1e-9)
     assert scoring.prepare(spec, references=references).score(predictions) == score
+
+
+def test_bleu_counts_ngrams_that_are_too_long_for_one_integer():
+    rng = random.Random(0)
+    texts = [[str(rng.randrange(500)) for _ in range(30)] * 2 for _ in range(40)]
+    predictions = [" ".join(word if rng.random() < 0.95 else "x" for word in words) for words in texts]
+    references = [[" ".join(words[:50]), " ".join(words[20:])] for words in texts]
+    expected = BLEU(max_ngram_order=16).corpus_score(predictions, oracles.streams(references))
+    score = scoring.score("bleu:order=16", predictions=predictions, references=references)
+    assert score.details["precisions"] == pytest.approx(expected.precisions, abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(150))

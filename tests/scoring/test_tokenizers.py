@@ -44,6 +44,14 @@ def test_words_that_share_their_low_bytes_stay_distinct():
     assert tokenizer("13a")(texts).rows() == [texts[0].split()]
 
 
+@pytest.mark.parametrize("letter", ["a", "é", "語", "😀", "\ud800"])
+def test_words_that_begin_alike_stay_distinct(letter):
+    words = [letter * size + end for size in range(1, 30) for end in ("", "b", "\0")]
+    tokens = tokenizer("13a")([" ".join(words), " ".join(reversed(words))])
+    assert tokens.rows() == [words, words[::-1]]
+    assert sorted(tokens.words) == sorted(words)
+
+
 def test_treebank_is_nltks():
     text = "They don't sell (good) muffins for $3.88."
     assert tokenizer("treebank")([text]).rows() == [TreebankWordTokenizer().tokenize(text)]
