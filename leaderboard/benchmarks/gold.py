@@ -9,8 +9,8 @@ from leaderboard.benchmarks.items import Items
 from leaderboard.benchmarks.rules import Task
 from leaderboard.benchmarks.site import Site
 from leaderboard.files import Layout, Target, inputs_of
-from leaderboard.files.groups import group_column
 from leaderboard.files.model import rough_chars
+from leaderboard.tasks.groups import group_column
 
 
 def items_of(site: Site, task: Task, gold: GoldFact) -> Items:

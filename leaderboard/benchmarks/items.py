@@ -21,8 +21,8 @@ from leaderboard.db import Database
 from leaderboard.db.models import Gold, GoldItem, GoldReference
 from leaderboard.errors import NotFound
 from leaderboard.files import Layout, TaskType
-from leaderboard.files.groups import numbered_groups
 from leaderboard.formats.cells import printed
+from leaderboard.tasks.groups import numbered_groups
 from scoring.arrays import lengths_of, owners_of, starts_of
 
 SPLITS = ("public", "private")

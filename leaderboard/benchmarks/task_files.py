@@ -14,10 +14,10 @@ from leaderboard.benchmarks.items import SPLITS, Items
 from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits
-from leaderboard.files.groups import group_column
-from leaderboard.files.read_items import read_item_columns, read_sources
+from leaderboard.files.read_table import read_item_columns, read_sources
 from leaderboard.formats.headers import mostly
 from leaderboard.formats.refusal import Caution
+from leaderboard.tasks.groups import group_column
 
 
 def assemble(task: Task, bundle: Bundle, limits: Limits) -> tuple[Items, list[str]]:

@@ -20,11 +20,11 @@ from leaderboard.cli import own_scorer
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.errors import as_flag
 from leaderboard.files import Entry, Gold, Layout, Limits, Target, TaskType, Upload
-from leaderboard.files.groups import group_column, numbered_groups
 from leaderboard.formats.refusal import Caution, listing
 from leaderboard.scoring_process.work import Part
 from leaderboard.standings.reply_tables import number, shown, span
 from leaderboard.table_output import Cell, OutputTable, printable
+from leaderboard.tasks.groups import group_column, numbered_groups
 from scoring import Metric, Scorer, Statistics, bootstrap
 from scoring.metrics.classification import Rate
 

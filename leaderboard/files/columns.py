@@ -7,7 +7,6 @@ from leaderboard.errors import Wording
 from leaderboard.files.ids import UNKNOWN
 from leaderboard.files.model import Target
 from leaderboard.formats.arrow import are_distinct
-from leaderboard.formats.cells import texts
 from leaderboard.formats.headers import (
     GROUP_ID,
     ID_ROLES,
@@ -33,13 +32,10 @@ def with_segment_ids(sheet: Sheet) -> Sheet:
     """Add an id column to a table that, like WMT's XML, numbers segments within documents."""
     names = sheet.plain_names
     documents, segments = ([at for at, name in enumerate(names) if p.fullmatch(name)] for p in (_DOCUMENT, _SEGMENT))
-    if not (sheet.header and documents and segments) or "id" in names:
+    if not (documents and segments) or "id" in names or len(set(sheet.columns[segments[0]])) == len(sheet):
         return sheet
-    if len(set(sheet.columns[segments[0]])) == len(sheet):
-        return sheet
-    pairs = zip(texts(sheet.columns[documents[0]]), texts(sheet.columns[segments[0]]), strict=True)
-    ids = [segment_id(document.strip(), segment.strip()) for document, segment in pairs]
-    return sheet.with_column("id", ids)
+    pairs = zip(sheet.text(documents[0]), sheet.text(segments[0]), strict=True)
+    return sheet.with_column("id", [segment_id(document.strip(), segment.strip()) for document, segment in pairs])
 
 
 def coco_id(sheet: Sheet) -> int | None:
@@ -51,17 +47,13 @@ def coco_id(sheet: Sheet) -> int | None:
 def id_column(sheet: Sheet, target: Target, hints: Hints) -> int | None:
     """None only for a table that has no ids at all: one whose ids are wrong must not be read by row order."""
     roles, names = sheet.roles, sheet.plain_names
-    if len(roles) == 1:
-        return None
-    if (coco := coco_id(sheet)) is not None:
+    if (coco := coco_id(sheet)) is not None or len(roles) == 1:
         return coco
     samples = [sheet.sample(column) for column in range(len(roles))]
     if hints.lists and sheet.header and is_table_of_marks([sheet.header, *zip(*samples, strict=True)]):
         return None
-    named = [at for at, role in enumerate(roles) if role is Role.ID]
-    indexes = [at for at, role in enumerate(roles) if role is Role.INDEX]
-    unnamed = [at for at, role in enumerate(roles) if role is Role.UNNAMED]
-    others = [at for at, role in enumerate(roles) if role in (Role.UNKNOWN, Role.SOURCE, Role.TEXT)]
+    named, indexes, unnamed = (sheet.having(sheet.all_columns, role) for role in ID_ROLES)
+    others = sheet.having(sheet.all_columns, Role.UNKNOWN, Role.SOURCE, Role.TEXT)
     keys = [at for at in named if not GROUP_ID.fullmatch(names[at]) or mostly_distinct(samples[at])]
 
     # Small numbers match by chance, so a column of them never stands in for a column that is named as the ids.
@@ -95,7 +87,7 @@ def id_column(sheet: Sheet, target: Target, hints: Hints) -> int | None:
 def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | None:
     column = matching[0]
     if len(matching) > 1:
-        found = {at: target.index.find_all(texts(sheet.columns[at]))[0].tolist() for at in matching}
+        found = {at: target.index.find_all(sheet.text(at))[0].tolist() for at in matching}
         covered = {at: len(set(positions) - {UNKNOWN}) for at, positions in found.items()}
         best = [at for at in matching if covered[at] == max(covered.values())]
         # Row numbers that happen to be ids give way to a column that is plainly called "id".
@@ -104,7 +96,7 @@ def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | 
             raise refusal(f'the ids could be in any of {listing(sheet.choices(best))}; name the right one "id"')
         column = best[0]
     if sheet.roles[column] is Role.UNNAMED and counts_rows(sheet.columns[column]):
-        positions = target.index.find_all(texts(sheet.columns[column]))[0].tolist()
+        positions = target.index.find_all(sheet.text(column))[0].tolist()
         if UNKNOWN in positions:
             return None
         scored = [position for position in positions if position >= 0]
@@ -118,44 +110,35 @@ def _best_match(sheet: Sheet, matching: Sequence[int], target: Target) -> int | 
 
 def gold_id_column(sheet: Sheet) -> int | None:
     roles, names = sheet.roles, sheet.plain_names
-    if len(roles) == 1:
-        return None
-    if (coco := coco_id(sheet)) is not None:
+    if (coco := coco_id(sheet)) is not None or len(roles) == 1:
         return coco
     if "id" in names:
         return names.index("id")
-    named = [at for at, role in enumerate(roles) if role is Role.ID]
-    unique = [at for at in named if are_distinct(texts(sheet.columns[at]))]
+    named, unknown = (sheet.having(sheet.all_columns, role) for role in (Role.ID, Role.UNKNOWN))
+    unique = [at for at in named if are_distinct(sheet.text(at))]
     if found := unique or [at for at in named if not GROUP_ID.fullmatch(names[at])]:
         return found[0]
     for at, role in enumerate(roles):
         if role is Role.INDEX or (role is Role.UNNAMED and at == 0 and not counts_rows(sheet.columns[at])):
             return at
-    unknown = [at for at, role in enumerate(roles) if role is Role.UNKNOWN]
     if sheet.header:
         return 0 if unknown[:1] == [0] and looks_like_ids(sheet.sample(0), digits=False) else None
-    for digits in (True, False):
-        for at in unknown:
-            if looks_like_ids(sheet.sample(at), digits):
-                return at
-    # Ids that repeat, once for each reference.
-    return 0 if all(re.fullmatch(r"\S*\d\S*", value) for value in sheet.sample(0)) else None
+    keys = (at for digits in (True, False) for at in unknown if looks_like_ids(sheet.sample(at), digits))
+    # Ids may also repeat, once for each reference.
+    return next(keys, 0 if all(re.fullmatch(r"\S*\d\S*", value) for value in sheet.sample(0)) else None)
 
 
 def free_columns(sheet: Sheet, ids: int | None) -> list[int]:
     """Those that may hold values. The values of a JSON mapping have no name, and neither has a row number."""
-    last = len(sheet.columns) - 1
-    return [
-        at
-        for at, role in enumerate(sheet.roles)
-        if at != ids and (role not in ID_ROLES or (at == last and role is not Role.ID))
-    ]
+    roles, last = sheet.roles, len(sheet.columns) - 1
+    free = (at for at, role in enumerate(roles) if role not in ID_ROLES or (at == last and role is not Role.ID))
+    return [at for at in free if at != ids]
 
 
 def declared_columns(sheet: Sheet, names: Sequence[str], setting: str) -> list[int]:
     found = list(map(sheet.find, names))
     if None in found:
-        choices = sheet.choices(range(len(sheet.columns)))
+        choices = sheet.choices(sheet.all_columns)
         message = f"{setting} names {quote(names[found.index(None)])}, and the file has only {listing(choices, 20)}"
         raise refusal(message, columns=choices)
     return [at for at in dict.fromkeys(found) if at is not None]

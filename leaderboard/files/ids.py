@@ -80,3 +80,8 @@ def with_dropped(ids: Sequence[str], dropped: Mapping[str, int]) -> list[str]:
     """The ids in their first order, with those that are no longer scored put back."""
     removed, kept = {place: item for item, place in dropped.items()}, iter(ids)
     return [removed[place] if place in removed else next(kept) for place in range(len(ids) + len(removed))]
+
+
+def scored_rows(size: int, dropped: Mapping[str, int]) -> list[int]:
+    """Of rows that also list the items that are no longer scored, the others."""
+    return sorted(set(range(size)) - set(dropped.values()))

@@ -96,11 +96,8 @@ class Target:
         return TaskSize(len(self.ids) + len(self.dropped), rows, labels, self.gold_chars or 0, other_items)
 
     def task_type(self, **options: Any) -> tasks.TaskType:
-        own = {
-            key: getattr(self, key)
-            for key in ("labels", "hide_labels", "unknown_labels", "layout", "metrics", "sizes", "sources")
-        }
-        return tasks.get(self.type, **own | options)
+        keys = ("labels", "hide_labels", "unknown_labels", "layout", "metrics", "sizes", "sources")
+        return tasks.get(self.type, **{key: getattr(self, key) for key in keys} | options)
 
 
 @dataclass(frozen=True)

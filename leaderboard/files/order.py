@@ -52,7 +52,7 @@ def _parts(cells: Sequence[Cell]) -> Iterator[_Column]:
 
 def check_order(sheet: Sheet, predicted: Sequence[int], target: Target) -> None:
     """Refuse the rows if a column beside the predictions has the gold file's values in another order."""
-    others = [at for at in range(len(sheet.columns)) if at not in predicted]
+    others = [at for at in sheet.all_columns if at not in predicted]
     # An organiser's own scorer takes every column, the copied inputs too.
     inputs = [at for at in predicted if len(predicted) > 1 and are_sentences(sheet.sample(at), 3)]
     if unchecked := sheet.having(others, Role.GOLD) + inputs * (not target.sources):

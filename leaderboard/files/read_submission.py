@@ -1,34 +1,27 @@
 """An upload to predictions for one task or several."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, cast
 
 from leaderboard.errors import Wording, as_flag
-from leaderboard.files.alignment import (
-    in_task_order,
-    match_ids,
-    match_rows,
-    rows_by_id,
-    with_segments_as_numbered,
-    with_the_tasks_items,
-)
+from leaderboard.files import alignment
 from leaderboard.files.columns import declared_columns, free_columns, id_column, present, with_segment_ids
 from leaderboard.files.model import Entry, Target
 from leaderboard.files.names import stem
 from leaderboard.files.order import check_order
 from leaderboard.formats import one_sheet, read_sheets
 from leaderboard.formats.archives import Unpacked, unpack
-from leaderboard.formats.cells import Cell, Unusable, texts
+from leaderboard.formats.cells import Cell, texts, typed_value
 from leaderboard.formats.conll import CONLL
 from leaderboard.formats.headers import Hints, are_numbers, header_strength, mostly
 from leaderboard.formats.limits import Limits, TaskSize, too_large_for
 from leaderboard.formats.normalise import fold, unambiguous
 from leaderboard.formats.refusal import Problem, Problems, Refused, about, listing, printable, quote, refusal
-from leaderboard.formats.sheet import Sheet
+from leaderboard.formats.sheet import Sheet, rows_by
 from leaderboard.formats.upload import Upload
 from leaderboard.tasks import Rows, TaskType
 
@@ -89,9 +82,8 @@ class _Reader:
         if len(fitting) > 1:
             raise refusal(f"{quote(file.name)} fits the file names of the tasks {listing(fitting)}; rename it")
         path = PurePosixPath(file.name)
-        return next(
-            filter(None, [*fitting, *map(self._task_named, (stem(path.name), path.stem, path.parent.name))]), None
-        )
+        named = map(self._task_named, (stem(path.name), path.stem, path.parent.name))
+        return next(filter(None, [*fitting, *named]), None)
 
     def one_task(self, unpacked: Unpacked, task: str) -> list[Entry]:
         tasks = list(map(self._task_of, unpacked.files)) if len(unpacked.files) > 1 else []
@@ -99,21 +91,17 @@ class _Reader:
             file = unpacked.files[tasks.index(task)]
             return self._file(file, task, [*unpacked.notes, f"read {quote(file.name)} and ignored the other files"])
         file = unpacked.only()
-        return self._file(
-            file, task, unpacked.notes + [f"read {quote(file.name)} from the archive"] * unpacked.is_archive
-        )
+        notes = unpacked.notes + [f"read {quote(file.name)} from the archive"] * unpacked.is_archive
+        return self._file(file, task, notes)
 
     def several_tasks(self, unpacked: Unpacked) -> list[Entry]:
         slugs, tasks = list(self.targets), list(map(self._task_of, unpacked.files))
         problems, notes, entries = Problems(), list(unpacked.notes), []
         if len(tasks) == 1 and not (unpacked.is_archive and tasks[0]):
-            parts = self._task_column(unpacked.files[0], notes)
-            readers = [
-                (f"task {quote(task)}", task, partial(self._sheets, [sheet], False, task))
-                for task, sheet in parts.items()
-            ]
+            for slug, sheet in self._task_column(unpacked.files[0], notes).items():
+                with problems.including(f"task {quote(slug)}"):
+                    entries += self._sheets([sheet], False, slug)
         else:
-            readers = []
             for at, (file, task) in enumerate(zip(unpacked.files, tasks, strict=True)):
                 if task is None:
                     names = listing([self.file_names.get(slug, slug) for slug in slugs], 50)
@@ -123,17 +111,11 @@ class _Reader:
                     both = listing([unpacked.files[tasks.index(task)].name, file.name])
                     problems.add("names", [Problem(None, f"{both} are both for the task {quote(task)}; keep one")])
                 else:
-                    readers.append((file.name, task, partial(self._file, file, task, notes)))
-        for part, _, read in readers:
-            try:
-                entries += read()
-            except Refused as refused:
-                problems.include(part, refused)
+                    with problems.including(file.name):
+                        entries += self._file(file, task, notes)
         problems.raise_any()
-        absent = [slug for slug in slugs if slug not in {task for _, task, _ in readers}]
-        missing = (
-            f"the {'archive has no file' if unpacked.is_archive else 'file has no rows'} for {listing(absent, 50)}"
-        )
+        absent = listing([slug for slug in slugs if slug not in {entry.task for entry in entries}], 50)
+        missing = f"the {'archive has no file' if unpacked.is_archive else 'file has no rows'} for {absent}"
         return [replace(entry, notes=[missing] * bool(absent) + entry.notes) for entry in entries]
 
     def _task_column(self, file: Upload, notes: list[str]) -> dict[str, Sheet]:
@@ -152,17 +134,14 @@ class _Reader:
         if "task" not in sheet.plain_names:
             return {}
         at = sheet.plain_names.index("task")
-        names = texts(sheet.columns[at])
+        names = sheet.text(at)
         tasks = {name: self._task_named(name) for name in set(names)}
         if not mostly([tasks[name] for name in names]):
             return {}
-        groups, _ = rows_by_id([tasks[name] for name in names], None)
-        if None in groups:
-            message = (
-                f"there is no task {quote(names[groups[None][0]])}; choose one of {listing(list(self.targets), 50)}"
-            )
-            raise refusal(message, sheet.line(groups[None][0]))
-        kept = [each for each in range(len(sheet.columns)) if each != at]
+        if strays := (groups := rows_by(map(tasks.get, names))).get(None):
+            message = f"there is no task {quote(names[strays[0]])}; choose one of {listing(list(self.targets), 50)}"
+            raise refusal(message, sheet.line(strays[0]))
+        kept = [each for each in sheet.all_columns if each != at]
         sheet = replace(sheet, header=list(map(sheet.name, kept)), columns=[sheet.columns[each] for each in kept])
         return {task: sheet.take(rows, f"read the rows of the task {quote(task)}") for task, rows in groups.items()}
 
@@ -178,28 +157,22 @@ class _Reader:
         return self._sheets([self._by_task(sheet).get(task, sheet) for sheet in sheets], are_systems, task)
 
     def _sheets(self, sheets: list[Sheet], are_systems: bool, task: str) -> list[Entry]:
-        target = self.targets[task]
-        read: list[tuple[Sheet, Entry]] = []
-        refusals: list[tuple[Sheet, Refused]] = []
+        if are_systems:
+            sheets = [alignment.with_segments_as_numbered(sheet, self.targets[task]) for sheet in sheets]
+        # A worksheet of notes is skipped. A faulty table of predictions is not: it may be the one that was meant.
+        tables = [sheet for sheet in sheets if are_systems or header_strength(sheet.header or []) == 2]
+        problems, skipped, read = Problems(), Problems(), []
         for sheet in sheets:
-            try:
-                own = with_segments_as_numbered(sheet, target) if are_systems else sheet
-                read.append((sheet, self._entry(replace(own, notes=list(own.notes)), task, target)))
-            except Refused as refused:
-                if len(sheets) == 1:
-                    raise
-                refusals.append((sheet, refused))
-        if not are_systems:
-            # A worksheet of notes is skipped. A faulty table of predictions is not: it may be the one that was meant.
-            refusals = [(s, r) for s, r in refusals if header_strength(s.header or []) == 2] or refusals * (not read)
+            part = f"{'system' if are_systems else 'worksheet'} {quote(sheet.title or '')}"
+            kept = problems if not tables or sheet in tables else skipped
+            with kept.including(part) if len(sheets) > 1 else nullcontext():
+                read.append((sheet, self._entry(replace(sheet, notes=list(sheet.notes)), task)))
         if are_systems or not read:
-            problems = Problems()
-            for sheet, reason in refusals:
-                problems.include(f"{'system' if are_systems else 'worksheet'} {quote(sheet.title or '')}", reason)
             problems.raise_any()
             return [replace(entry, system=sheet.title and printable(sheet.title)) for sheet, entry in read]
         sheet, entry = read[0]
-        rivals = [other for other, each in read[1:] if each.predictions != entry.predictions] + [s for s, _ in refusals]
+        rivals = [other for other, each in read[1:] if each.predictions != entry.predictions]
+        rivals += [table for table in tables if table not in dict(read)]
         chosen = one_sheet(sheets, [replace(sheet, notes=entry.notes), *rivals])
         return [replace(entry, notes=chosen.notes) if len(sheets) > 1 else entry]
 
@@ -208,46 +181,37 @@ class _Reader:
         if target.gold_chars and sum(task_type.chars(texts(cells)) for cells in columns) > most:
             raise too_large_for(target.size(), most, "characters of predictions")
 
-    def _entry(self, sheet: Sheet, task: str, target: Target) -> Entry:
+    def _entry(self, sheet: Sheet, task: str) -> Entry:
+        target, problems, positions = self.targets[task], Problems(), None
         if not len(sheet):
             raise refusal(f"the file is empty of predictions; give one for each of the task's {len(target.ids)} items")
-        task_type, hints, layout = (
-            target.task_type(limits=self.limits, wording=self.wording),
-            self._hints(target),
-            target.layout,
-        )
+        task_type = target.task_type(limits=self.limits, wording=self.wording)
+        hints, layout = self._hints(target), target.layout
         if sheet.not_unicode and hints.free_text:
             raise Refused("", [sheet.not_unicode])
-        problems, positions = Problems(), None
-        sheet = sheet.with_paths(
-            [*(self.prediction_column or layout.prediction_column), layout.id_column or ""], self.limits
-        )
+        paths = [*(self.prediction_column or layout.prediction_column), layout.id_column or ""]
+        sheet = sheet.with_paths(paths, self.limits)
         ids = sheet.find(layout.id_column) if layout.id_column and present(sheet, [layout.id_column]) else None
         if ids is None or not hints.has_id(sheet.sample(ids)):
             sheet = with_segment_ids(sheet)
             guessed = id_column(sheet, target, hints)
             ids = ids if guessed is None or guessed in map(sheet.find, self.prediction_column) else guessed
         if ids is None:
-            sheet = match_rows(sheet, target, task_type, hints, problems)
+            sheet = alignment.match_rows(sheet, target, task_type, hints, problems)
         else:
-            sheet = with_the_tasks_items(sheet, ids, target) if task_type.may_omit_items else sheet
-            sheet, positions = match_ids(sheet, ids, target, problems)
+            sheet = alignment.with_the_tasks_items(sheet, ids, target) if task_type.may_omit_items else sheet
+            sheet, positions = alignment.match_ids(sheet, ids, target, problems)
         places = range(len(sheet)) if positions is None else cast(Sequence[int], positions)
-        rows = Rows(sheet, None if ids is None else texts(sheet.columns[ids]), problems, places)
+        rows = Rows(sheet, None if ids is None else sheet.text(ids), problems, places)
         free = free_columns(sheet, ids)
         names = self.prediction_column or (layout.prediction_column if present(sheet, layout.prediction_column) else ())
         try:
             if not (len(sheet) and (free or names)):
                 raise refusal('the file has ids and no predictions; add a column named "prediction"')
-            columns = declared_columns(sheet, names, self.wording("prediction_column")) or task_type.prediction_columns(
-                sheet, free
-            )
-            if (
-                isinstance(first := sheet.columns[columns[0]][0], Unusable)
-                and not sheet.typed
-                and isinstance(first.nested, dict)
-                and not are_numbers(list(map(str, first.nested.values())))
-            ):
+            columns = declared_columns(sheet, names, self.wording("prediction_column"))
+            columns = columns or task_type.prediction_columns(sheet, free)
+            first = None if sheet.typed else typed_value(sheet.columns[columns[0]][0])
+            if isinstance(first, dict) and not are_numbers(list(map(str, first.values()))):
                 raise task_type.ambiguous(sheet, columns, "prediction")
             self._check_text(task_type, target, [sheet.columns[at] for at in columns])
             before = problems.total
@@ -259,14 +223,13 @@ class _Reader:
             problems.add("columns", refused.problems)
             problems.raise_any()
             raise
-        others = [at for at in range(len(sheet.columns)) if at != ids and at not in columns]
+        others = [at for at in sheet.all_columns if at != ids and at not in columns]
         if others and not names and len(columns) == 1 and sheet.title != CONLL:
-            ignored = listing(list(map(sheet.name, others)))
-            rows.note(f"read the predictions from {quote(sheet.name(columns[0]))}, not {ignored}")
+            rows.note(f"read the predictions from {sheet.names(columns)}, not {sheet.names(others)}")
         if positions is not None:
             repeats = len(positions) > len(target.ids) and not problems.total
             join = task_type.join if repeats and task_type.pool(rows, columns, values, gold=False) else None
-            values = in_task_order(values, positions, rows, target, join)
+            values = alignment.in_task_order(values, positions, rows, target, join)
         problems.raise_any()
         if ids is None:
             check_order(sheet, columns, target)

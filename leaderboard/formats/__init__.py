@@ -9,12 +9,13 @@ from leaderboard.formats.decode import to_text
 from leaderboard.formats.headers import Hints
 from leaderboard.formats.json import is_json, read_json, read_typed_json
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.mteval import is_mteval, mteval_segments
 from leaderboard.formats.parquet import read_parquet
-from leaderboard.formats.refusal import Refused, listing, refusal
+from leaderboard.formats.refusal import EMPTY, Refused, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.text import read_text
 from leaderboard.formats.upload import Upload
-from leaderboard.formats.wmt import Part, is_xml, read_wmt
+from leaderboard.formats.wmt import Part, is_xml, read_wmt, wmt_segments
 from leaderboard.formats.workbook import read_workbook
 
 _OTHER_FORMATS = {
@@ -33,7 +34,7 @@ def read_sheets(file: Upload, part: Part, hints: Hints, limits: Limits, notes: l
     """The file's sheets, and whether they are systems, to be read all, rather than worksheets, to choose from."""
     data, suffix, notes = file.data, suffix_of(file), list(notes)
     if not data:
-        raise refusal("the file is empty; check that it was written and saved in full")
+        raise refusal(EMPTY)
     if is_zip(data):
         return read_workbook(data, hints, limits, notes), False
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:100]):
@@ -46,10 +47,10 @@ def read_sheets(file: Upload, part: Part, hints: Hints, limits: Limits, notes: l
         raise Refused("", [not_unicode])
     text, first = _unfenced(text, notes)
     if not text:
-        raise refusal("the file is empty; check that it was written and saved in full")
+        raise refusal(EMPTY)
     if are_systems := is_xml(text, suffix):
-        sheets = read_wmt("\n" * (first - 1) + text, part, limits, notes)
-        sheets = [replace(sheet, document_column="doc") if "doc" in (sheet.header or ()) else sheet for sheet in sheets]
+        segments = (mteval_segments if is_mteval(text) else wmt_segments)("\n" * (first - 1) + text, limits)
+        sheets = read_wmt(segments, part, limits, notes)
     elif is_json(text, suffix, hints):
         sheets = [(read_typed_json if hints.typed else read_json)(text, first, hints, limits, notes)]
     elif hints.own_format and (own := hints.own_format("\n" * (first - 1) + text, hints, limits)) is not None:
@@ -76,9 +77,7 @@ def one_sheet(sheets: list[Sheet], fitting: list[Sheet]) -> Sheet:
     if len(fitting) != 1:
         titles = listing([sheet.title or "" for sheet in fitting or sheets])
         raise refusal(f"the data could be on any of the worksheets {titles}; keep only one")
-    return replace(
-        fitting[0], notes=[*fitting[0].notes, f"read only the worksheet {listing([fitting[0].title or ''])}"]
-    )
+    return fitting[0].noting(f"read only the worksheet {quote(fitting[0].title or '')}")
 
 
 def _unfenced(text: str, notes: list[str]) -> tuple[str, int]:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from leaderboard.formats.headers import Hints, header_strength, mostly
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.refusal import Problem, Problems, count
+from leaderboard.formats.refusal import Problem, count, refuse_each
 from leaderboard.formats.sheet import Sheet
 
 _FIELD = re.compile(r"[^ \t]+")
@@ -47,9 +47,8 @@ def read_conll(text: str, hints: Hints, limits: Limits) -> Sheet | None:
         else:
             starts += [number] if not sentences[-1] else ()
             sentences[-1].append(fields)
-    problems, usual = Problems(), f"and most have {width}; give each token one line, with all its columns"
-    problems.add("fields", (Problem(at, f"this line has {count(n, 'column')}, {usual}") for at, n in odd), len(odd))
-    problems.raise_any()
+    usual = f"and most have {width}; give each token one line, with all its columns"
+    refuse_each(odd, lambda each: Problem(each[0], f"this line has {count(each[1], 'column')}, {usual}"))
     columns = list(zip(*(zip(*each, strict=True) for each in sentences if each), strict=True))
     header = ["tokens" if at == 1 < width else str(at) for at in range(1, width + 1)]
     return Sheet(header, columns, starts.__getitem__, title=CONLL)

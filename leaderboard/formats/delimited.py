@@ -12,13 +12,13 @@ from leaderboard.formats.cells import Cell, Unusable
 from leaderboard.formats.decode import split_lines
 from leaderboard.formats.headers import counts_rows, is_comment, looks_like_ids, mostly
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.refusal import Problem, Problems, count, refusal
+from leaderboard.formats.refusal import Problem, count, refusal, refuse_each
 from leaderboard.formats.sheet import Sheet, from_line
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "vertical bars", " ": "spaces"}
 
-# Each row with the number of its first line.
-Rows: TypeAlias = Iterator[tuple[int, list[str]]]
+# The number of its first line, and its cells.
+Row: TypeAlias = tuple[int, list[str]]
 
 
 class BadQuoting(Exception):
@@ -26,7 +26,7 @@ class BadQuoting(Exception):
         self.line = line
 
 
-def quoted_rows(text: str, separator: str, first: int = 1, *, quote: str = '"', strict: bool = False) -> Rows:
+def quoted_rows(text: str, separator: str, first: int = 1, *, quote: str = '"', strict: bool = False) -> Iterator[Row]:
     # The limit is global, and by default below ours on one output.
     csv.field_size_limit(2**31 - 1)
     # The csv module ends a row at a lone CR, so NUL, which the text cannot hold, stands in for it.
@@ -43,7 +43,7 @@ def quoted_rows(text: str, separator: str, first: int = 1, *, quote: str = '"', 
         raise BadQuoting(line) from None
 
 
-def strict_rows(text: str, separator: str, first: int) -> list[tuple[int, list[str]]]:
+def strict_rows(text: str, separator: str, first: int) -> list[Row]:
     try:
         return list(quoted_rows(text, separator, first, strict=True))
     except BadQuoting:
@@ -63,8 +63,7 @@ def split_table(
     body: str, separator: str, header: list[str] | None, width: int, first: int, limits: Limits, notes: list[str]
 ) -> Sheet:
     """The rows of `body`, which starts at line `first` of the file."""
-    limits.check("columns", width)
-    limits.check("cells", width * (size := limits.rows_in(body)))
+    limits.check_table(width, size := limits.rows_in(body))
     if separator != " " and len(body) > limits.cells:
         limits.check("cells", body.count(separator))
     is_unquoted = '"' not in body and not _is_single_quoted(body, separator)
@@ -88,7 +87,7 @@ def _is_single_quoted(body: str, separator: str) -> bool:
     )
 
 
-def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -> list[tuple[int, list[str]]]:
+def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -> list[Row]:
     """Quotes are CSV's where the file keeps CSV's rules, and part of the text where it clearly never tried to."""
     if _is_single_quoted(body, separator):
         notes.append("removed the single quotes around the fields")
@@ -109,22 +108,19 @@ def _rows(body: str, separator: str, width: int, first: int, notes: list[str]) -
                 error.line,
             ) from None
     else:
-        if not _has_swallowed_rows(body, rows, separator) and (
-            uses_quoting or not _is_written_raw(body, rows, separator)
-        ):
+        is_raw = not uses_quoting and _is_written_raw(body, rows, separator)
+        if not (is_raw or _has_swallowed_rows(body, rows, separator)):
             return rows
     notes.append("kept quotation marks as part of the text, since the file does not use CSV quoting")
     return _literal_rows(body, separator, width, first)
 
 
-def _literal_rows(body: str, separator: str, width: int, first: int) -> list[tuple[int, list[str]]]:
+def _literal_rows(body: str, separator: str, width: int, first: int) -> list[Row]:
     lines = enumerate(split_lines(body), first)
-    if separator == " ":
-        return [(number, line.split(None, width - 1)) for number, line in lines]
-    return [(number, line.split(separator)) for number, line in lines]
+    return [(at, line.split(None, width - 1) if separator == " " else line.split(separator)) for at, line in lines]
 
 
-def _stripped_of_single_quotes(body: str, separator: str, width: int, first: int) -> list[tuple[int, list[str]]]:
+def _stripped_of_single_quotes(body: str, separator: str, width: int, first: int) -> list[Row]:
     """For a writer that wraps each field and leaves apostrophes alone."""
     rows = []
     for number, line in enumerate(split_lines(body), first):
@@ -147,7 +143,7 @@ def _uses_quoting(body: str, separator: str) -> bool:
     return any('""' in field[1] or separator in field[1] for field in whole)
 
 
-def _has_swallowed_rows(body: str, rows: Sequence[tuple[int, list[str]]], separator: str) -> bool:
+def _has_swallowed_rows(body: str, rows: Sequence[Row], separator: str) -> bool:
     """Whether a quotation spans rows of a tab-separated file in which every line is a whole row by itself."""
     if separator != "\t" or '""' in body or not any("\n" in cell for _, row in rows for cell in row):
         return False
@@ -157,7 +153,7 @@ def _has_swallowed_rows(body: str, rows: Sequence[tuple[int, list[str]]], separa
     )
 
 
-def _is_written_raw(body: str, rows: Sequence[tuple[int, list[str]]], separator: str) -> bool:
+def _is_written_raw(body: str, rows: Sequence[Row], separator: str) -> bool:
     """Whether a file that parses as CSV was all the same written by joining its fields."""
     spans = [cell for _, row in rows for cell in row if "\n" in cell]
     if spans:
@@ -178,7 +174,7 @@ def _has_own_quotes(body: str) -> bool:
     return bool(quoted) and any(("," in cell) != cell.startswith('"') for cell in cells)
 
 
-def _with_typed_tabs(rows: list[tuple[int, list[str]]], width: int, notes: list[str]) -> list[tuple[int, list[str]]]:
+def _with_typed_tabs(rows: list[Row], width: int, notes: list[str]) -> list[Row]:
     """Mend rows whose tab was typed as spaces, where the other rows show that those spaces cannot be part of a cell."""
     whole = [row for _, row in rows[:1000] if len(row) == width]
     gap = r"\t| {2,}" if any(" " in cell.strip() for row in whole for cell in row[:-1]) else r"\s+"
@@ -189,7 +185,7 @@ def _with_typed_tabs(rows: list[tuple[int, list[str]]], width: int, notes: list[
     return [(line, mended.get(at, row)) for at, (line, row) in enumerate(rows)]
 
 
-def _has_row_names(rows: Sequence[tuple[int, list[str]]], width: int) -> bool:
+def _has_row_names(rows: Sequence[Row], width: int) -> bool:
     """R's write.table numbers the rows and gives that column no place in the header."""
     filled = [row for _, row in rows if row]
     return (
@@ -200,53 +196,27 @@ def _has_row_names(rows: Sequence[tuple[int, list[str]]], width: int) -> bool:
     )
 
 
-def _squared(
-    rows: Sequence[tuple[int, list[str]]], separator: str, header: list[str] | None, width: int, notes: list[str]
-) -> Sheet:
+def _squared(rows: list[Row], separator: str, header: list[str] | None, width: int, notes: list[str]) -> Sheet:
     """Give every row `width` cells."""
+
+    def is_aside(row: list[str]) -> bool:
+        return not "".join(row).strip() or (len(row) == 1 and is_comment(row[0]))
+
+    kept = [(line, row) for line, row in rows if len(row) == width or not is_aside(row)]
+    if len(kept) < len(rows):
+        notes.append(f"ignored {count(len(rows) - len(kept), 'empty or comment line')}")
+    # "7,Well," is a text that ends in a comma, unless every line ends in one.
+    may_end_text = width == 2 and separator != "\t"
+    wide = {line for line, row in kept if len(row) > width and (may_end_text or "".join(row[width:]).strip())}
+    if wide and (extra := {tuple(map(str.strip, row[width:])) for _, row in kept if "".join(row).strip()}) != {("",)}:
+        # After an id, the rest of the line can only be the value. With more columns, any of them may have overflowed.
+        if width > 2 or (len(set(map(len, extra))) == 1 and len(kept) > 2):
+            message = f"this line has more than the table's {width} fields; name every column in the header, and put "
+            message += f"values that hold {SEPARATORS.get(separator, 'the separator')} in double quotes"
+            refuse_each(sorted(wide), lambda line: Problem(line, message))
+        notes.append(f"read {SEPARATORS.get(separator, 'separators')} after the first as part of the second column")
+        kept = [(line, [row[0], separator.join(row[1:])] if line in wide else row) for line, row in kept]
     # Editors trim the tab or space before an empty last field. Nothing trims a comma.
     absent: Cell = "" if separator.isspace() else Unusable("missing, as the line has too few fields")
-    kept: list[Sequence[Cell]] = []
-    lines: list[int] = []
-    wide: list[int] = []
-    skipped = 0
-    for line, row in rows:
-        cells: Sequence[Cell] = row
-        if len(row) != width:
-            if not "".join(row).strip() or (len(row) == 1 and is_comment(row[0])):
-                skipped += 1
-                continue
-            if "".join(row[width:]).strip():
-                wide.append(line)
-                cells = [*row[: width - 1], separator.join(row[width - 1 :])]
-            else:
-                cells = [*row[:width], *[absent] * (width - len(row))]
-                if len(row) > width == 2 and separator != "\t":
-                    # "7,Well," is a text that ends in a comma, unless every line ends in one.
-                    wide.append(line)
-                    cells = [row[0], separator.join(row[1:])]
-        kept.append(cells)
-        lines.append(line)
-    if skipped:
-        notes.append(f"ignored {count(skipped, 'empty or comment line')}")
-    if wide:
-        extra = {tuple(cell.strip() for cell in row[width:]) for _, row in rows if "".join(row).strip()}
-        if extra == {("",)}:
-            return _squared([(line, row[:width]) for line, row in rows], separator, header, width, notes)
-        _accept_overflow(wide, len({len(cells) for cells in extra}) == 1 and len(kept) > 2, separator, width)
-        notes.append(f"read {SEPARATORS.get(separator, 'separators')} after the first as part of the second column")
-    columns = [[cells[column] for cells in kept] for column in range(width)]
-    return Sheet(header, columns, lines.__getitem__, notes)
-
-
-def _accept_overflow(lines: Sequence[int], is_a_column: bool, separator: str, width: int) -> None:
-    """After an id, the rest of the line can only be the value. With more columns, nothing says which one overflowed."""
-    if width == 2 and not is_a_column:
-        return
-    message = (
-        f"this line has more than the table's {width} fields; name every column in the header, "
-        f"and put values that hold {SEPARATORS.get(separator, 'the separator')} in double quotes"
-    )
-    problems = Problems()
-    problems.add("wide", (Problem(line, message) for line in lines), len(lines))
-    problems.raise_any()
+    columns = [[row[at] if at < len(row) else absent for _, row in kept] for at in range(width)]
+    return Sheet(header, columns, [line for line, _ in kept].__getitem__, notes)

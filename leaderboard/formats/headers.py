@@ -101,11 +101,8 @@ def looks_like_ids(values: Sequence[str], digits: bool = True) -> bool:
     """Whether a column of no known name is a key: distinct words, as a rule with digits, that are not scores."""
     if not mostly_distinct(values := [value.strip() for value in values]):
         return False
-    fits = [
-        _ID_LIKE.fullmatch(value) and not is_fraction(value) and (not digits or any(map(str.isdigit, value)))
-        for value in values
-    ]
-    return mostly(fits, 0.8)
+    words = [value for value in values if _ID_LIKE.fullmatch(value) and not is_fraction(value)]
+    return sum(not digits or any(map(str.isdigit, word)) for word in words) > 0.8 * len(values)
 
 
 def shape(value: str) -> str:
@@ -159,14 +156,11 @@ class Hints:
         return any(map(self.is_value or (lambda _: False), filled)) or self.has_id(filled)
 
     def names_any(self, row: Sequence[str]) -> bool:
-        wanted = {plain(each) for name in self.names for each in (name, name.partition(".")[0]) if not name.isdigit()}
         if self.columns and set(map(str.strip, row)).issuperset(self.columns):
             return True
-        named = [
-            cell
-            for cell in row
-            if plain(cell) in (wanted | set(map(plain, self.columns))) - {""} and not cell.isdigit()
-        ]
+        names = [each for name in self.names for each in (name, name.partition(".")[0]) if not name.isdigit()]
+        wanted = set(map(plain, [*names, *self.columns])) - {""}
+        named = [cell for cell in row if plain(cell) in wanted and not cell.isdigit()]
         # Beside a declared column, others may be named after labels.
         return bool(named) and not (self.is_data(named) or self.has_id([cell for cell in row if cell.strip()]))
 
@@ -196,10 +190,8 @@ def find_start(rows: Sequence[Sequence[str]], hints: Hints) -> tuple[int | None,
     if first == len(rows):
         return None, 0
     if hints.has_header:
-        at = next(
-            (at for at in range(first, len(rows)) if filled[at] >= width - (not "".join(rows[at][:1]).strip())), first
-        )
-        return at, at + 1
+        full = (at for at in range(first, len(rows)) if filled[at] >= width - (not "".join(rows[at][:1]).strip()))
+        return (at := next(full, first)), at + 1
     below = [row for row in rows[first + 1 :] if len(row) > 1]
     if _names_columns(rows[first], below, hints) or _differs_from_data(rows[first], below, hints):
         return first, first + 1

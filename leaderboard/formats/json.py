@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from leaderboard.formats.cells import Cell, to_cell, to_cells, typed_cell
+from leaderboard.formats.cells import Cell, follow, to_cell, to_cells, typed_cell
 from leaderboard.formats.headers import VALUE_ROLES, Hints, Role, counts_rows, header_strength, looks_like_ids, role
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.refusal import Problem, Problems, listing, quote, refusal
-from leaderboard.formats.sheet import SAMPLE, Sheet
+from leaderboard.formats.refusal import Problem, Refused, listing, quote, refusal, refuse_each
+from leaderboard.formats.sheet import SAMPLE, Sheet, no_line
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 _WRAPPERS = ("data", "results", "records", "items", "rows", "examples", "instances", "samples", "submission")
@@ -26,16 +26,13 @@ Line = Callable[[int], int | None]
 class _Repeating(dict[str, Any]):
     """An object that gives a key twice, where `json` would silently keep the last."""
 
-    pairs: list[tuple[str, Any]]
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    unique = dict(pairs)
-    if len(unique) == len(pairs):
-        return unique
-    repeating = _Repeating(unique)
-    repeating.pairs = pairs
-    return repeating
+    return unique if len(unique := dict(pairs)) == len(pairs) else _Repeating(pairs)
 
 
 # Numbers stay as they were written: 1.10 may be a label, and a long id does not fit a float.
@@ -88,7 +85,7 @@ def read_typed_json(text: str, first: int, hints: Hints, limits: Limits, notes: 
     line: Line = lines.__getitem__
     document = values[0]
     if len(values) == 1 and isinstance(document, dict) and not isinstance(document.get("id"), str | int):
-        pairs = document.pairs if isinstance(document, _Repeating) else list(document.items())
+        pairs = getattr(document, "pairs", document.items())
         columns = [[key for key, _ in pairs], [typed_cell(value) for _, value in pairs]]
         return Sheet(["id", ""], columns, _member_lines(text, first), notes, typed=True).checked(limits)
     if len(values) == 1 and isinstance(document, list):
@@ -105,7 +102,6 @@ def _values(text: str, first: int, limits: Limits, decoder: json.JSONDecoder) ->
     limits.check("cells", text.count(",") + text.count("[") + text.count("{"))
     values: list[Any] = []
     lines: list[int] = []
-    broken: list[Problem] = []
     at, counted, line = _skip(_COMMENTS, text, 0), 0, first
     while at < len(text):
         line, counted = line + text.count("\n", counted, at), at
@@ -114,30 +110,26 @@ def _values(text: str, first: int, limits: Limits, decoder: json.JSONDecoder) ->
         except RecursionError:
             raise limits.exceeded("nesting", line) from None
         except json.JSONDecodeError as error:
-            if values and text[counted : counted + 1] == text[_skip(_COMMENTS, text, 0)]:
-                broken = _broken_lines(text[at:], line)
-            broken = broken or [_invalid(error, first + error.lineno - 1)]
-            break
+            is_json_lines = values and text[counted : counted + 1] == text[_skip(_COMMENTS, text, 0)]
+            broken = _broken_lines(text[at:], line) if is_json_lines else []
+            raise Refused("", broken or [_invalid(error, first + error.lineno - 1)]) from None
         except ValueError:
             raise refusal("a number has thousands of digits; write it as text", line) from None
         values.append(value)
         lines.append(line)
         limits.check("items", len(values))
         at = _skip(_SPACE, text, at)
-    problems = Problems()
-    problems.add("json", broken, len(broken))
-    problems.raise_any()
-    _check_nesting(values, limits)
+    inner, depth = values, 0
+    while inner := [value for value in inner if isinstance(value, list | dict)]:
+        limits.check("nesting", depth := depth + 1)
+        inner = [part for value in inner for part in (value.values() if isinstance(value, dict) else value)]
     return values, lines
 
 
 def _broken_lines(text: str, first: int) -> list[Problem]:
     """Every bad line of JSON Lines, from the first on. Nothing if the values span several lines."""
-    lines = text.split("\n", 100_000)[:100_000]
-    if lines[0].strip() in ("{", "["):
-        return []
-    broken = []
-    for number, line in enumerate(lines, first):
+    lines, broken = text.split("\n", 100_000)[:100_000], []
+    for number, line in enumerate([] if lines[0].strip() in ("{", "[") else lines, first):
         try:
             _DECODER.decode(line.strip() or "0")
         except json.JSONDecodeError as error:
@@ -160,14 +152,6 @@ def _invalid(error: json.JSONDecodeError, line: int) -> Problem:
     return Problem(line, f"this is not valid JSON ({cause} at column {error.colno}); {advice}")
 
 
-def _check_nesting(values: list[Any], limits: Limits) -> None:
-    depth = 0
-    while values := [value for value in values if isinstance(value, list | dict)]:
-        depth += 1
-        limits.check("nesting", depth)
-        values = [inner for value in values for inner in (value.values() if isinstance(value, dict) else value)]
-
-
 def _member_lines(text: str, first: int) -> Line:
     """The lines of the outermost list's or object's members."""
 
@@ -184,15 +168,11 @@ def _member_lines(text: str, first: int) -> Line:
     return lambda row: lines()[row]
 
 
-def _no_line(row: int) -> None:
-    return None
-
-
 def _document(value: Any, line: Line, hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
     if isinstance(value, list):
         return _listed(value, line, hints, limits)
     if not isinstance(value, dict):
-        return _listed([value], _no_line, hints, limits)
+        return _listed([value], no_line, hints, limits)
     if isinstance(value.get("annotations"), list):
         return replace(_coco(value, hints, limits), title="annotations")
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
@@ -210,8 +190,8 @@ def _document(value: Any, line: Line, hints: Hints, limits: Limits, notes: list[
             if any(role(key) is Role.ID for key in inner):
                 raise refusal(f"the ids and {quote(wanted[0])} differ in length; give one value for each id")
             notes.append(f"read the items under {quote(wanted[0])}")
-            return replace(_document(inner[wanted[0]], _no_line, hints, limits, notes), title=wanted[0])
-    pairs = value.pairs if isinstance(value, _Repeating) else list(value.items())
+            return replace(_document(inner[wanted[0]], no_line, hints, limits, notes), title=wanted[0])
+    pairs = getattr(value, "pairs", value.items())
     ids: list[Cell] = [key for key, _ in pairs]
     body = _listed([part for _, part in pairs], line, Hints(), limits, pairs=False)
     if body.header is None:
@@ -240,50 +220,39 @@ def _listed(values: list[Any], line: Line, hints: Hints, limits: Limits, pairs: 
 
 
 def _records(records: list[Any], line: Line, limits: Limits, cells: Callable[[Any], Any] = to_cells) -> Sheet:
-    odd = [row for row, record in enumerate(records) if type(record) is not dict]
-    problems = Problems()
-    problems.add("records", (Problem(line(row), _odd_record(row, records[row])) for row in odd), len(odd))
-    problems.raise_any()
+    def odd(row: int) -> Problem:
+        if isinstance(records[row], _Repeating):
+            return Problem(line(row), f"record {row + 1} has the same key twice; keep one")
+        return Problem(line(row), f"record {row + 1} is not an object like the others; give every record the same keys")
+
+    refuse_each([row for row, record in enumerate(records) if type(record) is not dict], odd)
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) == len(records) > 2 and all(len(record) == 1 for record in records):
         return Sheet(["id", ""], [keys, cells(value for record in records for value in record.values())], line)
-    limits.check("columns", len(keys))
-    limits.check("cells", len(keys) * len(records))
-    if not any(role(key) is Role.ID for key in keys):
-        # An id inside "meta" is an id all the same, and must not leave the records to be read in order.
-        for key in keys:
-            inner = records[0].get(key)
-            if isinstance(inner, dict) and "id" in inner:
-                ids = [part.get("id") if isinstance(part := record.get(key), dict) else None for record in records]
-                return _records(
-                    [record | {"id": one} for record, one in zip(records, ids, strict=True)], line, limits, cells
-                )
-    return Sheet(keys or None, [cells(record.get(key) for record in records) for key in keys], line)
-
-
-def _odd_record(row: int, record: Any) -> str:
-    if not isinstance(record, _Repeating):
-        return f"record {row + 1} is not an object like the others; give every record the same keys"
-    return f"record {row + 1} has the same key twice; keep one"
+    limits.check_table(len(keys), len(records))
+    sheet = Sheet(keys or None, [cells(record.get(key) for record in records) for key in keys], line)
+    # An id inside "meta" is an id all the same, and must not leave the records to be read in order.
+    for key, column in zip(keys, sheet.columns, strict=True):
+        if isinstance(inner := records[0].get(key), dict) and "id" in inner and Role.ID not in sheet.roles:
+            return sheet.with_column("id", [follow(cell, ["id"]) for cell in column])
+    return sheet
 
 
 def _coco(document: dict[str, Any], hints: Hints, limits: Limits) -> Sheet:
     """The captions in the order of the images, which is the order that a line-aligned file follows."""
-    sheet = _records(document["annotations"], _no_line, limits)
+    sheet = _records(document["annotations"], no_line, limits)
     names = set(sheet.header or ())
     if not {"image_id", "caption"} <= names or hints.names_any(list(names - {"image_id", "caption"})):
         return sheet
     ids, captions = (sheet.columns[sheet.find(key) or 0] for key in ("image_id", "caption"))
-    images = document.get("images")
-    listed = (
-        [to_cell(image.get("id")) for image in images if isinstance(image, dict)] if isinstance(images, list) else []
-    )
-    place = {image: at for at, image in enumerate(dict.fromkeys([*listed, *ids]))}
-    captioned = set(ids)
-    unscored = {image: at for image, at in place.items() if image not in captioned and isinstance(image, str)}
+    images = document["images"] if isinstance(document.get("images"), list) else []
+    listed = [to_cell(image.get("id")) for image in images if isinstance(image, dict)]
+    place, captioned = {image: at for at, image in enumerate(dict.fromkeys([*listed, *ids]))}, set(ids)
+    unscored = {
+        key: place[key] for key in listed if key not in captioned and isinstance(key, str) and key.isprintable()
+    }
     rows = sorted(range(len(ids)), key=lambda row: place[ids[row]])
-    unscored = {image: at for image, at in unscored.items() if image.isprintable()}
-    return Sheet(["image_id", "caption"], [ids, captions], _no_line, unscored=unscored).take(rows)
+    return Sheet(["image_id", "caption"], [ids, captions], unscored=unscored).take(rows)
 
 
 def _split_frame(document: dict[str, Any], limits: Limits) -> Sheet:
@@ -295,7 +264,7 @@ def _split_frame(document: dict[str, Any], limits: Limits) -> Sheet:
     columns = [to_cells(row[at] for row in rows) for at in range(len(names))]
     if isinstance(index, list) and len(index) == len(rows):
         names, columns = ["", *names], [to_cells(index), *columns]
-    return Sheet(names or None, columns, _no_line)
+    return Sheet(names or None, columns)
 
 
 def _column_frame(parts: dict[str, Any], limits: Limits) -> Sheet | None:
@@ -303,7 +272,6 @@ def _column_frame(parts: dict[str, Any], limits: Limits) -> Sheet | None:
     shapes = {tuple(part) if isinstance(part, dict) else len(part) for part in parts.values()}
     if len(shapes) > 1 or any(isinstance(part, _Repeating) for part in parts.values()):
         return None
-    shape = shapes.pop()
-    if isinstance(shape, int):
-        return Sheet(list(parts), [to_cells(part) for part in parts.values()], _no_line)
-    return Sheet(["", *parts], [list(shape), *(to_cells(part.values()) for part in parts.values())], _no_line)
+    if isinstance(shape := shapes.pop(), int):
+        return Sheet(list(parts), [to_cells(part) for part in parts.values()])
+    return Sheet(["", *parts], [list(shape), *(to_cells(part.values()) for part in parts.values())])

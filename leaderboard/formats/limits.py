@@ -43,6 +43,10 @@ class Limits:
         if amount > getattr(self, field):
             raise self.exceeded(field, line)
 
+    def check_table(self, columns: int, rows: int) -> None:
+        self.check("columns", columns)
+        self.check("cells", columns * rows)
+
     def rows_in(self, text: str) -> int:
         """How many rows a table has at most. A line break between quotes is part of a cell."""
         if (lines := text.count("\n")) <= self.items or text.count('"') > 2 * self.cells or lines > self.cells:

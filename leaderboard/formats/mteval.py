@@ -2,10 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterator
-from typing import Any
 
+from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import refusal
+from leaderboard.formats.wmt import Segment, segment_id, usable_id
 
 _PARTS = {"srcset": "src", "refset": "ref", "tstset": "hyp"}
 _START = re.compile(r"\s*(?:<[?!][^<>]*>\s*)*<(?:mteval|srcset|refset|tstset)[\s>]", re.IGNORECASE)
@@ -23,29 +23,28 @@ def _unescaped(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
-def as_wmt(text: str) -> Iterator[tuple[int, tuple[Any, ...]]]:
-    """Each line with the parser's events that the same content would give in WMT's XML."""
-    yield 1, ("start", "dataset", {})
+def mteval_segments(text: str, limits: Limits) -> list[Segment]:
+    limits.check(limits.xml_limit, text.count("<") - text.count("</"))
+    segments: list[Segment] = []
     of_set: dict[str, str] = {}
-    part, is_open, line, at = "", False, 1, 0
+    part, known, line, at = "", Segment({}), 1, 0
     while tag := _TAG.search(text, at):
         line, at, name = line + text.count("\n", at, tag.end()), tag.end(), tag[1].lower()
         attributes = {key.lower(): _unescaped("".join(value)) for key, *value in _ATTRIBUTE.findall(tag[2] or "")}
         if name in _PARTS:
             part, of_set = _PARTS[name], attributes
         elif name == "doc":
-            if is_open:
-                yield from ((line, ("end", each)) for each in ("hyp", "doc"))
             by = attributes.pop("sysid", "") or of_set.get("sysid", "")
-            yield line, ("start", "doc", {"id": attributes.pop("docid", ""), **attributes})
-            yield line, ("start", part, {"system": by, "translator": f"{of_set.get('refid', '')} {by}"})
-            is_open = True
+            document = {"id": usable_id(name, attributes.pop("docid", attributes.pop("id", "")), line), **attributes}
+            known = Segment(document, part, (by if part == "hyp" else f"{of_set.get('refid', '')} {by}").strip())
         else:
             content = ""
             if not tag[0].endswith("/>"):
                 end = _END.search(text, at)
                 if not (end and end[0]) or end[1]:
                     raise refusal("this <seg> is not closed; check that the file is not cut off", line)
-                content = text[at : end.start()]
-            events = ("start", "seg", attributes), ("data", _unescaped(content.strip())), ("end", "seg")
-            yield from ((line, event) for event in events)
+                content = _unescaped(text[at : end.start()].strip())
+            if known.part:
+                item = segment_id(known.document["id"], usable_id(name, attributes.get("id"), line))
+                segments.append(known._replace(id=item, text=content, line=line))
+    return segments

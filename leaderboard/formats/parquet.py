@@ -5,7 +5,7 @@ import json
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 from leaderboard.formats.cells import Cell, Unusable, to_cells, typed_cell
 from leaderboard.formats.limits import Limits
@@ -19,23 +19,14 @@ def read_parquet(data: bytes, limits: Limits, notes: list[str], *, typed: bool) 
     return Sheet(header or None, columns, from_line(1), notes, typed=typed).checked(limits)
 
 
-class _Chunk(NamedTuple):
-    """One column within one group of rows."""
-
-    leaf: int
-    values: int
-    size: int
-    encodings: str
-
-
-def _chunks(data: bytes) -> list[_Chunk]:
-    """DuckDB reads these figures, because asking pyarrow about a damaged chunk aborts the whole process."""
+def _chunks(data: bytes) -> list[tuple[int, int, int, str]]:
+    """Each column within each group of rows. Asking pyarrow about a damaged one would abort the whole process."""
     import duckdb
 
     query = "SELECT column_id, num_values, total_uncompressed_size, encodings FROM parquet_metadata(?)"
     with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         (path := Path(folder, "upload.parquet")).write_bytes(data)
-        return [_Chunk(*row) for row in database.execute(query, [str(path)]).fetchall()]
+        return database.execute(query, [str(path)]).fetchall()
 
 
 def _read(data: bytes, limits: Limits, typed: bool) -> tuple[list[str], list[list[Cell]]]:
@@ -48,20 +39,19 @@ def _read(data: bytes, limits: Limits, typed: bool) -> tuple[list[str], list[lis
     leaves = [metadata.schema.column(at) for at in range(metadata.num_columns)]
     limits.check("nesting", max((leaf.path.count(".") for leaf in leaves), default=0))
     chunks = _chunks(data)
-    limits.check("cells", sum(chunk.values for chunk in chunks))
-    sizes = (max(chunk.size, chunk.values * (leaves[chunk.leaf].length or 0)) for chunk in chunks)
+    limits.check("cells", sum(values for _, values, _, _ in chunks))
+    sizes = (max(size, values * (leaves[leaf].length or 0)) for leaf, values, size, _ in chunks)
     limits.check("unpacked_bytes", sum(sizes))
 
     # Dictionaries keep a repeated string to one copy. Delta encoding repeats prefixes, so it goes in small batches.
-    deltas = [chunk for chunk in chunks if "BYTE_ARRAY" in chunk.encodings]
-    paths = {leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"} - {leaves[c.leaf].path for c in deltas}
-    largest_row = sum(chunk.size for chunk in deltas)
+    deltas = [(leaves[leaf].path, size) for leaf, _, size, encodings in chunks if "BYTE_ARRAY" in encodings]
+    paths = {leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"} - {path for path, _ in deltas}
+    rows = max(1, limits.unpacked_bytes // (sum(size for _, size in deltas) + 1)) if deltas else limits.items
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data), read_dictionary=sorted(paths), pre_buffer=False)
 
     header = list(file.schema_arrow.names)
     columns: list[list[Cell]] = [[] for _ in header]
     size = 0
-    rows = max(1, limits.unpacked_bytes // (largest_row + 1)) if deltas else limits.items
     for group in range(metadata.num_row_groups):
         for batch in file.iter_batches(min(rows, 2**20), row_groups=[group], use_threads=False):
             batch.validate(full=True)

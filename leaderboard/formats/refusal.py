@@ -1,10 +1,13 @@
 """The one error that the readers raise, and how its messages are put together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
 
 SHOWN = 20
+EMPTY = "the file is empty; check that it was written and saved in full"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,11 @@ def refusal(message: str, line: int | None = None, columns: Sequence[str] = ()) 
     return Refused("", [Problem(line, message, tuple(map(printable, columns)))])
 
 
+def refuse_each(cases: Sequence[Any], problem: Callable[[Any], Problem]) -> None:
+    if cases:
+        raise Refused("", list(map(problem, cases[:SHOWN])), len(cases))
+
+
 @contextmanager
 def about(name: str) -> Iterator[None]:
     """Name the file in refusals from code that sees only its content."""
@@ -84,12 +92,16 @@ class Problems:
     def add(self, kind: str, problems: Iterable[Problem], total: int = 1) -> None:
         """Count `total` problems. Only the first few are drawn from `problems`, so pass a generator."""
         kept = self._kinds.setdefault(kind, [])
-        kept.extend(problem for _, problem in zip(range(SHOWN - len(kept)), problems, strict=False))
+        kept.extend(islice(problems, SHOWN - len(kept)))
         self.total += total
 
-    def include(self, part: str, refused: Refused) -> None:
+    @contextmanager
+    def including(self, part: str) -> Iterator[None]:
         """Take in the refusal of one part of an upload, such as a member of an archive."""
-        self.add(part, (replace(one, message=f"{part}: {one.message}") for one in refused.problems), refused.total)
+        try:
+            yield
+        except Refused as refused:
+            self.add(part, (replace(one, message=f"{part}: {one.message}") for one in refused.problems), refused.total)
 
     def raise_any(self) -> None:
         if not self.total:
@@ -102,9 +114,7 @@ class Problems:
 
 def printable(text: str) -> str:
     """Messages quote the file, and end up on terminals and in the database."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def quote(value: str) -> str:

@@ -1,16 +1,16 @@
 """The shape that every format is read into: columns of cells, each row with its line."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from leaderboard.formats.arrow import are_plain, matching
 from leaderboard.formats.cells import Cell, as_text, follow, paths, texts
 from leaderboard.formats.headers import Role, plain, role
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.normalise import storable
-from leaderboard.formats.refusal import Problem, count, refusal
+from leaderboard.formats.refusal import Problem, count, listing, refusal
 
 SAMPLE = 200
 MOST_CHOICES = 50
@@ -20,12 +20,28 @@ def has_text(cells: Sequence[Cell]) -> bool:
     return any(as_text(cell).strip() for part in (cells[:1], cells) for cell in part)
 
 
-@dataclass(frozen=True)
+def filled_length(values: Sequence[Any], is_filled: Callable[[Any], object] = bool) -> int:
+    """How many values there are before the empty ones at the end."""
+    return next((at + 1 for at in reversed(range(len(values))) if is_filled(values[at])), 0)
+
+
+def rows_by(keys: Iterable[Any]) -> dict[Any, list[int]]:
+    rows: dict[Any, list[int]] = {}
+    for row, key in enumerate(keys):
+        rows.setdefault(key, []).append(row)
+    return rows
+
+
+def no_line(row: int) -> int | None:
+    return None
+
+
+@dataclass(frozen=True, eq=False)
 class Sheet:
     header: list[str] | None
     columns: Sequence[Sequence[Cell]]
     # A function, because finding the lines of a JSON document is worth it only when there is a problem to report.
-    line: Callable[[int], int | None]
+    line: Callable[[int], int | None] = no_line
     notes: list[str] = field(default_factory=list)
     # The worksheet's title, the system's name, or the JSON key that the rows are under.
     title: str | None = None
@@ -48,6 +64,16 @@ class Sheet:
     def name(self, column: int) -> str:
         return (self.header[column] if self.header else "") or f"column {column + 1}"
 
+    def names(self, columns: Sequence[int]) -> str:
+        return listing(list(map(self.name, columns)))
+
+    def text(self, column: int) -> Sequence[str]:
+        return texts(self.columns[column])
+
+    @property
+    def all_columns(self) -> range:
+        return range(len(self.columns))
+
     @cached_property
     def roles(self) -> list[Role]:
         return list(map(role, self.header)) if self.header else [Role.UNKNOWN] * len(self.columns)
@@ -65,7 +91,7 @@ class Sheet:
             return self.header.index(name)
         if plain(name) and self.plain_names.count(plain(name)) == 1:
             return self.plain_names.index(plain(name))
-        numbers = [str(at + 1) for at in range(len(self.columns))]
+        numbers = [str(at + 1) for at in self.all_columns]
         return numbers.index(name) if name in numbers else None
 
     def choices(self, columns: Sequence[int]) -> list[str]:
@@ -74,7 +100,7 @@ class Sheet:
         return [path for name, cell in named for path in paths(name, cell)][:MOST_CHOICES]
 
     def with_column(self, name: str, cells: Sequence[Cell]) -> Self:
-        header = self.header or [str(at + 1) for at in range(len(self.columns))]
+        header = self.header or [str(at + 1) for at in self.all_columns]
         return replace(self, header=[*header, name], columns=[*self.columns, cells], bare=False)
 
     def with_paths(self, names: Sequence[str], limits: Limits) -> Self:
@@ -99,25 +125,27 @@ class Sheet:
         line = self.line
         return replace(self, columns=columns, line=lambda row: line(rows[row])).noting(note)
 
+    def only(self, rows: Sequence[int], others: str, more: str = "") -> Self:
+        """These rows, with a note such as "ignored 3 empty lines at the end" if there are others."""
+        return (
+            self.take(rows, f"ignored {count(len(self) - len(rows), others)}{more}") if len(rows) < len(self) else self
+        )
+
     def noting(self, note: str | None) -> Self:
         return replace(self, notes=[*self.notes, note]) if note else self
 
     def tidied(self) -> Self:
         """Without the empty columns and rows that spreadsheets leave. In a lone column an empty row may be an item."""
-        kept = [
-            at for at, column in enumerate(self.columns) if (self.header and self.header[at]) or has_text(column)
-        ] or [0]
+        kept = [at for at in self.all_columns if (self.header and self.header[at]) or has_text(self.columns[at])] or [0]
         sheet = self
         if len(kept) < len(self.columns) and (self.header or len(self.columns) > 2):
             header = self.header and [self.header[at] for at in kept]
             sheet = replace(self, header=header, columns=[self.columns[at] for at in kept])
             sheet = sheet.noting(f"ignored {count(len(self.columns) - len(kept), 'empty column')}")
-        if len(sheet.columns) < 2 or are_plain(first := texts(sheet.columns[0])) or not matching(first, r"^\s*$"):
+        if len(sheet.columns) < 2 or are_plain(first := sheet.text(0)) or not matching(first, r"^\s*$"):
             return sheet
-        cells = enumerate(zip(*sheet.columns, strict=True))
-        rows = [at for at, row in cells if any(as_text(cell).strip() for cell in row)]
-        empty = len(sheet) - len(rows)
-        return sheet.take(rows, f"ignored {count(empty, 'empty row')}") if empty else sheet
+        rows = enumerate(zip(*sheet.columns, strict=True))
+        return sheet.only([at for at, row in rows if any(as_text(cell).strip() for cell in row)], "empty row")
 
     def checked(self, limits: Limits) -> Self:
         """Refuse what a structured format can hold and a database or a scorer cannot."""

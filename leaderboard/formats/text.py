@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from leaderboard.formats.decode import split_lines
-from leaderboard.formats.delimited import SEPARATORS, BadQuoting, quoted_rows, split_table, strict_rows
+from leaderboard.formats.delimited import SEPARATORS, BadQuoting, Row, quoted_rows, split_table, strict_rows
 from leaderboard.formats.headers import (
     PREAMBLE,
     VALUE_ROLES,
@@ -160,8 +160,8 @@ def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
     return any(header_strength(line.split(separator)) == 2 for line in short)
 
 
-def _top_rows(top: str, separator: str) -> list[tuple[int, list[str]]]:
-    rows: list[tuple[int, list[str]]] = []
+def _top_rows(top: str, separator: str) -> list[Row]:
+    rows: list[Row] = []
     with suppress(BadQuoting):
         rows.extend(islice(quoted_rows(top, separator, strict=True), _TOP_LINES))
         return rows

@@ -1,15 +1,12 @@
 """WMT's XML: documents that each hold a source, references and system outputs, segment by segment."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
 
-from leaderboard.formats import mteval
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import listing, quote, refusal
-from leaderboard.formats.sheet import Sheet
+from leaderboard.formats.sheet import Sheet, rows_by
 
 Part = Literal["src", "ref", "hyp"]
 
@@ -28,167 +25,129 @@ def is_xml(text: str, suffix: str) -> bool:
     return bool(start) and ("<seg" in text or (suffix != ".txt" and "<!--" not in text[:1000]))
 
 
-@dataclass
-class _Segments:
-    """One translator's or system's segments."""
+class Segment(NamedTuple):
+    document: dict[str, str]
+    """Its attributes."""
+    part: str = ""
+    author: str = ""
+    """A reference's translator, or an output's system."""
+    language: str = ""
+    id: str = ""
+    text: str = ""
+    line: int = 0
 
-    ids: list[str] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+
+def usable_id(tag: str, given: str | None, line: int) -> str:
+    if not 0 < len(found := (given or "").strip()) <= 500:
+        raise refusal(f"this <{tag}> has no usable id; copy the ids from the test set", line)
+    return found
 
 
 class _Collector:
     """A parser target: it keeps the segments and builds no tree."""
 
-    def __init__(self, limits: Limits) -> None:
-        self.line: Callable[[], int] = lambda: 0
-        self.parts: dict[tuple[str, str], _Segments] = {}
-        self.languages: set[str] = set()
-        # The attributes of each segment's document, in the order of the file.
-        self.documents: dict[str, dict[str, str]] = {}
-        self._limits = limits
-        self._most_elements = getattr(limits, limits.xml_limit)
-        self._depth = self._elements = 0
-        self._collection: dict[str, str] = {}
-        self._document: dict[str, str] | None = None
-        self._part: _Segments | None = None
-        self._text: list[str] | None = None
+    def __init__(self, limits: Limits, line: Callable[[], int]) -> None:
+        self._limits, self._line = limits, line
+        self.segments: list[Segment] = []
+        # What is known of a segment within each element that is open.
+        self._open = [Segment({})]
+        self._text: list[str] = []
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition("}")[2]
-        self._depth += 1
-        self._elements += 1
-        if self._depth > self._limits.nesting or self._elements > self._most_elements:
-            raise self._limits.exceeded(
-                "nesting" if self._depth > self._limits.nesting else self._limits.xml_limit, self.line()
-            )
-        if self._depth == 1 and tag != "dataset":
-            raise refusal(
-                f"this is XML or HTML that starts with <{tag[:40]}>, not WMT's <dataset> or mteval's <tstset>; "
-                "send WMT XML or plain text",
-                self.line(),
-            )
-        if self._text is not None:
-            raise refusal(f"there is a <{tag[:40]}> element inside a segment; write < in text as &lt;", self.line())
+        tag, known, line = tag.rpartition("}")[2], self._open[-1], self._line()
+        self._limits.check("nesting", len(self._open), line)
+        if len(self._open) == 1 and tag != "dataset":
+            message = f"this is XML or HTML that starts with <{tag[:40]}>, not WMT's <dataset> or mteval's <tstset>"
+            raise refusal(f"{message}; send WMT XML or plain text", line)
+        if known.id:
+            raise refusal(f"there is a <{tag[:40]}> element inside a segment; write < in text as &lt;", line)
         if tag == "collection":
-            self._collection = {"collection": attributes.get("id", "")}
+            known = Segment({"collection": attributes.get("id", "")})
         elif tag == "doc":
-            self._document = {**self._collection, **attributes, "id": self._id(tag, attributes)}
+            collection = {key: value for key, value in known.document.items() if key == "collection"}
+            known = known._replace(
+                document=collection | attributes | {"id": usable_id(tag, attributes.get("id"), line)}
+            )
         elif tag in ("src", "ref", "hyp"):
-            name = attributes.get({"ref": "translator", "hyp": "system"}.get(tag, ""), "").strip()
-            self._part = self.parts.setdefault((tag, name), _Segments())
-            self._limits.check("columns", len(self.parts), self.line())
-            if tag == "ref" and (language := attributes.get("lang")):
-                self.languages.add(language)
-        elif tag == "seg" and self._document and self._part is not None:
-            item = segment_id(self._document["id"], self._id(tag, attributes))
-            self.documents.setdefault(item, self._document)
-            self._part.ids.append(item)
-            self._part.lines.append(self.line())
-            self._text = []
-
-    def _id(self, tag: str, attributes: dict[str, str]) -> str:
-        found = attributes.get("id", "").strip()
-        if not 0 < len(found) <= 500:
-            raise refusal(f"this <{tag}> has no usable id; copy the ids from the test set", self.line())
-        return found
+            author = attributes.get("system" if tag == "hyp" else "translator", "").strip()
+            known = Segment(known.document, tag, author, attributes.get("lang", ""))
+        elif tag == "seg" and known.part and "id" in known.document:
+            item = segment_id(known.document["id"], usable_id(tag, attributes.get("id"), line))
+            known, self._text = known._replace(id=item, line=line), []
+        self._open.append(known)
 
     def data(self, text: str) -> None:
-        if self._text is not None:
-            self._text.append(text)
+        self._text.append(text)
 
     def end(self, tag: str) -> None:
-        tag = tag.rpartition("}")[2]
-        self._depth -= 1
-        if self._text is not None and self._part is not None:
-            self._part.texts.append("".join(self._text))
-            self._text = None
-        elif tag in ("src", "ref", "hyp"):
-            self._part = None
-        elif tag == "doc":
-            self._document = None
-        elif tag == "collection":
-            self._collection = {}
+        if (segment := self._open.pop()).id:
+            self.segments.append(segment._replace(text="".join(self._text)))
 
 
-def read_wmt(text: str, part: Part, limits: Limits, notes: list[str]) -> list[Sheet]:
-    """A sheet for each system, or one of the references or of the sources."""
-    found = _parse_mteval(text, limits) if mteval.is_mteval(text) else _parse(text, limits)
-    named = {name: segments for (tag, name), segments in found.parts.items() if tag == part and segments.ids}
-    if not named:
-        wanted = {"src": "sources", "ref": "references", "hyp": "system outputs"}[part]
-        raise refusal(f"the XML holds no {wanted}; they belong in <seg> elements in a <{part}> in each <doc>")
-    if part == "hyp":
-        suites = {item: at for at, (item, document) in enumerate(found.documents.items()) if "testsuite" in document}
-        return [
-            Sheet(
-                ["id", "hypothesis"], [one.ids, one.texts], one.lines.__getitem__, notes, name or None, unscored=suites
-            )
-            for name, one in named.items()
-        ]
-    return [_test_set(found, part, limits, notes)]
-
-
-def _parse(text: str, limits: Limits) -> _Collector:
+def wmt_segments(text: str, limits: Limits) -> list[Segment]:
     from defusedxml import DefusedXmlException, ElementTree
 
-    collector = _Collector(limits)
-    target: Any = collector
-    parser = ElementTree.DefusedXMLParser(target=target)
-    stripped = text.lstrip()
-    offset = text.count("\n", 0, len(text) - len(stripped))
+    limits.check(limits.xml_limit, text.count("<") - text.count("</"))
+    offset = text.count("\n", 0, len(text) - len(text.lstrip()))
+    collector: Any = _Collector(limits, lambda: offset + expat.CurrentLineNumber)
+    parser = ElementTree.DefusedXMLParser(target=collector)
     expat = parser.parser
-    collector.line = lambda: offset + expat.CurrentLineNumber
     try:
-        parser.feed(stripped)
+        parser.feed(text.lstrip())
         parser.close()
     except DefusedXmlException:
         raise refusal("the XML declares entities, which are not expanded; write their text out in full") from None
     except ElementTree.ParseError as error:
-        raise refusal(
-            f"this is not well-formed XML ({str(error).partition(':')[0]}); write & as &amp; and < as &lt; in text, "
-            "and check that the file is not cut off",
-            offset + error.position[0],
-        ) from None
-    return collector
+        message = (
+            f"this is not well-formed XML ({str(error).partition(':')[0]}); write & as &amp; and < as &lt; in text"
+        )
+        raise refusal(f"{message}, and check that the file is not cut off", offset + error.position[0]) from None
+    return list(collector.segments)
 
 
-def _parse_mteval(text: str, limits: Limits) -> _Collector:
-    collector = _Collector(limits)
-    for line, event in mteval.as_wmt(text):
-        collector.line = partial(int, line)
-        getattr(collector, event[0])(*event[1:])
-    return collector
+def read_wmt(segments: Sequence[Segment], part: Part, limits: Limits, notes: list[str]) -> list[Sheet]:
+    """A sheet for each system, or one of the references or of the sources."""
+    by_author = rows_by((each.part, each.author) for each in segments)
+    limits.check("columns", len(by_author))
+    if all(tag != part for tag, _ in by_author):
+        wanted = {"src": "sources", "ref": "references", "hyp": "system outputs"}[part]
+        raise refusal(f"the XML holds no {wanted}; they belong in <seg> elements in a <{part}> in each <doc>")
+    firsts = {item: segments[rows[0]] for item, rows in rows_by(each.id for each in segments).items()}
+    if part != "hyp":
+        return [_test_set([segments[row] for rows in by_author.values() for row in rows], firsts, part, limits, notes)]
+    suites = {item: at for at, (item, first) in enumerate(firsts.items()) if "testsuite" in first.document}
+
+    def outputs(own: list[Segment]) -> Sheet:
+        columns, system = [[each.id for each in own], [each.text for each in own]], own[0].author or None
+        return Sheet(["id", "hypothesis"], columns, lambda row: own[row].line, notes, system, unscored=suites)
+
+    return [outputs([segments[row] for row in rows]) for (tag, _), rows in by_author.items() if tag == part]
 
 
-def _test_set(found: _Collector, part: Part, limits: Limits, notes: list[str]) -> Sheet:
-    if len(found.languages) > 1:
-        raise refusal(f"the references are in several languages, {listing(sorted(found.languages))}; keep one")
+def _test_set(
+    segments: Sequence[Segment], firsts: dict[str, Segment], part: Part, limits: Limits, notes: list[str]
+) -> Sheet:
+    if len(languages := {each.language for each in segments if each.part == "ref"} - {""}) > 1:
+        raise refusal(f"the references are in several languages, {listing(sorted(languages))}; keep one")
     sources: dict[str, str] = {}
     references: dict[str, list[str]] = {}
-    lines: dict[str, int] = {}
-    for (tag, _), segments in found.parts.items():
-        for item, text, line in zip(segments.ids, segments.texts, segments.lines, strict=True):
-            if tag == "src" and sources.setdefault(item, text) != text:
-                raise refusal(f"segment {quote(item)} has two different sources; give each document its own id", line)
-            if tag == "ref" and text.strip():
-                references.setdefault(item, []).append(text)
-            lines.setdefault(item, line)
-    listed = [item for item in found.documents if item in sources or item in references]
+    for _, tag, _, _, item, text, line in segments:
+        if tag == "src" and sources.setdefault(item, text) != text:
+            raise refusal(f"segment {quote(item)} has two different sources; give each document its own id", line)
+        if tag == "ref" and text.strip():
+            references.setdefault(item, []).append(text)
+    listed = [item for item in firsts if item in sources or item in references]
     # As in sacreBLEU, a test suite is not part of the test set, unless the file holds nothing else.
-    scored = [item for item in references if "testsuite" not in found.documents[item]] or references
-    references = {item: references[item] for item in scored}
-    ids = [item for item in listed if item in references] if references or part == "ref" else listed
-    numbers = [lines[item] for item in ids]
+    scored = {item for item in references if "testsuite" not in firsts[item].document} or references
+    ids = [item for item in listed if item in scored] if scored or part == "ref" else listed
+    line_of, inputs = [firsts[item].line for item in ids].__getitem__, [sources.get(item, "") for item in ids]
     if part == "src":
-        return Sheet(None, [[sources.get(item, "") for item in ids]], numbers.__getitem__, notes)
-    documents = [found.documents[item] for item in ids]
+        return Sheet(None, [inputs], line_of, notes)
+    documents = [firsts[item].document for item in ids]
     keys = list(dict.fromkeys(key for document in documents for key in document))
-    limits.check("columns", len(keys))
-    limits.check("cells", len(keys) * len(ids))
+    limits.check_table(len(keys), len(ids))
     columns: dict[str, list[Any]] = {"doc" if key == "id" else key: [d.get(key, "") for d in documents] for key in keys}
     columns |= {"id": ids, "references": [tuple(references[item]) for item in ids]}
-    if sources:
-        columns["source"] = [sources.get(item, "") for item in ids]
-    unscored = {item: at for at, item in enumerate(listed) if item not in references}
-    return Sheet(list(columns), list(columns.values()), numbers.__getitem__, notes, unscored=unscored)
+    columns |= {"source": inputs} if sources else {}
+    unscored = {item: at for at, item in enumerate(listed) if item not in scored}
+    return Sheet(list(columns), list(columns.values()), line_of, notes, unscored=unscored, document_column="doc")

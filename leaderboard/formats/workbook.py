@@ -13,7 +13,7 @@ from leaderboard.formats.cells import Cell, Unusable, as_text
 from leaderboard.formats.headers import PREAMBLE, Hints, find_start
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.refusal import count, printable, refusal, reporting_damage
-from leaderboard.formats.sheet import Sheet, from_line
+from leaderboard.formats.sheet import Sheet, filled_length, from_line
 
 _ERRORS = frozenset(["#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"])
 _FAR_ROW = re.compile(rb'row r="(\d{7,20})')
@@ -71,12 +71,8 @@ def _grids(file: io.BytesIO, limits: Limits, *, values: bool) -> Iterator[tuple[
             if cells > limits.cells or len(rows) > most_rows:
                 raise limits.exceeded("cells" if cells > limits.cells else "items")
             converted = ["" if value is None else _cell(value) for value in row]
-            while converted and converted[-1] == "":
-                converted.pop()
-            rows.append(converted)
-        while rows and not rows[-1]:
-            rows.pop()
-        yield worksheet.title, rows
+            rows.append(converted[: filled_length(converted)])
+        yield worksheet.title, rows[: filled_length(rows)]
 
 
 def _cell(value: object) -> Cell:
@@ -104,8 +100,7 @@ def _mark_uncomputed(rows: list[list[Cell]], formulas: list[list[Cell]]) -> None
 
 def _sheet(title: str, rows: list[list[Cell]], hints: Hints, limits: Limits, notes: list[str]) -> Sheet:
     used = sorted({column for row in rows for column, cell in enumerate(row) if cell != ""})
-    limits.check("columns", len(used))
-    limits.check("cells", len(used) * len(rows))
+    limits.check_table(len(used), len(rows))
     columns = [[row[column] if column < len(row) else "" for row in rows] for column in used]
     if len(columns) == 1:
         return Sheet(None, columns, from_line(1), list(notes), title, bare=True).checked(limits)

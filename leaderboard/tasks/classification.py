@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from leaderboard.formats.cells import Cell, texts
+from leaderboard.formats.cells import Cell
 from leaderboard.formats.headers import Hints
 from leaderboard.formats.normalise import number
 from leaderboard.formats.refusal import quote, refusal
@@ -40,7 +40,7 @@ class Classification(LabelTask):
 
     def references(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
         if rows.sheet.may_have_header and len(rows.sheet) > 4:
-            _check_first_row(rows.sheet, texts(rows.sheet.columns[columns[0]]), self.wording("gold_column"))
+            _check_first_row(rows.sheet, rows.sheet.text(columns[0]), self.wording("gold_column"))
         return super().references(rows, columns)
 
     def to_texts(self, reference: str) -> Sequence[str]:

@@ -144,7 +144,7 @@ class LabelTask(TaskType):
             marks = {value for value in set(values) if fold(value) == "true" or number(value) == 1}
             for row in (row for row, value in enumerate(values) if value in marks):
                 chosen[row].append(sheet.name(at))
-        rows.note(f"read a column of 0 and 1 for each label: {listing(list(map(sheet.name, columns)))}")
+        rows.note(f"read a column of 0 and 1 for each label: {sheet.names(columns)}")
         return list(map(tuple, chosen))
 
     def _holds_numbers_for_labels(self, rows: Rows, cells: Sequence[Cell], parts: dict[Cell, Sequence[str]]) -> bool:

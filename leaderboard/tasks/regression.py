@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import Invalid
-from leaderboard.formats.cells import Cell, texts
+from leaderboard.formats.cells import Cell
 from leaderboard.formats.headers import Hints, Role
 from leaderboard.formats.refusal import count, listing, quote, refusal
 from leaderboard.formats.sheet import Sheet
@@ -99,10 +99,10 @@ class Regression(TaskType):
     def _read(self, rows: Rows, columns: dict[str, Sequence[Cell]]) -> Sequence[Any]:
         sheet = rows.sheet
         if sheet.bare and not sheet.header and len(sheet) > 1:
-            first, *rest = texts(sheet.columns[0])
+            first, *rest = sheet.text(0)
             if first == "0" and rows.sheet.may_have_header and all("." in text for text in rest):
                 raise refusal('"0" could be the header that pandas writes, or a value; add a header, or write 0.0', 1)
-            pairs = [re.fullmatch(r"(\d+),(\d+)", text) for text in texts(sheet.columns[0])]
+            pairs = [re.fullmatch(r"(\d+),(\d+)", text) for text in sheet.text(0)]
             if len({pair[1] for pair in pairs if pair}) == len(pairs):
                 raise refusal("each line could be an id and a value, or a number with a decimal comma; add a header")
         read = [read_numbers(rows, cells, f" in {quote(name)}" * (len(columns) > 1)) for name, cells in columns.items()]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaderboard.errors import Invalid, suggestion
-from leaderboard.tasks import Layout
+from leaderboard.tasks.base import Layout
 from scoring.arrays import encode
 
 FEWEST_GROUPS = 5
