@@ -15,7 +15,7 @@ from leaderboard.benchmarks.rules import Column, Rules, Task
 from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits
 from leaderboard.files.read_table import read_item_columns, read_sources
-from leaderboard.formats.headers import mostly
+from leaderboard.formats.looks import mostly
 from leaderboard.formats.refusal import Caution
 from leaderboard.tasks.groups import group_column
 

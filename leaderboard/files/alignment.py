@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from leaderboard.files.ids import DROPPED, UNKNOWN, scored_rows, with_dropped
 from leaderboard.files.model import Target
 from leaderboard.formats.cells import as_text
-from leaderboard.formats.headers import PREAMBLE, Hints, Role, is_comment, is_total, role
+from leaderboard.formats.headers import PREAMBLE, Hints
+from leaderboard.formats.looks import is_comment
 from leaderboard.formats.normalise import number
 from leaderboard.formats.refusal import Problem, Problems, count, listing, quote, refusal
+from leaderboard.formats.roles import Role, is_total, role
 from leaderboard.formats.sheet import Sheet, filled_length, rows_by
 from leaderboard.formats.text import with_header
 from leaderboard.formats.wmt import segment_id

@@ -7,20 +7,11 @@ from leaderboard.errors import Wording
 from leaderboard.files.ids import UNKNOWN
 from leaderboard.files.model import Target
 from leaderboard.formats.arrow import are_distinct
-from leaderboard.formats.headers import (
-    GROUP_ID,
-    ID_ROLES,
-    Hints,
-    Role,
-    are_numbers,
-    counts_rows,
-    is_table_of_marks,
-    looks_like_ids,
-    mostly,
-    mostly_distinct,
-)
+from leaderboard.formats.headers import Hints, is_table_of_marks
+from leaderboard.formats.looks import are_numbers, counts_rows, looks_like_ids, mostly, mostly_distinct
 from leaderboard.formats.normalise import is_fraction, number
 from leaderboard.formats.refusal import listing, quote, refusal
+from leaderboard.formats.roles import GROUP_ID, ID_ROLES, Role
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.wmt import segment_id
 

@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 
 from leaderboard import tasks
 from leaderboard.files.ids import IdIndex
-from leaderboard.formats.headers import Role, plain, role
 from leaderboard.formats.limits import TaskSize
+from leaderboard.formats.roles import Role, plain, role
 from leaderboard.tasks import Layout
 from leaderboard.tasks.label_set import LabelSet
 

@@ -8,8 +8,9 @@ from itertools import product, takewhile
 
 from leaderboard.files.model import Target
 from leaderboard.formats.cells import Cell, follow, paths, texts
-from leaderboard.formats.headers import Role, are_numbers, are_sentences, mostly_distinct, plain, role
+from leaderboard.formats.looks import are_numbers, are_sentences, mostly_distinct
 from leaderboard.formats.refusal import Caution, quote, refusal
+from leaderboard.formats.roles import Role, plain, role
 from leaderboard.formats.sheet import MOST_CHOICES, SAMPLE, Sheet
 
 _NO_LETTERS = re.compile(r"[\W_]+")

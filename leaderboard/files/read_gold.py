@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from leaderboard import tasks
@@ -15,10 +16,12 @@ from leaderboard.formats import is_named_as_table, one_sheet, read_sheets
 from leaderboard.formats.archives import unpack
 from leaderboard.formats.arrow import are_distinct, are_plain, matching
 from leaderboard.formats.cells import Unusable, as_text
-from leaderboard.formats.headers import LABEL_NAME, TEXT_NAME, Hints, Role, header_strength, is_total, looks_like_ids
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import looks_like_ids
 from leaderboard.formats.normalise import trim
 from leaderboard.formats.refusal import Caution, Problem, Problems, Refused, about, count, listing, quote, refusal
+from leaderboard.formats.roles import LABEL_NAME, TEXT_NAME, Role, header_strength, is_total
 from leaderboard.formats.sheet import Sheet, filled_length, has_text, rows_by
 from leaderboard.formats.text import with_header
 from leaderboard.formats.upload import Upload
@@ -55,10 +58,8 @@ def read_gold(
         with about(files[1].name):
             raise refusal("this type of task has one gold file; only references for generated text can be several")
     layout = layout or Layout()
-    options = {"labels": labels, "limits": limits, "wording": wording, "metrics": metrics}
-    every = {
-        name: tasks.get(name, layout=layout.over(earlier or Layout()), **options) for name in {*tasks.TYPES, *names}
-    }
+    make = partial(tasks.get, labels=labels, limits=limits, wording=wording, metrics=metrics)
+    every = {name: make(name, layout=layout.over(earlier or Layout())) for name in (*tasks.TYPES, *names)}
     types, parts = [every[name] for name in names], []
     # A file that fits none of the likely types may fit another.
     fallback = [every[name] for name in tasks.TYPES] if not task_type and len(files) == 1 else []
@@ -227,19 +228,15 @@ def _items(
     references = task_type.references(rows, values)
     if ids is not None and not problems.total and not are_distinct(ids):
         groups = rows_by(ids)
-        firsts = [each[0] for each in groups.values()]
+        ids, firsts = list(groups), [each[0] for each in groups.values()]
         if task_type.pool(rows, values, references, gold=True):
             references = [task_type.join([references[row] for row in each]) for each in groups.values()]
-            sheet, ids = sheet.take(firsts), list(groups)
+            sheet = sheet.take(firsts)
         else:
             remedy = f"keep one, or name a column of distinct ids with {task_type.wording('id_column')}"
-            message = f"an earlier row gives this id another value; {remedy}"
-            rows.report("conflicts", conflicting(groups, references), lambda _: message)
-            references, sheet, ids = (
-                [references[row] for row in firsts],
-                sheet.only(firsts, "repeated row"),
-                list(groups),
-            )
+            clashes = conflicting(groups, references)
+            rows.report("conflicts", clashes, lambda _: f"an earlier row gives this id another value; {remedy}")
+            references, sheet = [references[row] for row in firsts], sheet.only(firsts, "repeated row")
     problems.raise_any()
     if left := len(sheet.unscored):
         sheet.notes.append(f"left out {count(left, 'item')} that the file gives no reference or does not score")

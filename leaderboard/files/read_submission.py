@@ -17,10 +17,12 @@ from leaderboard.formats import one_sheet, read_sheets
 from leaderboard.formats.archives import Unpacked, unpack
 from leaderboard.formats.cells import Cell, texts, typed_value
 from leaderboard.formats.conll import CONLL
-from leaderboard.formats.headers import Hints, are_numbers, header_strength, mostly
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.limits import Limits, TaskSize, too_large_for
+from leaderboard.formats.looks import are_numbers, mostly
 from leaderboard.formats.normalise import fold, unambiguous
 from leaderboard.formats.refusal import Problem, Problems, Refused, about, listing, printable, quote, refusal
+from leaderboard.formats.roles import header_strength
 from leaderboard.formats.sheet import Sheet, rows_by
 from leaderboard.formats.upload import Upload
 from leaderboard.tasks import Rows, TaskType

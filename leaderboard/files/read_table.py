@@ -10,9 +10,11 @@ from leaderboard.files.model import Gold, Table
 from leaderboard.formats import decode, is_named_as_table, one_sheet, read_sheets, suffix_of
 from leaderboard.formats.archives import unpack
 from leaderboard.formats.cells import Unusable, as_text
-from leaderboard.formats.headers import Hints, Role, is_comment, role
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import is_comment
 from leaderboard.formats.refusal import EMPTY, Refused, about, count, listing, quote, refusal
+from leaderboard.formats.roles import Role, role
 from leaderboard.formats.sheet import Sheet, filled_length, from_line
 from leaderboard.formats.upload import Upload
 from leaderboard.tasks.base import check_lengths

@@ -57,8 +57,7 @@ def read_sheets(file: Upload, part: Part, hints: Hints, limits: Limits, notes: l
         sheets = [replace(own, notes=notes + own.notes)]
     else:
         sheets = [read_text(text, suffix, first, hints, limits, notes)]
-    if not are_systems:
-        limits.check("items", len(sheets[0]))
+    limits.check("items", len(sheets[0]))
     return [replace(sheet, not_unicode=not_unicode) for sheet in sheets], are_systems
 
 

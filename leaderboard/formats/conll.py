@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 
-from leaderboard.formats.headers import Hints, header_strength, mostly
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import mostly
 from leaderboard.formats.refusal import Problem, count, refuse_each
+from leaderboard.formats.roles import header_strength
 from leaderboard.formats.sheet import Sheet
 
 _FIELD = re.compile(r"[^ \t]+")

@@ -10,8 +10,8 @@ from typing import TypeAlias
 from leaderboard.formats import arrow
 from leaderboard.formats.cells import Cell, Unusable
 from leaderboard.formats.decode import split_lines
-from leaderboard.formats.headers import counts_rows, is_comment, looks_like_ids, mostly
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import counts_rows, is_comment, looks_like_ids, mostly
 from leaderboard.formats.refusal import Problem, count, refusal, refuse_each
 from leaderboard.formats.sheet import Sheet, from_line
 
@@ -148,9 +148,8 @@ def _has_swallowed_rows(body: str, rows: Sequence[Row], separator: str) -> bool:
     if separator != "\t" or '""' in body or not any("\n" in cell for _, row in rows for cell in row):
         return False
     lines = [line.split("\t") for line in split_lines(body)]
-    return (
-        len(lines) > 3 and len(set(map(len, lines))) == 1 and all(cell.strip('" ') for line in lines for cell in line)
-    )
+    are_even = len(lines) > 3 and len(set(map(len, lines))) == 1
+    return are_even and all(cell.strip('" ') for line in lines for cell in line)
 
 
 def _is_written_raw(body: str, rows: Sequence[Row], separator: str) -> bool:
@@ -188,12 +187,8 @@ def _with_typed_tabs(rows: list[Row], width: int, notes: list[str]) -> list[Row]
 def _has_row_names(rows: Sequence[Row], width: int) -> bool:
     """R's write.table numbers the rows and gives that column no place in the header."""
     filled = [row for _, row in rows if row]
-    return (
-        len(filled) > 1
-        and all(len(row) == width + 1 for row in filled)
-        and counts_rows([row[0] for row in filled])
-        and looks_like_ids([row[1] for row in filled[:200]])
-    )
+    are_wider = len(filled) > 1 and all(len(row) == width + 1 for row in filled)
+    return are_wider and counts_rows([row[0] for row in filled]) and looks_like_ids([row[1] for row in filled[:200]])
 
 
 def _squared(rows: list[Row], separator: str, header: list[str] | None, width: int, notes: list[str]) -> Sheet:

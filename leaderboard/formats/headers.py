@@ -1,128 +1,16 @@
-"""What a column's name says about it, and where in a grid of cells the table starts."""
+"""Where in a grid of cells the table starts."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any
 
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.normalise import fold, is_fraction, number
+from leaderboard.formats.looks import counts_rows, is_mark, looks_like_ids, mostly, mostly_distinct
+from leaderboard.formats.normalise import number
+from leaderboard.formats.roles import ID_ROLES, VALUE_ROLES, Role, header_strength, plain, role
 
 # Titles, comments and export details are looked for in this many rows.
 PREAMBLE = 40
-
-
-class Role(Enum):
-    ID = auto()
-    INDEX = auto()  # a row number under a name, which GLUE uses as the id
-    UNNAMED = auto()  # as pandas and R write their row numbers
-    PREDICTION = auto()
-    VALUE = auto()  # names that gold files and submissions both use
-    GOLD = auto()
-    TEXT = auto()  # the input of a classifier or the output of a generator
-    SOURCE = auto()
-    EXTRA = auto()
-    UNKNOWN = auto()
-
-
-ID_ROLES = (Role.ID, Role.INDEX, Role.UNNAMED)
-VALUE_ROLES = (Role.PREDICTION, Role.VALUE, Role.GOLD, Role.TEXT)
-
-_LABELS = "labels?|class(?:es)?|category|categories|tags?|sentiment|emotions?|stance|topics?|intent|polarity"
-_TEXTS = "refs?|references?|captions?|translations?|summary|summaries|transcript(?:ion)?|hyps?|hypothes[ie]s|mt"
-# These three are matched against `plain` names.
-LABEL_NAME = re.compile(f"(?:^|_)(?:{_LABELS})(?:$|_)")
-TEXT_NAME = re.compile(rf"(?:^|_)(?:{_TEXTS})(?:$|_|\d)")
-# Ids of what several items share.
-GROUP_ID = re.compile(
-    "(?:doc|document|user|author|speaker|annotator|topic|group|dialog|dialogue|conversation|run|model|system|team)_?id"
-)
-_VALUE = f"{_LABELS}|captions?|translations?|summary|summaries|transcript(?:ion)?|targets?|tgt|answers?|y"
-_OF = f"(?:_(?:{_VALUE}|text|value|output|id))?"
-_GUESSED = "pred|preds|predict|predicted|predictions?|generated|generation|system|model|output"
-_TRUE = "gold|true|truth|ground_truth|gt|actual|expected|correct|solution|refs?|references?"
-_NUMBERED = r"(?:_?\d+|_[a-e])?"
-_NAMES = {
-    Role.UNNAMED: r"|unnamed_\d+(?:_\d+)?|index_level_\d+",
-    Role.INDEX: "index|idx|level_0|(?:row|line)(?:_?(?:no|num|number))?",
-    Role.EXTRA: r"(?:\w+_)?(?:confidence|conf|scores?|probs?|proba|probability|probabilities|logits?)|split|usage"
-    "|fold|domain|model|system|team|run|notes?|comments?|time|date|timestamp|weight|correct",
-    Role.GOLD: f"(?:(?:{_TRUE}){_OF}|(?:{_VALUE})_(?:true|gold)){_NUMBERED}",
-    Role.PREDICTION: f"(?:(?:{_GUESSED}){_OF}|(?:{_VALUE})_(?:pred|predicted|prediction|hat)|yhat|ypred"
-    f"|hyps?|hypothes[ie]s|mt|outputs|responses?|completions?|candidate|guess){_NUMBERED}"
-    r"|(?:[a-z\d]+_)?(?:pred|predicted|predictions?|hyp|hypothesis|output)(?:_[a-z\d]+)?",
-    Role.VALUE: f"(?:{_VALUE})(?:_id|_text)?{_NUMBERED}",
-    Role.ID: r"(?:[a-z\d]+_){0,2}(?:ids?|u?uid|guid|identifier)|id_[a-z]+|mr|key|item|image|file(?:_?name)?"
-    "|(?:q|p|s|doc|seg|pair|image|img|tweet|item|row|sent|sentence|sample|example|text)id",
-    Role.TEXT: "text|sentence|segment|tweet|content",
-    Role.SOURCE: "(?:sources?|src|inputs?)(?:_[a-z]+)?|prompt|question|article|document",
-}
-_PATTERNS = {role: re.compile(pattern) for role, pattern in _NAMES.items()}
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")
-_ID_LIKE = re.compile(r"[^\s,;]{1,200}")
-
-
-def plain(name: str) -> str:
-    """`#Image ID`, `imageId` and `image-id` are all `image_id`."""
-    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:80]).lower()))
-
-
-def role(name: str) -> Role:
-    spelled = plain(name)
-    if name.strip() and not spelled:
-        return Role.INDEX if name.strip() == "#" else Role.UNKNOWN
-    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(spelled)), Role.UNKNOWN)
-
-
-def header_strength(row: Sequence[str]) -> int:
-    """2 if the row names both an id and a value, 1 if it names either."""
-    roles = set(map(role, row))
-    return (not roles.isdisjoint((Role.ID, Role.INDEX))) + (not roles.isdisjoint(VALUE_ROLES))
-
-
-def is_comment(cell: str) -> bool:
-    return cell.lstrip().startswith(("#", "//"))
-
-
-def is_total(cell: str) -> bool:
-    return plain(cell) in ("total", "totals", "grand_total", "sum")
-
-
-def mostly(flags: Sequence[object], share: float = 0.5) -> bool:
-    return sum(map(bool, flags)) > share * len(flags)
-
-
-def mostly_distinct(values: Sequence[object]) -> bool:
-    return len(set(values)) > 0.6 * len(values)
-
-
-def looks_like_ids(values: Sequence[str], digits: bool = True) -> bool:
-    """Whether a column of no known name is a key: distinct words, as a rule with digits, that are not scores."""
-    if not mostly_distinct(values := [value.strip() for value in values]):
-        return False
-    words = [value for value in values if _ID_LIKE.fullmatch(value) and not is_fraction(value)]
-    return sum(not digits or any(map(str.isdigit, word)) for word in words) > 0.8 * len(values)
-
-
-def shape(value: str) -> str:
-    """The same for values that differ only in their numbers."""
-    return re.sub(r"\d+", "0", value.strip())
-
-
-def are_numbers(values: Sequence[str], share: float = 0.5) -> bool:
-    return mostly([number(value) is not None for value in values], share)
-
-
-def are_sentences(values: Sequence[str], words: int = 4) -> bool:
-    """Whether most values have that many words, or are phrases in a script without spaces, such as Chinese or Thai."""
-    return mostly([len(value[:2000].split()) >= words or len(_UNSPACED.findall(value[:200])) > 5 for value in values])
-
-
-def counts_rows(values: Sequence[object]) -> bool:
-    """Whether the values are 0, 1, 2, ... or 1, 2, 3, ..."""
-    start = int(values[0] == "1") if values else 0
-    return all(value == str(expected) for expected, value in enumerate(values, start))
 
 
 @dataclass(frozen=True)
@@ -198,19 +86,13 @@ def find_start(rows: Sequence[Sequence[str]], hints: Hints) -> tuple[int | None,
     return None, first
 
 
-def is_mark(value: str) -> bool:
-    return number(value) in (0, 1) or fold(value) in ("true", "false")
-
-
 def is_table_of_marks(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the first row names labels, and the others hold a 0 or a 1 for each."""
     below = [row for row in rows[1:] if row]
-    return (
-        bool(below)
-        and len(set(rows[0])) == len(rows[0]) > 1
-        and all(role(name) not in ID_ROLES and number(name) is None for name in rows[0])
-        and all(len(row) == len(rows[0]) and all(map(is_mark, row)) for row in below)
-    )
+    if not below or not len(set(rows[0])) == len(rows[0]) > 1:
+        return False
+    are_labels = all(role(name) not in ID_ROLES and number(name) is None for name in rows[0])
+    return are_labels and all(len(row) == len(rows[0]) and all(map(is_mark, row)) for row in below)
 
 
 def _filled(row: Sequence[str]) -> int:

@@ -8,9 +8,11 @@ from functools import cache
 from typing import Any
 
 from leaderboard.formats.cells import Cell, follow, to_cell, to_cells, typed_cell
-from leaderboard.formats.headers import VALUE_ROLES, Hints, Role, counts_rows, header_strength, looks_like_ids, role
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import counts_rows, looks_like_ids
 from leaderboard.formats.refusal import Problem, Refused, listing, quote, refusal, refuse_each
+from leaderboard.formats.roles import VALUE_ROLES, Role, header_strength, role
 from leaderboard.formats.sheet import SAMPLE, Sheet, no_line
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -248,9 +250,8 @@ def _coco(document: dict[str, Any], hints: Hints, limits: Limits) -> Sheet:
     images = document["images"] if isinstance(document.get("images"), list) else []
     listed = [to_cell(image.get("id")) for image in images if isinstance(image, dict)]
     place, captioned = {image: at for at, image in enumerate(dict.fromkeys([*listed, *ids]))}, set(ids)
-    unscored = {
-        key: place[key] for key in listed if key not in captioned and isinstance(key, str) and key.isprintable()
-    }
+    uncaptioned = [image for image in listed if isinstance(image, str) and image not in captioned]
+    unscored = {image: place[image] for image in uncaptioned if image.isprintable()}
     rows = sorted(range(len(ids)), key=lambda row: place[ids[row]])
     return Sheet(["image_id", "caption"], [ids, captions], unscored=unscored).take(rows)
 

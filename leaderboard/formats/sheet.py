@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from leaderboard.formats.arrow import are_plain, matching
 from leaderboard.formats.cells import Cell, as_text, follow, paths, texts
-from leaderboard.formats.headers import Role, plain, role
 from leaderboard.formats.limits import Limits
 from leaderboard.formats.normalise import storable
 from leaderboard.formats.refusal import Problem, count, listing, refusal
+from leaderboard.formats.roles import Role, plain, role
 
 SAMPLE = 200
 MOST_CHOICES = 50
@@ -127,9 +127,8 @@ class Sheet:
 
     def only(self, rows: Sequence[int], others: str, more: str = "") -> Self:
         """These rows, with a note such as "ignored 3 empty lines at the end" if there are others."""
-        return (
-            self.take(rows, f"ignored {count(len(self) - len(rows), others)}{more}") if len(rows) < len(self) else self
-        )
+        left_out = len(self) - len(rows)
+        return self.take(rows, f"ignored {count(left_out, others)}{more}") if left_out > 0 else self
 
     def noting(self, note: str | None) -> Self:
         return replace(self, notes=[*self.notes, note]) if note else self

@@ -8,24 +8,11 @@ from itertools import islice
 
 from leaderboard.formats.decode import split_lines
 from leaderboard.formats.delimited import SEPARATORS, BadQuoting, Row, quoted_rows, split_table, strict_rows
-from leaderboard.formats.headers import (
-    PREAMBLE,
-    VALUE_ROLES,
-    Hints,
-    Role,
-    counts_rows,
-    find_start,
-    header_strength,
-    is_comment,
-    is_table_of_marks,
-    looks_like_ids,
-    mostly,
-    plain,
-    role,
-    shape,
-)
+from leaderboard.formats.headers import PREAMBLE, Hints, find_start, is_table_of_marks
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import counts_rows, is_comment, looks_like_ids, mostly, shape
 from leaderboard.formats.refusal import count, quote, refusal
+from leaderboard.formats.roles import VALUE_ROLES, Role, header_strength, plain, role
 from leaderboard.formats.sheet import Sheet, from_line
 
 _NAMED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
@@ -74,11 +61,8 @@ def _layout(top: str, separator: str, named: bool, hints: Hints, limits: Limits)
     if not any(separator in line for line in lines):
         return None
     filled = [line for line in lines if line.strip() and not is_comment(line)]
-    if (
-        hints.free_text
-        and not named
-        and not (hints.names_any(lines[0].split(separator)) or _may_be_table(lines, filled, separator))
-    ):
+    may_be_prose = hints.free_text and not named and not hints.names_any(lines[0].split(separator))
+    if may_be_prose and not _may_be_table(lines, filled, separator):
         return None
     numbered = _top_rows(top, separator)
     if separator == "\t" and len(numbered) > 2 and (first := _row_typed_with_spaces(numbered[0][1], numbered[1][1])):
@@ -259,11 +243,9 @@ def with_header(sheet: Sheet, hints: Hints) -> Sheet:
             break
         name = cell.strip().strip('"')
         # "Summary" and "Translation:" are as likely to be a first line of text as a header.
-        fits = not hints.free_text or (
-            re.fullmatch(r"[\w ]+", name) and (name.islower() or role(name) is not Role.VALUE)
-        )
+        is_name = re.fullmatch(r"[\w ]+", name) and (name.islower() or role(name) is not Role.VALUE)
         # "y" heads a column of numbers, and is a label among letters.
-        fits = fits and (len(name) > 1 or "".join(top[at + 1 : at + 2])[:1].isdigit())
+        fits = (is_name or not hints.free_text) and (len(name) > 1 or "".join(top[at + 1 : at + 2])[:1].isdigit())
         if ((fits and role(name) in VALUE_ROLES) or hints.names_any([name])) and sheet.columns[0].count(cell) == 1:
             return replace(sheet.take(range(at + 1, len(sheet)), f"read {quote(name)} as a header"), header=[name])
         if not hints.is_value and cell.strip() and not is_comment(cell) and "".join(top[at + 1 : at + 2]).strip():

@@ -10,8 +10,9 @@ from itertools import groupby
 
 from leaderboard.formats.arrow import MIN_ROWS
 from leaderboard.formats.cells import Unusable
-from leaderboard.formats.headers import Hints, counts_rows, mostly
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import counts_rows, mostly
 from leaderboard.formats.refusal import Problem, Problems, count, quote
 from leaderboard.formats.sheet import Sheet
 

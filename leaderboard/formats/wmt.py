@@ -64,10 +64,8 @@ class _Collector:
         if tag == "collection":
             known = Segment({"collection": attributes.get("id", "")})
         elif tag == "doc":
-            collection = {key: value for key, value in known.document.items() if key == "collection"}
-            known = known._replace(
-                document=collection | attributes | {"id": usable_id(tag, attributes.get("id"), line)}
-            )
+            collection = {} if "id" in known.document else known.document
+            known = Segment(collection | attributes | {"id": usable_id(tag, attributes.get("id"), line)})
         elif tag in ("src", "ref", "hyp"):
             author = attributes.get("system" if tag == "hyp" else "translator", "").strip()
             known = Segment(known.document, tag, author, attributes.get("lang", ""))
@@ -98,10 +96,9 @@ def wmt_segments(text: str, limits: Limits) -> list[Segment]:
     except DefusedXmlException:
         raise refusal("the XML declares entities, which are not expanded; write their text out in full") from None
     except ElementTree.ParseError as error:
-        message = (
-            f"this is not well-formed XML ({str(error).partition(':')[0]}); write & as &amp; and < as &lt; in text"
-        )
-        raise refusal(f"{message}, and check that the file is not cut off", offset + error.position[0]) from None
+        message = f"this is not well-formed XML ({str(error).partition(':')[0]}); write & as &amp; and < as &lt;"
+        line = offset + error.position[0]
+        raise refusal(f"{message} in text, and check that the file is not cut off", line) from None
     return list(collector.segments)
 
 

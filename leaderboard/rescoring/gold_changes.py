@@ -13,8 +13,8 @@ from leaderboard.benchmarks.rules import Task
 from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.files import Limits, Upload
 from leaderboard.files.ids import IdIndex, with_dropped
-from leaderboard.formats.headers import plain
 from leaderboard.formats.refusal import Caution, listing
+from leaderboard.formats.roles import plain
 
 SPLIT_IS_FIXED = (
     "its split column differs from the stored split, which cannot change: the scores before and after would tell of "

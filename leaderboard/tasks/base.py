@@ -9,9 +9,11 @@ from typing import Any, ClassVar
 
 from leaderboard.errors import Wording, as_flag
 from leaderboard.formats.cells import Cell, as_text, texts
-from leaderboard.formats.headers import Hints, Role, mostly_distinct
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.limits import Limits
+from leaderboard.formats.looks import mostly_distinct
 from leaderboard.formats.refusal import Caution, Problem, Problems, Refused, listing, quote, refusal
+from leaderboard.formats.roles import Role
 from leaderboard.formats.sheet import Sheet
 
 SEPARATOR_NAMES = {"space": " ", "tab": "\t", "\\t": "\t"}

@@ -57,10 +57,9 @@ class Classification(LabelTask):
 def _check_first_row(sheet: Sheet, cells: Sequence[str], setting: str) -> None:
     """A word that no other row has, among labels that repeat, may be a header. So may pandas' default, "0"."""
     uses, first = Counter(cells), cells[0]
-    is_rare = uses[first] == 1 and list(uses.values()).count(1) <= max(1, len(uses) / 10)
     is_word = any(map(str.isalpha, first)) and "," not in first
-    if (is_rare and is_word) or (
-        first == "0" and uses[first] == 1 and all(number(label) is None for label in uses.keys() - {"0"})
-    ):
+    is_rare = list(uses.values()).count(1) <= max(1, len(uses) / 10)
+    is_default = first == "0" and all(number(label) is None for label in uses.keys() - {"0"})
+    if uses[first] == 1 and ((is_word and is_rare) or is_default):
         message = f"{quote(first)} could be a header or an item; if it is a header, give it as {setting}"
         raise refusal(f'{message}, and if not, add a header that names the column "label"', sheet.line(0))

@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from leaderboard.formats.cells import Cell, as_text, typed_value
-from leaderboard.formats.headers import Hints, Role, are_sentences, shape
+from leaderboard.formats.headers import Hints
+from leaderboard.formats.looks import are_sentences, shape
 from leaderboard.formats.refusal import quote, refusal
+from leaderboard.formats.roles import Role
 from leaderboard.formats.sheet import Sheet
 from leaderboard.tasks.base import Fit, Layout, Rows, TaskType, check_lengths
 

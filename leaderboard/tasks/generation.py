@@ -9,19 +9,11 @@ from operator import itemgetter
 from typing import Any
 
 import scoring
-from leaderboard.formats.cells import Cell, Unusable, all_text, as_text, printed, texts, to_cell
-from leaderboard.formats.headers import (
-    LABEL_NAME,
-    TEXT_NAME,
-    Hints,
-    Role,
-    are_numbers,
-    are_sentences,
-    looks_like_ids,
-    mostly,
-    mostly_distinct,
-)
+from leaderboard.formats.cells import Cell, Unusable, as_text, printed, texts, to_cell
+from leaderboard.formats.headers import Hints
+from leaderboard.formats.looks import are_numbers, are_sentences, looks_like_ids, mostly, mostly_distinct
 from leaderboard.formats.refusal import Refused, quote, refusal
+from leaderboard.formats.roles import LABEL_NAME, TEXT_NAME, Role
 from leaderboard.formats.sheet import SAMPLE, Sheet
 from leaderboard.tasks.base import Fit, Rows, TaskType, check_lengths, named_gold
 from leaderboard.tasks.label_set import split_labels
@@ -68,9 +60,8 @@ class Generation(TaskType):
         name, cells = sheet.plain_names[columns[0]], sheet.columns[columns[0]]
         sample = [cell for cell in cells[:: len(cells) // (5 * SAMPLE) + 1] if as_text(cell).strip()]
         parts = [part for cell in sample for part in (set(cell) if isinstance(cell, tuple) else [as_text(cell)])]
-        pieces = [
-            piece for cell in sample for piece in set(cell if isinstance(cell, tuple) else split_labels(as_text(cell)))
-        ]
+        lists = [cell if isinstance(cell, tuple) else split_labels(as_text(cell)) for cell in sample]
+        pieces = [piece for each in lists for piece in set(each)]
         wordy, varied = are_sentences(parts), mostly_distinct(pieces)
         if LABEL_NAME.search(name) and not (wordy and varied):
             return Fit.NO
@@ -80,24 +71,17 @@ class Generation(TaskType):
         if (named and is_sure) or (wordy and varied):
             return Fit.SURE
         could_be = varied and (len(pieces) > 20 or any(are_sentences([piece], words=2) for piece in pieces))
-        return (
-            Fit.LIKELY
-            if named or wordy or len(columns) > 1 or (could_be and not are_numbers(parts, 0.9))
-            else Fit.POSSIBLE
-        )
+        is_likely = named or wordy or len(columns) > 1 or (could_be and not are_numbers(parts, 0.9))
+        return Fit.LIKELY if is_likely else Fit.POSSIBLE
 
     def could_predict(self, sheet: Sheet, column: int) -> bool:
-        named_otherwise = sheet.roles[column] in (Role.SOURCE, Role.EXTRA) or LABEL_NAME.search(
-            sheet.plain_names[column]
-        )
-        return not (named_otherwise or are_numbers(sheet.sample(column), 0.9))
+        is_other = sheet.roles[column] in (Role.SOURCE, Role.EXTRA) or LABEL_NAME.search(sheet.plain_names[column])
+        return not (is_other or are_numbers(sheet.sample(column), 0.9))
 
     def prediction_columns(self, sheet: Sheet, free: list[int]) -> list[int]:
         if len(sheet.columns) > 1 and sheet.having(free, Role.SOURCE, Role.EXTRA) == free:
-            message = (
-                f'the file has no outputs; name their column "prediction", or give {self.wording("prediction_column")}'
-            )
-            raise refusal(message, columns=sheet.choices(free))
+            remedy = f'name their column "prediction", or give {self.wording("prediction_column")}'
+            raise refusal(f"the file has no outputs; {remedy}", columns=sheet.choices(free))
         return super().prediction_columns(sheet, free)
 
     def references(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
@@ -132,10 +116,9 @@ class Generation(TaskType):
         """A table's cell may spell a list of references. It may also hold things that only look like references."""
         sheet, cells = rows.sheet, rows.sheet.columns[column]
         sample = [printed(text) for text in sheet.sample(column) if sheet.header and text.strip()]
-        if not self.layout.gold_column and mostly(
-            [isinstance(each, dict) and max(map(len, map(str, each)), default=9) < 4 for each in sample]
-        ):
-            raise self.ambiguous(sheet, [column], "gold")  # {"de": ..., "en": ...}
+        by_language = [isinstance(each, dict) and max(map(len, map(str, each)), default=9) < 4 for each in sample]
+        if mostly(by_language) and not self.layout.gold_column:
+            raise self.ambiguous(sheet, [column], "gold")
         if mostly([isinstance(each, list) and all(isinstance(text, str) for text in each) for each in sample], 0.9):
             rows.note(f"read each cell of {quote(sheet.name(column))} as a list of references")
             cells = [to_cell(listed) if isinstance(listed := printed(as_text(cell)), list) else cell for cell in cells]
@@ -155,15 +138,13 @@ class Generation(TaskType):
         def message(row: int) -> str:
             if isinstance(cell := cells[row], tuple):
                 return f"there is a list of {len(cell)} outputs; give one text for each item"
-            return (
-                f'the output is {getattr(cell, "what", "null or missing")}; give it as text, or "" for an empty output'
-            )
+            what = getattr(cell, "what", "null or missing")
+            return f'the output is {what}; give it as text, or "" for an empty output'
 
-        if not all_text(cells):
-            bad = [
-                row for row, c in enumerate(cells) if not (isinstance(c, str) or (isinstance(c, tuple) and len(c) == 1))
-            ]
-            rows.report("values", bad, message)
+        def is_one_text(cell: Cell) -> bool:
+            return isinstance(cell, str) or (isinstance(cell, tuple) and len(cell) == 1)
+
+        rows.report("values", [row for row, cell in enumerate(cells) if not is_one_text(cell)], message)
         outputs = list(texts(cells))
         check_lengths(outputs, rows.sheet, self.limits)
         for warning in scoring.text_warnings(outputs):

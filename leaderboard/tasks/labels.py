@@ -11,9 +11,10 @@ from typing import Any
 
 import scoring
 from leaderboard.formats.cells import Cell, Unusable, as_text
-from leaderboard.formats.headers import Role, are_sentences, is_mark, mostly, mostly_distinct
+from leaderboard.formats.looks import are_sentences, is_mark, mostly, mostly_distinct
 from leaderboard.formats.normalise import fold, is_fraction, number, trim, unambiguous
 from leaderboard.formats.refusal import Caution, count, listing, quote, refusal
+from leaderboard.formats.roles import Role
 from leaderboard.formats.sheet import Sheet
 from leaderboard.tasks.base import Rows, TaskType, check_lengths, named_gold
 from leaderboard.tasks.confusion import ConfusionGrid
@@ -77,9 +78,8 @@ class LabelTask(TaskType):
     def prediction_columns(self, sheet: Sheet, free: list[int]) -> list[int]:
         marked = [at for at in free if sheet.header and self.label_set and self.label_set.find(sheet.header[at])]
         named = sheet.having([at for at in free if at not in marked], Role.PREDICTION, Role.VALUE)
-        if len(marked) > 1 and not any(
-            sheet.roles[at] is Role.PREDICTION or self.could_predict(sheet, at) for at in named
-        ):
+        has_labels = any(sheet.roles[at] is Role.PREDICTION or self.could_predict(sheet, at) for at in named)
+        if len(marked) > 1 and not has_labels:
             # A misspelt label's column must be refused, and not passed over.
             lacking = len(marked) < len(self.labels or ())
             odd = [at for at in sheet.having(free, Role.UNKNOWN) if lacking and all(map(is_mark, sheet.sample(at)))]
@@ -99,11 +99,8 @@ class LabelTask(TaskType):
             check_lengths(cells, rows.sheet, self.limits)
         if self._holds_numbers_for_labels(rows, cells, parts):
             return cells
-        found = {
-            part: self.label_set.find(part) if self.label_set else trim(part)
-            for each in parts.values()
-            for part in each
-        }
+        find = self.label_set.find if self.label_set else trim
+        found = {part: find(part) for each in parts.values() for part in each}
         read = {cell: [found[part] or trim(part) for part in each] for cell, each in parts.items()}
         unknown = {cell: [trim(part) for part in each if found[part] is None] for cell, each in parts.items()}
         lenient = self.unknown_labels == "wrong"
@@ -242,12 +239,8 @@ class LabelTask(TaskType):
         """The share of items with labels that no other has. In a handful of items, only a sentence counts."""
         uses = self.label_counts(references)
         own = {label for label in uses if uses[label] == 1 and (len(references) >= 10 or are_sentences([label]))}
-        alone = (
-            each
-            for each in set(references)
-            if self.to_texts(each) and how_many(map(own.__contains__, self.to_texts(each)))
-        )
-        return sum(1 for _ in alone) / len(references)
+        distinct = filter(None, map(self.to_texts, set(references)))
+        return sum(how_many(label in own for label in labels) for labels in distinct) / len(references)
 
     def label_order(self, references: Sequence[Any]) -> Sequence[str] | None:
         return self.labels or in_numeric_order(self.labels_in(references))

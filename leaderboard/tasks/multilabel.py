@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from leaderboard.formats.cells import Cell, as_text, printed
-from leaderboard.formats.headers import ID_ROLES, TEXT_NAME, Hints, are_numbers, are_sentences, is_mark, mostly
+from leaderboard.formats.headers import Hints
+from leaderboard.formats.looks import are_numbers, are_sentences, is_mark, mostly
 from leaderboard.formats.normalise import fold
 from leaderboard.formats.refusal import quote, refusal
+from leaderboard.formats.roles import ID_ROLES, TEXT_NAME
 from leaderboard.formats.sheet import SAMPLE, Sheet
 from leaderboard.tasks.base import Fit, Rows, named_gold
 from leaderboard.tasks.label_set import split_labels
@@ -26,13 +28,9 @@ class Multilabel(LabelTask):
         return Hints(is_value=self.is_label if self.labels else None, lists=True)
 
     def gold_columns(self, sheet: Sheet, free: list[int]) -> list[int]:
-        marks = [
-            at
-            for at in free
-            if sheet.header and sheet.plain_names[at] != "fold" and all(map(is_mark, sheet.sample(at)))
-        ]
+        marks = [at for at in free if all(map(is_mark, sheet.sample(at))) and sheet.plain_names[at] != "fold"]
         named = [at for at in named_gold(sheet, free) if at not in marks]
-        if len(marks) < 2 or any(sheet.plain_names[at] in ("label", "labels") for at in named):
+        if len(marks) < 2 or not sheet.header or any(sheet.plain_names[at] in ("label", "labels") for at in named):
             return super().gold_columns(sheet, free)
         if named:
             raise self.ambiguous(sheet, sorted(named + marks), "gold", "; it takes a column of 0 and 1 for each label")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from leaderboard.formats.cells import Cell, Unusable, as_text
-from leaderboard.formats.headers import mostly
+from leaderboard.formats.looks import mostly
 from leaderboard.formats.normalise import trim
 from leaderboard.formats.refusal import quote
 from leaderboard.formats.sheet import Sheet

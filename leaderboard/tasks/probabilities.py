@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from leaderboard.formats.cells import Cell, Unusable, as_text, follow, printed, to_cell
-from leaderboard.formats.headers import Hints, Role
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.refusal import listing, quote, refusal
+from leaderboard.formats.roles import Role
 from leaderboard.formats.sheet import Sheet
 from leaderboard.tasks import curves
 from leaderboard.tasks.base import Fit, Layout, Rows, TaskType

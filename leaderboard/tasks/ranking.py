@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from leaderboard.formats.cells import Cell, printed, typed_value
-from leaderboard.formats.headers import Hints, Role, mostly
+from leaderboard.formats.headers import Hints
+from leaderboard.formats.looks import mostly
 from leaderboard.formats.refusal import quote
+from leaderboard.formats.roles import Role
 from leaderboard.formats.sheet import Sheet
 from leaderboard.formats.trec import TREC, is_qrels, read_trec
 from leaderboard.tasks.base import Fit, Rows, TaskType, named_gold

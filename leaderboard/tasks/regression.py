@@ -8,8 +8,9 @@ import numpy as np
 
 from leaderboard.errors import Invalid
 from leaderboard.formats.cells import Cell
-from leaderboard.formats.headers import Hints, Role
+from leaderboard.formats.headers import Hints
 from leaderboard.formats.refusal import count, listing, quote, refusal
+from leaderboard.formats.roles import Role
 from leaderboard.formats.sheet import Sheet
 from leaderboard.plots import Axis, Dot, Plot, diagonal
 from leaderboard.tasks.base import Fit, Rows, TaskType, named_gold

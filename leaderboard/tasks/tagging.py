@@ -9,8 +9,10 @@ from typing import Any
 from leaderboard.errors import Invalid
 from leaderboard.formats.cells import Cell, Unusable, as_text
 from leaderboard.formats.conll import CONLL, read_conll, top_rows
-from leaderboard.formats.headers import Hints, Role, mostly
+from leaderboard.formats.headers import Hints
+from leaderboard.formats.looks import mostly
 from leaderboard.formats.refusal import Problem, count, quote, refusal
+from leaderboard.formats.roles import Role
 from leaderboard.formats.sheet import SAMPLE, Sheet
 from leaderboard.tasks.base import Fit, Rows, TaskType, named_gold
 from leaderboard.tasks.label_set import split_labels
