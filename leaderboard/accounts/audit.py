@@ -20,7 +20,7 @@ def audit(
     connection: Connection, benchmark_id: int | None, now: datetime, viewer: Viewer, action: str, detail: str
 ) -> None:
     entry = {"benchmark_id": benchmark_id, "recorded_at": now, "actor": viewer.name, "action": action, "detail": detail}
-    connection.execute(insert(Audit).values(entry))
+    connection.execute(insert(Audit), entry)
 
 
 def read_log(

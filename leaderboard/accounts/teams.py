@@ -13,11 +13,21 @@ from leaderboard.errors import Conflict, NotFound
 _REGISTERED = select(Registration.team_id).where(
     Registration.benchmark_id == bindparam("benchmark"), Registration.team_id.in_(bindparam("teams", expanding=True))
 )
+_NAMED = select(Team.id).where(Team.name_key == bindparam("key"))
+_ENTERED_TWICE = (
+    select(Benchmark.slug)
+    .join(Registration, Registration.benchmark_id == Benchmark.id)
+    .join(Member, Member.team_id == Registration.team_id)
+    .where(Member.user_id.in_(select(Member.user_id).where(Member.team_id == bindparam("team")).correlate(None)))
+    .group_by(Benchmark.slug, Member.user_id)
+    .having(func.count() > 1)
+    .limit(1)
+)
 
 
 def find(connection: Connection, name: str) -> int | None:
     key = validation.name_key(validation.name(name, "the team's name"))
-    return connection.scalar(select(Team.id).where(Team.name_key == key))
+    return connection.scalar(_NAMED, {"key": key})
 
 
 def name_of(connection: Connection, team_id: int) -> str:
@@ -29,23 +39,31 @@ def create(connection: Connection, name: str, now: datetime) -> int:
     lock_site(connection)
     if find(connection, name) is not None:
         raise Conflict(f'there is already a team named "{name}"')
-    created = insert(Team).values(name=name, name_key=validation.name_key(name), created_at=now)
-    return connection.execute(created.returning(Team.id)).scalar_one()
+    return _insert(connection, name, now)
 
 
-def find_or_create(connection: Connection, name: str, now: datetime) -> int:
-    if found := find(connection, name):
-        return found
-    lock_site(connection)
-    return find(connection, name) or create(connection, name, now)
+def _insert(connection: Connection, name: str, now: datetime) -> int:
+    row = {"name": name, "name_key": validation.name_key(name), "created_at": now}
+    return connection.execute(insert(Team).returning(Team.id), row).scalar_one()
+
+
+def register_named(connection: Connection, benchmark_id: int, name: str, now: datetime) -> int:
+    """The team of this name, made and registered if need be."""
+    if not (team_id := find(connection, name)):
+        lock_site(connection)
+        team_id = find(connection, name)
+    if team_id:
+        register(connection, benchmark_id, team_id)
+    else:
+        team_id = _insert(connection, validation.name(name, "the team's name"), now)
+        connection.execute(insert(Registration), {"benchmark_id": benchmark_id, "team_id": team_id})
+    return team_id
 
 
 def nobody(connection: Connection, now: datetime) -> int:
     """The team that baselines are filed under. Its name is empty, so it takes none that a real team could want."""
     lock_site(connection)
-    found = connection.scalar(select(Team.id).where(Team.name_key == ""))
-    created = insert(Team).values(name="", name_key="", created_at=now).returning(Team.id)
-    return found or connection.execute(created).scalar_one()
+    return connection.scalar(_NAMED, {"key": ""}) or _insert(connection, "", now)
 
 
 def named(connection: Connection, name: str) -> int:
@@ -91,14 +109,5 @@ def join(connection: Connection, team_id: int, user_id: int) -> None:
 
 
 def _require_one_team_each(connection: Connection, team_id: int) -> None:
-    clash = connection.scalar(
-        select(Benchmark.slug)
-        .join(Registration, Registration.benchmark_id == Benchmark.id)
-        .join(Member, Member.team_id == Registration.team_id)
-        .where(Member.user_id.in_(select(Member.user_id).where(Member.team_id == team_id).correlate(None)))
-        .group_by(Benchmark.slug, Member.user_id)
-        .having(func.count() > 1)
-        .limit(1)
-    )
-    if clash is not None:
+    if (clash := connection.scalar(_ENTERED_TWICE, {"team": team_id})) is not None:
         raise Conflict(f"a person can be in only one team per benchmark, and this would put someone in two in {clash}")

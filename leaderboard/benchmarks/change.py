@@ -19,6 +19,8 @@ from leaderboard.benchmarks.snapshot import Snapshot
 from leaderboard.db import Database
 from leaderboard.db.models import Base, Benchmark, Event, Revision, stored
 
+_NEW_REVISION = insert(Revision)
+
 
 class Change:
     """`before` is the benchmark when the transaction began. It does not show what the transaction itself writes."""
@@ -36,7 +38,7 @@ class Change:
     def stamp(self) -> dict[str, int]:
         """The columns that every fact has. The first use takes the next revision, so a no-op takes none."""
         stamp = {"benchmark_id": self.before.id, "revision": self.before.revision + 1}
-        self.connection.execute(insert(Revision), {"recorded_at": self.now, "kind": self.kind, **stamp})
+        self.connection.execute(_NEW_REVISION, {"recorded_at": self.now, "kind": self.kind, **stamp})
         return stamp
 
     def change_kind(self, kind: str) -> None:

@@ -25,6 +25,8 @@ _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     # Scans here are short, and threads only add to their cost and memory.
     "threads": 1,
+    # With it, reading the first few rows in some order is a join, and takes twice as long on small tables.
+    "late_materialization_max_rows": 0,
     # Checkpoints run between transactions. One that failed inside a commit would leave that commit's fate unknown.
     "wal_autocheckpoint": "1TB",
 }

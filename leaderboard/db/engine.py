@@ -152,6 +152,6 @@ def lock_site(connection: Connection) -> None:
         postgres.lock(connection)
 
 
-def locking(connection: Connection, query: Query, *, skip_locked: bool = False) -> Query:
+def locking(connection: Connection, query: Query) -> Query:
     """The query, with its rows locked until the transaction ends. On DuckDB there is no other writer anyway."""
-    return query.with_for_update(skip_locked=skip_locked) if connection.dialect.name == "postgresql" else query
+    return query.with_for_update() if connection.dialect.name == "postgresql" else query

@@ -48,11 +48,13 @@ class Computer:
         metric = scoring.metric(
             wanted.spec, language=wanted.language, gold_labels=True, labels=wanted.labels, origin=wanted.origin
         )
-        scores, signatures = {}, []
+        scores, signatures, seconds = {}, [], 0.0
         for split in work.splits:
             if (scorer := self._scorers.get(key := (work.gold, wanted.key, split.name))) is None:
                 scorer = self._scorers[key] = metric.prepare(references(split.name))
+            began = time.monotonic()
             statistics = scorer.statistics(split.predictions, lambda done, total: progress(done / max(total, 1)))
+            seconds += time.monotonic() - began
             try:
                 value = metric.reduce(statistics)
             except scoring.UndefinedScore:
@@ -66,7 +68,7 @@ class Computer:
                     samples = bootstrap.as_bytes(bootstrap.samples(metric, statistics, resamples))
                 scores[split.name] = SplitScore(value, samples, statistics.to_bytes())
             signatures.append(scorer.signature)
-        return Computed(wanted.key, signatures[0], scores, work.resampled_by)
+        return Computed(wanted.key, signatures[0], scores, work.resampled_by, seconds)
 
 
 def _exit_with_parent(parent: int) -> None:

@@ -1,5 +1,6 @@
 """What is sent to a scoring process, and what comes back."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -62,6 +63,8 @@ class Computed(NamedTuple):
     signature: str
     splits: dict[str, SplitScore]
     resampled_by: str | None = None
+    seconds: float = math.inf
+    """What measuring the predictions took, once the references were prepared."""
 
 
 class MetricFailed(Exception):

@@ -198,9 +198,7 @@ def team_for(change: Change, name: str | None, new: NewSubmission) -> int:
         entries = (entry for task in change.before.rules.tasks for entry in change.before.entries(task))
         earlier = (entry.fact.team_id for entry in entries if entry.fact.baseline and entry.system == new.system)
         return next(earlier, None) or teams.nobody(change.connection, change.now)
-    team_id = teams.find_or_create(change.connection, name or new.system, change.now)
-    teams.register(change.connection, change.before.id, team_id)
-    return team_id
+    return teams.register_named(change.connection, change.before.id, name or new.system, change.now)
 
 
 def _new_teams(change: Change, submissions: list[NewSubmission], request: UploadRequest) -> list[str]:

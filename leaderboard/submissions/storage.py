@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from isal import isal_zlib
 from pydantic_core import from_json, to_json
-from sqlalchemy import insert, select
+from sqlalchemy import bindparam, insert, select
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.change import Change
@@ -29,6 +29,7 @@ from leaderboard.submissions import jobs
 _NEW_UPLOADS = insert(models.Upload).returning(models.Upload.id, sort_by_parameter_order=True)
 _NEW_SUBMISSIONS = insert(models.Submission).returning(models.Submission.id, sort_by_parameter_order=True)
 _NEW_PREDICTIONS = insert(models.Prediction).returning(models.Prediction.submission_id)
+_PREDICTIONS = select(models.Prediction).where(models.Prediction.submission_id == bindparam("submission"))
 
 
 def packed(content: bytes) -> bytes:
@@ -180,8 +181,7 @@ def stored_file(site: Site, fact: SubmissionFact) -> Upload:
 def stored_predictions(site: Site, today: Snapshot, task: Task, submission_id: int) -> tuple[GoldFact, list[Any]]:
     """The predictions, with the gold version whose items they follow."""
     with site.database.read() as connection:
-        query = select(models.Prediction).where(models.Prediction.submission_id == submission_id)
-        row = connection.execute(query).one()
+        row = connection.execute(_PREDICTIONS, {"submission": submission_id}).one()
     gold = next(gold for gold in today.golds(task.slug) if gold.id == row.gold_id)
     return gold, from_json(isal_zlib.decompress(row.content), cache_strings=False)
 

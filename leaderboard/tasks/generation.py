@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 import scoring
-from leaderboard.formats.cells import Cell, Unusable, as_text, printed, texts, to_cell
+from leaderboard.formats.cells import Cell, Unusable, all_text, as_text, printed, texts, to_cell
 from leaderboard.formats.headers import Hints
 from leaderboard.formats.looks import are_numbers, are_sentences, looks_like_ids, mostly, mostly_distinct
 from leaderboard.formats.refusal import Refused, quote, refusal
@@ -144,7 +144,8 @@ class Generation(TaskType):
         def is_one_text(cell: Cell) -> bool:
             return isinstance(cell, str) or (isinstance(cell, tuple) and len(cell) == 1)
 
-        rows.report("values", [row for row, cell in enumerate(cells) if not is_one_text(cell)], message)
+        if not all_text(cells):
+            rows.report("values", [row for row, cell in enumerate(cells) if not is_one_text(cell)], message)
         outputs = list(texts(cells))
         check_lengths(outputs, rows.sheet, self.limits)
         for warning in scoring.text_warnings(outputs):
@@ -156,7 +157,7 @@ class Generation(TaskType):
         return gold
 
     def chars(self, values: Sequence[Any]) -> int:
-        return sum(len(value) if isinstance(value, str) else max(map(len, value)) for value in values)
+        return sum(map(len, values)) if all_text(values) else sum(max(map(len, each)) for each in values)
 
     def gold_records(self, reference: tuple[str, ...]) -> list[dict[str, Any]]:
         return [{"reference": text} for text in reference]

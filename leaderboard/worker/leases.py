@@ -4,13 +4,12 @@ import json
 import secrets
 import time
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import takewhile
 
-from sqlalchemy import ColumnElement, func, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, func, or_, select, update
 
 from leaderboard.benchmarks.site import Site
-from leaderboard.db import locking
 from leaderboard.db.models import Job
 from leaderboard.settings import settings
 from leaderboard.submissions.jobs import SERVING_ORDER
@@ -47,14 +46,18 @@ class Lease:
         return (Job.id == self.job_id) & (Job.lease == self.secret)
 
 
-def _free(queue: str, now: datetime) -> ColumnElement[bool]:
-    return (Job.queue == queue) & or_(Job.lease.is_(None), Job.leased_until < now)
+_FREE = (Job.queue == bindparam("line")) & or_(Job.lease.is_(None), Job.leased_until < bindparam("now"))
+_COPIED = ("benchmark_id", "submission_id", "gold_id", "rescoring", "leases", "crashes", "queue")
+_NEXT = select(Job.id, Job.metrics, *(getattr(Job, name) for name in _COPIED)).where(_FREE).order_by(*SERVING_ORDER)
+_NEXT = _NEXT.limit(bindparam("most"))
+_NEXT_LOCKED = _NEXT.with_for_update(skip_locked=True)
+_TAKE = update(Job).where(Job.id.in_(bindparam("ids", expanding=True))).values(leases=Job.leases + 1, delay=None)
 
 
 def waiting(site: Site, queue: str) -> int:
     """How many jobs could be taken."""
     with site.database.read() as connection:
-        return connection.execute(select(func.count()).where(_free(queue, site.clock()))).scalar_one()
+        return connection.execute(select(func.count()).where(_FREE), {"line": queue, "now": site.clock()}).scalar_one()
 
 
 def take(site: Site, queue: str) -> Lease | None:
@@ -65,16 +68,15 @@ def take_some(site: Site, queue: str, most: int) -> list[Lease]:
     """The next job and, while many wait, the untried ones of its benchmark that follow it: up to `most` in all."""
     with site.database.write([], only_jobs=True) as connection:
         now, secret = site.clock(), secrets.token_hex(8)
-        looked_at = select(Job).where(_free(queue, now)).order_by(*SERVING_ORDER).limit(1 + (most - 1) * _BATCH_SHARE)
-        if not (waiting := connection.execute(locking(connection, looked_at, skip_locked=True)).all()):
+        wanted = {"line": queue, "now": now, "most": 1 + (most - 1) * _BATCH_SHARE}
+        # On DuckDB there is no other writer to lock out.
+        if not (waiting := connection.execute(_NEXT if site.database.path else _NEXT_LOCKED, wanted).all()):
             return []
         first, some = waiting[0], waiting[: 1 + (len(waiting) - 1) // _BATCH_SHARE]
         jobs = list(takewhile(lambda job: job.benchmark_id == first.benchmark_id and not job.leases, some)) or [first]
-        taken = {"lease": secret, "leased_until": now + length(), "leases": Job.leases + 1, "delay": None}
-        connection.execute(update(Job).where(Job.id.in_([job.id for job in jobs])).values(taken))
-    copied = ("benchmark_id", "submission_id", "gold_id", "rescoring", "leases", "crashes", "queue")
+        connection.execute(_TAKE, {"ids": [job.id for job in jobs], "lease": secret, "leased_until": now + length()})
     return [
-        Lease(job.id, secret, metrics=json.loads(job.metrics), **{name: getattr(job, name) for name in copied})
+        Lease(job.id, secret, metrics=json.loads(job.metrics), **{name: getattr(job, name) for name in _COPIED})
         for job in jobs
     ]
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.outages import Outage
-from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.settings import settings
 from leaderboard.worker.job import run_next
+from leaderboard.worker.sharing import SharingProcess
 from leaderboard.worker.warm_up import Warmer
 
 log = logging.getLogger(__name__)
@@ -29,11 +29,11 @@ class Pool:
         self._stopping = threading.Event()
         self._idle: set[threading.Event] = set()
         self._choosing = threading.Lock()
-        self._slots = [
-            (ScoringProcess(queue), threading.Event())
-            for queue, size in (default_sizes() if sizes is None else sizes).items()
-            for _ in range(size)
-        ]
+        self._slots: list[tuple[SharingProcess, threading.Event]] = []
+        for queue, size in (default_sizes() if sizes is None else sizes).items():
+            alike: list[SharingProcess] = []
+            alike += [SharingProcess(queue, alike) for _ in range(size)]
+            self._slots += [(process, threading.Event()) for process in alike]
         self._threads = [threading.Thread(target=self._run, args=slot, daemon=True) for slot in self._slots]
 
     def start(self) -> None:
@@ -47,7 +47,7 @@ class Pool:
             for woken in [each for each in flags if each in self._idle and not each.is_set()][:1] or flags:
                 woken.set()
 
-    def _run(self, process: ScoringProcess, woken: threading.Event) -> None:
+    def _run(self, process: SharingProcess, woken: threading.Event) -> None:
         warms = self._lasting and process.queue_name == "fast"
         most = BATCH_JOBS if process.queue_name == "fast" else 1
         warmer = Warmer(self._site, process, woken.is_set, self._stopping.is_set)
@@ -55,7 +55,8 @@ class Pool:
             while not self._stopping.is_set():
                 woken.clear()
                 try:
-                    busy = run_next(self._site, process, self._stopping, most=most) or (warms and warmer.step())
+                    with process.in_use:
+                        busy = run_next(self._site, process, self._stopping, most=most) or (warms and warmer.step())
                 except Outage as outage:
                     log.error("the database is unavailable: %s", outage.cause)
                     busy = False
@@ -67,7 +68,8 @@ class Pool:
                     woken.wait(self._sweep_seconds)
                     self._idle.remove(woken)
         finally:
-            process.stop()
+            with process.in_use:
+                process.stop()
 
     def stop(self) -> None:
         """Put unfinished jobs back and end the processes."""

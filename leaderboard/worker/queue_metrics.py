@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
-from sqlalchemy import Connection, case, func, insert, select, update
+from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
 from leaderboard.benchmarks.site import Site
 from leaderboard.db.models import Job, Timing
@@ -14,6 +14,9 @@ from leaderboard.submissions.jobs import QUEUES
 _BOUNDS_MS = (100, 250, 1000, 2500, 10_000, 60_000, 600_000, 3_600_000)
 _LONGER = 2**31 - 1
 _OUTCOMES = ("scored", "failed")
+_CELL = ("benchmark_id", "queue", "outcome", "within_ms")
+_ADD = update(Timing).filter_by(**{name: bindparam(f"of_{name}") for name in _CELL})
+_ADD = _ADD.values(jobs=Timing.jobs + bindparam("more"), seconds=Timing.seconds + bindparam("longer"))
 
 
 def tally(connection: Connection, benchmark_id: int, queue: str, outcome: str, durations: Sequence[float]) -> None:
@@ -21,10 +24,10 @@ def tally(connection: Connection, benchmark_id: int, queue: str, outcome: str, d
         return next((bound for bound in _BOUNDS_MS if seconds * 1000 <= bound), _LONGER)
 
     for within, some in groupby(sorted(durations), bucket):
-        cell = {"benchmark_id": benchmark_id, "queue": queue, "outcome": outcome, "within_ms": within}
+        cell = dict(zip(_CELL, (benchmark_id, queue, outcome, within), strict=True))
         jobs, seconds = len(listed := list(some)), sum(listed)
-        counted = update(Timing).filter_by(**cell).values(jobs=Timing.jobs + jobs, seconds=Timing.seconds + seconds)
-        if not connection.execute(counted).rowcount:
+        where = {f"of_{name}": value for name, value in cell.items()}
+        if not connection.execute(_ADD, where | {"more": jobs, "longer": seconds}).rowcount:
             connection.execute(insert(Timing).values(jobs=jobs, seconds=seconds, **cell))
 
 

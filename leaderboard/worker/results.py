@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from leaderboard.benchmarks.change import Change
 from leaderboard.benchmarks.items import SPLITS
@@ -18,6 +18,8 @@ from leaderboard.worker.leases import Lease
 
 Scored = tuple[Lease, Sequence[Computed]]
 
+_OURS = Job.id.in_(bindparam("ids", expanding=True)) & (Job.lease == bindparam("secret"))
+_FINISHED = delete(Job).where(_OURS).returning(Job.id)
 _NEW_RESULTS = insert(Result).returning(Result.id, Result.submission_id, Result.gold_id, Result.metric)
 # With RETURNING, SQLAlchemy sends all the rows in one statement.
 _NEW_EVIDENCE = insert(Evidence).returning(Evidence.result_id)
@@ -25,8 +27,8 @@ _NEW_EVIDENCE = insert(Evidence).returning(Evidence.result_id)
 
 def _finish(change: Change, taken: Sequence[Lease], outcome: str) -> dict[int, Task]:
     """Delete jobs that were leased together and give each one's task, except any that another worker now has."""
-    ours = delete(Job).where(Job.id.in_([lease.job_id for lease in taken]), Job.lease == taken[0].secret)
-    ids, today = set(change.connection.scalars(ours.returning(Job.id))), change.before
+    ours = {"ids": [lease.job_id for lease in taken], "secret": taken[0].secret}
+    ids, today = set(change.connection.scalars(_FINISHED, ours)), change.before
     if held := [lease for lease in taken if lease.job_id in ids]:
         queue_metrics.tally(change.connection, today.id, held[0].queue, outcome, [lease.seconds for lease in held])
     return {lease.job_id: today.rules.task(today.entry(lease.submission_id).fact.task) for lease in held}

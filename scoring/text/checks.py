@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import repeat
 
 _SUBWORD_MARKS = ("@@ ", "\u2581", " ##")
 _SUBWORD = re.compile(r"\w@@ |\u2581\w|\w ##\w")
@@ -18,7 +19,7 @@ def text_warnings(predictions: Sequence[str]) -> list[str]:
             f"{_of(decomposed, predictions)} decomposed characters (Unicode NFD), which do not match composed ones; "
             "normalise the output to NFC"
         )
-    tokenised = sum(text.endswith(" .") for text in predictions)
+    tokenised = sum(map(str.endswith, predictions, repeat(" .")))
     if tokenised >= min(100, max(2, len(predictions) / 4)):
         found.append(f'{_of(tokenised, predictions)} a space before the final ".": detokenise the output')
     whole = "\n".join(predictions)
