@@ -20,6 +20,7 @@ from leaderboard.scoring_process.parent import JobLimits, ScoringProcess
 from leaderboard.settings import settings
 from leaderboard.submissions.jobs import QUEUES
 from leaderboard.worker import broker, leases
+from leaderboard.worker.backlog import Backlog
 from leaderboard.worker.job import run_next
 from leaderboard.worker.warm_up import Warmer
 
@@ -61,20 +62,22 @@ def _site() -> Site:
 
 
 @cache
-def _slot(queue: str, thread: int) -> tuple[ScoringProcess, Warmer]:
+def _slot(queue: str, thread: int) -> tuple[ScoringProcess, Warmer, Backlog]:
     """The metrics run in a process apart, which has no database, and whose memory is watched."""
     limits = JobLimits.from_env(queue)
     # Celery's time limit comes first. This one is for its pools that have none, such as `solo`.
     process = ScoringProcess(queue, replace(limits, seconds=limits.seconds + GRACE_SECONDS // 2))
     _opened.callback(process.stop)
-    return process, Warmer(_site(), process, lambda: bool(leases.waiting(_site(), queue)), _stopping.is_set)
+    backlog = Backlog(_site(), _stopping)
+    _opened.callback(backlog.record)
+    return process, Warmer(_site(), process, lambda: bool(leases.waiting(_site(), queue)), _stopping.is_set), backlog
 
 
 def _declare(queue: str) -> None:
     def score_next() -> None:
         try:
-            process, warmer = _slot(queue, threading.get_ident())
-            if _stopping.is_set() or run_next(_site(), process, _stopping, SoftTimeLimitExceeded):
+            process, warmer, backlog = _slot(queue, threading.get_ident())
+            if _stopping.is_set() or run_next(_site(), process, _stopping, SoftTimeLimitExceeded, keep=backlog.add):
                 return
             while queue == "fast" and warmer.step():
                 pass

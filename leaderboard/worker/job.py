@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
 from leaderboard.benchmarks.gold import items_of
@@ -28,6 +29,8 @@ BATCH_SECONDS = 4
 RECORDING_TRIES = 60
 """A second apart, so that results outlast a restart of the database."""
 
+_Keep = Callable[[Sequence[results.Scored]], None]
+
 
 class Flag(Protocol):
     def is_set(self) -> bool: ...
@@ -40,8 +43,9 @@ class _Stopping(Exception):
 class _Batch:
     """Jobs that were leased together. Their results are recorded together, which in a rush saves most of the cost."""
 
-    def __init__(self, site: Site, taken: Sequence[Lease], stopping: Flag) -> None:
+    def __init__(self, site: Site, taken: Sequence[Lease], stopping: Flag, keep: _Keep | None) -> None:
         self.site, self.stopping, self._began = site, stopping, time.monotonic()
+        self._keep = keep or partial(record, site, stopping=stopping)
         self.waiting = list(taken)
         self.scored: list[results.Scored] = []
 
@@ -52,38 +56,53 @@ class _Batch:
     def settle(self) -> None:
         """Record what is scored, and put back what has not begun."""
         scored, waiting, self.scored, self.waiting = self.scored, self.waiting, [], []
-        try:
-            held = self._record(scored) if scored else ()
-            outcomes = ["scored" if lease.job_id in held else "lease lost" for lease, _ in scored]
-        except NotFound:
-            outcomes = ["deleted"] * len(scored)
-        except Outage:
-            raise
-        except Exception as error:
-            outcomes = [_met_error(self.site, lease, error) for lease, _ in scored]
-        for (lease, _), outcome in zip(scored, outcomes, strict=True):
-            _log(lease, outcome)
+        if scored:
+            self._keep(scored)
         if waiting:
             leases.release(self.site, *waiting, crashed=False)
 
-    def _record(self, scored: Sequence[results.Scored]) -> Collection[int]:
-        for _ in range(RECORDING_TRIES - 1):
-            with suppress(Outage):
-                return results.record_results(self.site, scored)
-            if self.stopping.is_set():
-                break
-            time.sleep(1)
-        return results.record_results(self.site, scored)
+
+def record(site: Site, scored: Sequence[results.Scored], stopping: Flag) -> None:
+    """In one transaction for each benchmark."""
+    for benchmark_id in dict.fromkeys(lease.benchmark_id for lease, _ in scored):
+        some = [each for each in scored if each[0].benchmark_id == benchmark_id]
+        try:
+            held = _record_patiently(site, some, stopping)
+            outcomes = ["scored" if lease.job_id in held else "lease lost" for lease, _ in some]
+        except NotFound:
+            outcomes = ["deleted"] * len(some)
+        except Outage:
+            raise
+        except Exception as error:
+            outcomes = [_met_error(site, lease, error) for lease, _ in some]
+        for (lease, _), outcome in zip(some, outcomes, strict=True):
+            _log(lease, outcome)
+
+
+def _record_patiently(site: Site, scored: Sequence[results.Scored], stopping: Flag) -> Collection[int]:
+    for _ in range(RECORDING_TRIES - 1):
+        with suppress(Outage):
+            return results.record_results(site, scored)
+        if stopping.is_set():
+            break
+        time.sleep(1)
+    return results.record_results(site, scored)
 
 
 def run_next(
-    site: Site, process: ScoringProcess, stopping: Flag, overdue: type[Exception] = PastLimit, *, most: int = 1
+    site: Site,
+    process: ScoringProcess,
+    stopping: Flag,
+    overdue: type[Exception] = PastLimit,
+    *,
+    most: int = 1,
+    keep: _Keep | None = None,
 ) -> bool:
     """Run the next job of the process's queue, or under load up to `most`. False if there is none, or on stopping.
 
-    `overdue` is raised at the time limit.
+    `overdue` is raised at the time limit. With `keep`, that is given the results, and has to `record` them.
     """
-    batch = _Batch(site, leases.take_some(site, process.queue_name, most), stopping)
+    batch = _Batch(site, leases.take_some(site, process.queue_name, most), stopping, keep)
     ran = False
     while batch.waiting and (ran := _run(batch, batch.waiting.pop(0), process, overdue)):
         batch.settle_if_old()

@@ -47,6 +47,7 @@ class Lease:
 
 
 _FREE = (Job.queue == bindparam("line")) & or_(Job.lease.is_(None), Job.leased_until < bindparam("now"))
+_COUNT = select(func.count()).where(_FREE)
 _COPIED = ("benchmark_id", "submission_id", "gold_id", "rescoring", "leases", "crashes", "queue")
 _NEXT = select(Job.id, Job.metrics, *(getattr(Job, name) for name in _COPIED)).where(_FREE).order_by(*SERVING_ORDER)
 _NEXT = _NEXT.limit(bindparam("most"))
@@ -57,7 +58,7 @@ _TAKE = update(Job).where(Job.id.in_(bindparam("ids", expanding=True))).values(l
 def waiting(site: Site, queue: str) -> int:
     """How many jobs could be taken."""
     with site.database.read() as connection:
-        return connection.execute(select(func.count()).where(_FREE), {"line": queue, "now": site.clock()}).scalar_one()
+        return connection.execute(_COUNT, {"line": queue, "now": site.clock()}).scalar_one()
 
 
 def take(site: Site, queue: str) -> Lease | None:

@@ -18,7 +18,7 @@ from leaderboard.worker.leases import Lease
 
 Scored = tuple[Lease, Sequence[Computed]]
 
-_OURS = Job.id.in_(bindparam("ids", expanding=True)) & (Job.lease == bindparam("secret"))
+_OURS = Job.id.in_(bindparam("ids", expanding=True)) & Job.lease.in_(bindparam("secrets", expanding=True))
 _FINISHED = delete(Job).where(_OURS).returning(Job.id)
 _NEW_RESULTS = insert(Result).returning(Result.id, Result.submission_id, Result.gold_id, Result.metric)
 # With RETURNING, SQLAlchemy sends all the rows in one statement.
@@ -26,8 +26,8 @@ _NEW_EVIDENCE = insert(Evidence).returning(Evidence.result_id)
 
 
 def _finish(change: Change, taken: Sequence[Lease], outcome: str) -> dict[int, Task]:
-    """Delete jobs that were leased together and give each one's task, except any that another worker now has."""
-    ours = {"ids": [lease.job_id for lease in taken], "secret": taken[0].secret}
+    """Delete jobs of one queue and give each one's task, except any that another worker now has."""
+    ours = {"ids": [lease.job_id for lease in taken], "secrets": list({lease.secret for lease in taken})}
     ids, today = set(change.connection.scalars(_FINISHED, ours)), change.before
     if held := [lease for lease in taken if lease.job_id in ids]:
         queue_metrics.tally(change.connection, today.id, held[0].queue, outcome, [lease.seconds for lease in held])
@@ -35,7 +35,7 @@ def _finish(change: Change, taken: Sequence[Lease], outcome: str) -> dict[int, T
 
 
 def record_results(site: Site, scored: Sequence[Scored]) -> Collection[int]:
-    """Of jobs that were leased together, in one transaction. Returns the ids of those whose lease still held."""
+    """Of one benchmark and queue, in one transaction. Returns the ids of those whose lease still held."""
     with site.change(scored[0][0].benchmark_id, "result") as change:
         tasks = _finish(change, [lease for lease, _ in scored], "scored")
         new = {

@@ -9,7 +9,7 @@ from leaderboard.db.models import Job, Prediction, Result
 from leaderboard.db.outages import Outage
 from leaderboard.scoring_process.parent import JobLimits
 from leaderboard.scoring_process.work import Computed, SplitScore
-from leaderboard.worker import job, leases, results
+from leaderboard.worker import backlog, job, leases, results
 from leaderboard.worker.pool import Pool
 from tests.harness import lines
 from tests.servers import wait_for
@@ -274,3 +274,28 @@ def test_a_job_that_hangs_holds_up_none_of_its_batch(odd, monkeypatch):
             wait_for(lambda: state(site, sent[2])[0] == "queued", "the third job to be put back")
         finally:
             stopping.set()
+
+
+def run_keeping(site, kept):
+    assert job.run_next(site.site, site.processes["fast"], threading.Event(), keep=kept.add)
+
+
+def test_results_of_single_jobs_are_recorded_together_while_more_jobs_wait(odd, monkeypatch):
+    monkeypatch.setattr(backlog, "MOST_SECONDS", 60)
+    site = odd()
+    sent = [send(site, order, order) for order in ("one", "uno", "eins")]
+    kept, before = backlog.Backlog(site.site, threading.Event()), site.board()["revision"]
+    for _ in range(2):
+        run_keeping(site, kept)
+    assert rows(site, Result.id) == [] and len(rows(site, Job.id)) == 3
+    run_keeping(site, kept)
+    assert [site.get(f"submissions/{each}")["scores"]["obedient"] for each in sent] == [1, 0.5, 0.5]
+    assert site.board()["revision"] == before + 1 and rows(site, Job.id) == []
+
+
+def test_a_kept_result_is_recorded_although_its_worker_gets_no_other_job(odd):
+    site = odd()
+    first, second = (send(site, order, order) for order in ("one", "uno"))
+    run_keeping(site, backlog.Backlog(site.site, threading.Event()))
+    wait_for(lambda: state(site, first)[0] == "scored", "the kept result")
+    assert state(site, second)[0] == "queued"
