@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from leaderboard.formats.normalise import fold, is_fraction, number
 
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff]")
+DIGIT = re.compile(r"\d")
 _ID_LIKE = re.compile(r"[^\s,;]{1,200}")
 
 
@@ -29,8 +30,8 @@ def looks_like_ids(values: Sequence[str], digits: bool = True) -> bool:
     """Whether a column of no known name is a key: distinct words, as a rule with digits, that are not scores."""
     if not mostly_distinct(values := [value.strip() for value in values]):
         return False
-    words = [value for value in values if _ID_LIKE.fullmatch(value) and not is_fraction(value)]
-    return sum(not digits or any(map(str.isdigit, word)) for word in words) > 0.8 * len(values)
+    words = [value for value in values if (not digits or DIGIT.search(value)) and _ID_LIKE.fullmatch(value)]
+    return sum(not is_fraction(word) for word in words) > 0.8 * len(values)
 
 
 def shape(value: str) -> str:

@@ -10,13 +10,12 @@ from leaderboard.formats.decode import split_lines
 from leaderboard.formats.delimited import SEPARATORS, BadQuoting, Row, quoted_rows, split_table, strict_rows
 from leaderboard.formats.headers import PREAMBLE, Hints, find_start, is_table_of_marks
 from leaderboard.formats.limits import Limits
-from leaderboard.formats.looks import counts_rows, is_comment, looks_like_ids, mostly, shape
+from leaderboard.formats.looks import DIGIT, counts_rows, is_comment, looks_like_ids, mostly, shape
 from leaderboard.formats.refusal import count, quote, refusal
 from leaderboard.formats.roles import VALUE_ROLES, Role, header_strength, plain, role
 from leaderboard.formats.sheet import Sheet, from_line
 
 _NAMED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
-_DIGIT = re.compile(r"\d")
 _TOP_LINES, _TOP_CHARS = 120, 400_000
 
 
@@ -138,7 +137,7 @@ def _may_be_table(lines: list[str], filled: list[str], separator: str) -> bool:
     if separator != " " and mostly([separator in line for line in filled]):
         return True
     heads = [line.split(separator, 1)[0] for line in filled]
-    if mostly([_DIGIT.search(head, 0, 200) for head in heads]) and len(set(heads)) > len(heads) / 2:
+    if mostly([DIGIT.search(head, 0, 200) for head in heads]) and len(set(heads)) > len(heads) / 2:
         return True
     short = (line for line in lines[:PREAMBLE] if len(line) < 60 and 0 < line.count(separator) < 5)
     return any(header_strength(line.split(separator)) == 2 for line in short)

@@ -165,7 +165,7 @@ class TaskType(ABC):
 
     def prediction_columns(self, sheet: Sheet, free: list[int]) -> list[int]:
         """Which of these columns hold the predictions. A "label" may be one, or a copy of the gold beside them."""
-        fitting = [at for at in free if self.could_predict(sheet, at)]
+        fitting = [at for at in free if len(free) == 1 or self.could_predict(sheet, at)]
         predicted, named = sheet.having(free, Role.PREDICTION), sheet.having(free, Role.VALUE)
         unknown = sheet.having(free, Role.UNKNOWN, Role.UNNAMED)
         # A premise's hypothesis is an input.

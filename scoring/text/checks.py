@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import filterfalse, repeat
 
 _SUBWORD_MARKS = ("@@ ", "\u2581", " ##")
 _SUBWORD = re.compile(r"\w@@ |\u2581\w|\w ##\w")
@@ -14,7 +14,7 @@ _SAMPLE_ITEMS = 200
 def text_warnings(predictions: Sequence[str]) -> list[str]:
     """A sentence for each of: decomposed accents, tokenised punctuation, subword marks."""
     found = []
-    if decomposed := sum(_is_decomposed(text) for text in predictions if not text.isascii()):
+    if decomposed := sum(map(_is_decomposed, filterfalse(str.isascii, predictions))):
         found.append(
             f"{_of(decomposed, predictions)} decomposed characters (Unicode NFD), which do not match composed ones; "
             "normalise the output to NFC"
