@@ -42,6 +42,8 @@ class Metric(ABC):
     slow: ClassVar[bool] = False
     # If set, a score of NaN is no error: the row stands unranked on this metric, with "undefined: " and these words.
     undefined_when: ClassVar[str] = ""
+    # Whether a metric with no scale is taken to run from 0 to 1 on an overall board, as long as all its scores do.
+    may_be_a_share: ClassVar[bool] = False
     # Whether the order of `labels` decides the score, as it does for ordered grades.
     uses_label_order = False
     # Whether the statistics are only the references and the predictions. A site then stores none, and

@@ -21,6 +21,7 @@ PLUGIN_GROUP = "leaderboard.metrics"
 
 _BUILT_IN = {kind.name: kind for kind in BUILT_IN}
 _WITH_CUTOFF = {"ndcg": "ndcg", "map": "map", "mrr": "mrr"}
+_WITH_CUTOFF |= {"pass": "pass_at"}
 _WITH_CUTOFF |= {"p": "precision_at", "precision": "precision_at", "r": "recall_at", "recall": "recall_at"}
 _OTHER_NAMES = {
     "rouge": "rouge1 rouge2 rougeL rougeLsum",
@@ -71,6 +72,7 @@ def metric(
     `origin` settles a name that is both a plug-in's and a built-in metric's. By default the plug-in has it.
     With `to_measure=False` the metric is only for stored statistics, and what it measures with need not be installed.
     `chosen` are the options that `Metric.choose` gave for a whole test set. Its parts then choose none of their own.
+    Those that the metric does not have are passed over.
     """
     if not isinstance(spec, str):
         raise ScoringError(f'a metric is named by a text such as "bleu:lowercase=true", not {type(spec).__name__}')
@@ -84,7 +86,9 @@ def metric(
         if option in given:
             raise ScoringError(f'"{spec}" gives {option} twice')
         given[option] = value
-    made = kind({**(chosen or {}), **given}, language=language, gold_labels=gold_labels, labels=labels)
+    own = {option.name for option in kind.options}
+    defaults = {option: value for option, value in (chosen or {}).items() if option in own}
+    made = kind(defaults | given, language=language, gold_labels=gold_labels, labels=labels)
     made.has_chosen = chosen is not None
     if to_measure:
         made.check_installed()

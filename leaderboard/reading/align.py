@@ -22,7 +22,7 @@ from leaderboard.tasks import Rows, TaskType
 _UNSCORED = " that this task does not score"
 
 
-def by_id(table: Table, column: int, target: Target, may_omit: bool, problems: Problems) -> tuple[Table, Indices]:
+def by_id(table: Table, column: int, target: Target, task_type: TaskType, problems: Problems) -> tuple[Table, Indices]:
     """The rows that are meant for scored items, and (rows,) each one's position in the task."""
     ids = table.text(column)
     positions, respelled = target.index.find_all(ids)
@@ -30,12 +30,13 @@ def by_id(table: Table, column: int, target: Target, may_omit: bool, problems: P
         example = f"{quote(ids[respelled])} as {quote(target.ids[int(positions[respelled])])}"
         table = table.noting(f"matched ids that are spelled differently, such as {example}")
     strays = np.flatnonzero(positions == UNKNOWN).tolist()
-    if may_omit and len(strays) < len(ids):
+    if task_type.may_omit_items and len(strays) < len(ids):
         positions[strays], unknown = DROPPED, []
     else:
         positions[[row for row in strays if table.unscored and ids[row] in table.unscored]] = DROPPED
         unknown = _without_asides(table, [row for row in strays if positions[row] == UNKNOWN])
-        _report_ids(table, ids, unknown, positions, target, problems)
+        if unknown or not task_type.skips_missing:
+            _report_ids(table, ids, unknown, positions, target, problems)
     return _scored(table, positions, unknown)
 
 
@@ -97,7 +98,7 @@ def in_task_order(
         _report_conflicts({} if pooled else groups, values, rows, target)
         if pooled:
             notes.append("read the rows that share an id as one item's")
-            return [task_type.join([values[row] for row in groups[at]]) for at in range(len(target.ids))]
+            return [task_type.join([values[row] for row in groups.get(at, ())]) for at in range(len(target.ids))]
         notes.append(f"ignored {count(len(positions) - len(groups), 'repeated row')}")
     elif (positions[1:] < positions[:-1]).any():
         notes.append("put the rows in the task's order by their ids")

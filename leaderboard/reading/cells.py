@@ -62,7 +62,8 @@ def _list_cell(values: list[Any]) -> Cell:
     if kinds == {str}:
         return tuple(values)
     if kinds.isdisjoint((list, dict, NoText)):
-        return tuple(as_text(to_cell(value)) for value in values if value is not None)
+        # A null keeps its place, since it may be one of an item's samples.
+        return () if kinds == {type(None)} else tuple(as_text(to_cell(value)) for value in values)
     return to_cell(values[0]) if len(values) == 1 else typed_cell(values, "a nested list")
 
 

@@ -180,6 +180,8 @@ class _GoldReader:
             raise refusal(_EMPTY)
         source = next(iter(sources), table.source_column)
         free = [at for at in choice.free_columns(table, ids) if at != source and at not in withheld]
+        if not self.task_type.has_gold_values:
+            return _Columns(table, ids, [], source)
         values = values or self._chosen(table, free)
         self._require_values(table, values)
         refuse_gold_as_sources(table, sources, self.task_type.layout.gold_column, self.task_type.wording)

@@ -149,12 +149,20 @@ def is_name(cell: str, known: Known) -> bool:
     return known.is_named_in([cell]) or (role(cell) in VALUE_ROLES and bool(re.fullmatch(r'[\w "-]+', cell)))
 
 
+def _heads_items(table: Table, first: str) -> bool:
+    """A list of items has a header if that is a usual name, or a word above ids or scores that all have digits."""
+    has_digit = [any(map(str.isdigit, cell)) for cell in (first, *table.text(0)[1:SAMPLE])]
+    return not has_digit[0] and (role(first) is not Role.UNKNOWN or all(has_digit[1:]))
+
+
 def _heads_one_column(table: Table, known: Known) -> bool:
     first = table.row(0)[0].strip()
     if not known.is_gold:
         return _heads_a_run(table, first, known)
     if first in known.value_columns and first != "1":
         return True
+    if known.lists_items:
+        return _heads_items(table, first)
     if known.has_no_ids and (table.is_plain or not is_name(first, known)):
         return False
     verdict = _heads_gold(table, first, known) if "1" not in known.value_columns and len(table) > 1 else False

@@ -43,6 +43,8 @@ def _marked(table: Table, task_type: TaskType) -> int | None:
 
 def of_gold(table: Table, taken: Sequence[int], task_type: TaskType) -> int | None:
     """`taken` are the columns that were declared to be something else."""
+    if len(table.columns) == 1 and not task_type.has_gold_values:
+        return 0 if _lists_items(table) else None
     if table.part_line or len(table.columns) == 1:
         return table.id_column
     free = [at for at in table.all_columns if at not in taken]
@@ -53,6 +55,14 @@ def of_gold(table: Table, taken: Sequence[int], task_type: TaskType) -> int | No
     if 0 in free and table.roles[0] is Role.UNNAMED:
         return None if counts_rows(table.columns[0]) else 0
     return _unnamed_in_gold(table, table.having(free, Role.UNKNOWN, Role.EXTRA, Role.TEXT), task_type)
+
+
+def _lists_items(table: Table) -> bool:
+    """Whether a lone column holds ids, and not a run's scores."""
+    if table.roles[0] in (Role.ID, Role.INDEX):
+        return True
+    cells = table.some(0)
+    return all_text(cells) and are_distinct(table.text(0)) and not any(map(is_fraction, table.sample(0)))
 
 
 def _named_in_gold(table: Table, free: list[int], task_type: TaskType) -> int | None:
@@ -87,7 +97,7 @@ def _are_keys(table: Table, at: int, task_type: TaskType) -> bool:
     sample = table.sample(at)
     if not all_text(table.some(at)):
         return False
-    if at == 0 and task_type.known().rows_share_ids and not are_distinct(table.text(at)):
+    if at == 0 and task_type.gold_known().rows_share_ids and not are_distinct(table.text(at)):
         return True
     if any(map(is_fraction, sample)) or matching(sample, r"\S\s+\S") or all(map(is_mark, sample)):
         return False

@@ -30,6 +30,8 @@ class Known:
     has_header: bool = False
     rows_share_ids: bool = False
     """An item may have a row for each of its parts."""
+    lists_items: bool = False
+    """Of gold: it has no values, so a lone column holds the ids."""
     own_format: Callable[..., Any] | None = None
     """Takes a `Text`, this and the `Limits`. It gives a `Table`, or None if the text lacks the format's marks."""
 

@@ -91,7 +91,7 @@ class Target:
         return TaskSize(self.sizes[1], task_type.rows_per_item, labels, task_type.chars_per_item, other_items)
 
     def task_type(self, **options: Any) -> tasks.TaskType:
-        keys = ("labels", "unknown_labels", "layout", "metrics", "form", "sources", "gold")
+        keys = ("labels", "unknown_labels", "layout", "metrics", "form", "ids", "sources", "gold")
         return tasks.get(self.type, **{key: getattr(self, key) for key in keys} | options)
 
 

@@ -59,7 +59,7 @@ class RunReader:
         others = [at for at in rows.table.all_columns if at != ids and at not in columns]
         if ids is not None:
             repeats = len(rows.items) > len(self.target.ids) and not rows.problems.total
-            pooled = repeats and self.task_type.pool(rows, columns, values, gold=False)
+            pooled = self.task_type.takes_samples or (repeats and self.task_type.pool(rows, columns, values, gold=False))
             values = align.in_task_order(values, rows, self.target, self.task_type, pooled)
         rows.problems.raise_any()
         self._check_choice(rows, columns, others, values)
@@ -78,7 +78,7 @@ class RunReader:
             table = align.by_count(table, self.target, task_type, self.known, problems)
             return Rows(table, None, problems, range(len(table))), None
         table = task_type.gathered(table, ids)
-        table, positions = align.by_id(table, ids, self.target, task_type.may_omit_items, problems)
+        table, positions = align.by_id(table, ids, self.target, task_type, problems)
         return Rows(table, table.text(ids), problems, positions), ids
 
     def _with_ids(self, table: Table) -> tuple[Table, int | None]:

@@ -68,6 +68,8 @@ class Table:
     document_column: str | None = None
     document_starts: Sequence[int] = ()
     """Where no column names the documents: the lines on which they begin."""
+    optional: Sequence[int] = ()
+    """Columns whose cells may be empty, such as a figure that one of a task's logs does not have."""
     unscored: dict[str, int] = field(default_factory=dict)
     """Ids that are not to be scored, with their places among all the file's items."""
 

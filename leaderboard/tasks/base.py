@@ -44,6 +44,13 @@ class Layout:
     scorer_code: str | None = None
     scorer_metrics: Sequence[str] = ()
     """The organiser's scorer belongs to a gold version, so that a board switches to a new one in one step."""
+    answer: str | None = None
+    answer_pattern: str | None = None
+    answer_position: str | None = None
+    gold_pattern: str | None = None
+    """So does the rule that finds the answer in a model's output."""
+    missing: str | None = None
+    """With "skip", an item may have no score."""
 
     def __post_init__(self) -> None:
         if self.label_separator in SEPARATOR_NAMES:
@@ -116,6 +123,10 @@ class TaskType(ABC):
     """Patterns of what this type's ids and its gold may be called, besides the usual names."""
     claims_first: ClassVar[bool] = False
     """Whether gold that it claims is in a form that no other type has."""
+    has_gold_values: ClassVar[bool] = True
+    """If not, the gold only lists the items, and a run is numbers that the site cannot verify."""
+    takes_samples: ClassVar[bool] = False
+    """Whether an item may have several predictions: a list in one cell, or several rows with its id."""
 
     needs_labels_shown: ClassVar[bool] = False
     """Whether nobody can make a submission without the list of labels."""
@@ -132,6 +143,7 @@ class TaskType(ABC):
     metrics: Sequence[str] = ()
     form: Any = None
     """What `form_of` gave for the gold."""
+    ids: Sequence[str] = ()
     sources: Sequence[str] | None = None
     gold: Sequence[Any] | None = None
     """The references, only where the run's owner has the gold file. On a site, no reply may depend on them."""
@@ -240,6 +252,15 @@ class TaskType(ABC):
     def source_texts(self, cells: Sequence[Cell]) -> Sequence[str]:
         return texts(cells)
 
+    def under_rules(self, declared: Layout, ids: Sequence[str], references: Sequence[Any]) -> Layout:
+        """The stored layout as it is under new rules. If it differs, everything is scored again as a new version."""
+        return self.layout
+
+    @property
+    def skips_missing(self) -> bool:
+        """Whether a run may lack items, which are then left out of its scores."""
+        return False
+
     @property
     def takes_empty_references(self) -> bool:
         return False
@@ -313,6 +334,19 @@ class TaskType(ABC):
 
     # Scoring and showing.
 
+    def metric_options(self) -> dict[str, str]:
+        """What the layout tells those of the task's metrics that have such options."""
+        return {}
+
+    @property
+    def reports_apart(self) -> bool:
+        """Whether its reports must be worked out in a process of their own, however small the task."""
+        return False
+
+    def described(self) -> dict[str, str]:
+        """For the review: what else was settled about the gold, by its subject."""
+        return {}
+
     def is_exact(self, prediction: Any, reference: Any) -> bool:
         return bool(prediction == reference)
 
@@ -322,6 +356,10 @@ class TaskType(ABC):
 
     def shown_references(self, reference: Any) -> list[str]:
         return [self.shown(reference)]
+
+    def reviewed(self, reference: Any) -> list[str]:
+        """An item's gold as the review shows it."""
+        return self.shown_references(reference)
 
     def spans(self, text: str, references: list[str]) -> list[tuple[str, bool]]:
         """A shown prediction in pieces, each with whether it follows a reference."""

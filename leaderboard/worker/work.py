@@ -18,8 +18,10 @@ def work_for(
 ) -> Work:
     """Scores alone, with no samples. `places` are those of each split's items among the predictions."""
     splits = [Split(split, None, among) for split, among in places.items()]
+    of_gold = tuple(items.task_type.metric_options().items())
     wanted = [
-        Wanted(each.key, each.spec, each.language, each.metric_origin, each.labels, each.chosen) for each in columns
+        Wanted(each.key, each.spec, each.language, each.metric_origin, each.labels, each.chosen + of_gold)
+        for each in columns
     ]
     return Work(name, wanted, predictions, splits, program=scorers.program_of(items))
 

@@ -8,6 +8,8 @@ from scoring.metrics.cider import Cider
 from scoring.metrics.classification import CLASSIFICATION, F1Samples
 from scoring.metrics.correlation import Kendall, Pearson, Spearman
 from scoring.metrics.edits import Cer, Ter, Wer
+from scoring.metrics.extracted import AnswerMatch, MajorityVote, Unparsed
+from scoring.metrics.item_scores import Mean, PassAt
 from scoring.metrics.kappa import Kappa
 from scoring.metrics.meteor import Meteor
 from scoring.metrics.meteor15 import Meteor15
@@ -29,4 +31,5 @@ BUILT_IN: tuple[type[Metric], ...] = (
     *(RocAuc, AveragePrecision, LogLoss, Brier),
     *(SpanF1, SpanPrecision, SpanRecall),
     *(Map, Mrr, Ndcg, PrecisionAt, RecallAt),
+    *(AnswerMatch, PassAt, MajorityVote, Unparsed, Mean),
 )

@@ -58,6 +58,7 @@ def _columns(items: Items) -> dict[str, str]:
     layout = items.layout
     ids = layout.id_column or ("an unnamed column" if items.has_ids else "none; items are numbered from 1")
     found = {"ids": ids, "gold": ", ".join(layout.gold_column) or "an unnamed column, or each line"}
+    found |= items.task_type.described()
     if items.sources:
         found["sources"] = layout.source_column or "a file of their own"
     return found | ({"kept with each item": ", ".join(items.tags)} if items.tags else {})
@@ -85,7 +86,7 @@ def _task(exposure: Exposure, task: Task, items: Items, notes: Sequence[str]) ->
     first = [
         ReviewedItem(
             id=items.ids[at],
-            gold=[text[:CHARS_SHOWN] for text in task_type.shown_references(items.references[at])[:ROWS_SHOWN]],
+            gold=[text[:CHARS_SHOWN] for text in task_type.reviewed(items.references[at])[:ROWS_SHOWN]],
             split=items.splits[at],
             source=items.sources[at][:CHARS_SHOWN] if items.sources else None,
         )

@@ -27,6 +27,7 @@ from leaderboard.benchmarks.record.rules import EDITIONS, Column, Rules, Task
 from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.scoring_process.custom import RecordedMetric
 from leaderboard.settings import settings
+from scoring.extraction import checked_pattern
 from scoring.registry import origin_of
 
 _TEXTS_AND_COMMENTS = re.compile(r'""".*?"""|"[^"\n]*"|\'[^\'\n]*\'|#[^\n]*', re.DOTALL)
@@ -72,6 +73,11 @@ def _separator(text: str) -> str:
     return next((name for name, mark in tasks.SEPARATOR_NAMES.items() if mark == text), text)
 
 
+def _pattern(text: str) -> str:
+    validation.text(text, "it")  # its spaces are kept
+    return checked_pattern(text)
+
+
 def _known_type(name: str) -> str:
     return tasks.get(name).name
 
@@ -87,6 +93,14 @@ Separator = Annotated[str, Field(min_length=1, max_length=20), AfterValidator(_s
 Count = Annotated[StrictInt, Field(ge=1, le=10**9)]
 Markdown = Annotated[str, AfterValidator(lambda text: validation.text(text, "it", 200_000))]
 Time = Annotated[str, BeforeValidator(_written)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+ANSWER_KINDS = {
+    "": "What fits the gold",
+    "number": "A number",
+    "choice": "A choice's letter",
+    "text": "A text",
+    "math": "Mathematics",
+}
 
 
 def _key(default: Any, label: str, hint: str = "", **form: Any) -> Any:
@@ -151,8 +165,22 @@ class TaskDefinition(Inherited, _Named):
         None, "Scorer", "For a custom task: a Python file. Only admins can give one.", kind="file"
     )
     lower_is_better: Annotated[Names, BeforeValidator(_as_list)] = _key(
-        [], "Better when lower", "Those of a scorer's metrics, with commas between."
+        [], "Better when lower", "Those of a scorer's metrics, or of the means of scores, with commas between."
     )
+    answer: Literal["number", "choice", "text", "math"] | None = _key(
+        None, "An answer is", "For a language model's outputs.", choices=ANSWER_KINDS
+    )
+    answer_pattern: Pattern | None = _key(
+        None, "Answer pattern", "A regular expression whose first group is the answer.", example="the usual rule"
+    )
+    answer_position: Literal["last", "first"] = _key(
+        "last", "Of several answers", choices={"last": "The last counts", "first": "The first counts"}
+    )
+    gold_pattern: Pattern | None = _key(None, "Gold pattern", "The same for the gold.", example="the usual rule")
+    missing: Literal["refuse", "skip"] = _key(
+        "refuse", "An item with no score", choices={"refuse": "Refuses the file", "skip": "Is left out"}
+    )
+    self_reported: StrictBool = _key(False, "Self-reported: teams upload their own item scores, unverified")
     resample_by: ColumnName | None = _key(
         None,
         "Resample by",
@@ -329,7 +357,8 @@ def _column(spec: str, task: TaskDefinition, earlier: Column | None) -> Column:
         title=metric.title,
         language=task.language,
         scale=metric.scale,
-        higher_is_better=metric.higher_is_better,
+        higher_is_better=metric.higher_is_better and spec not in task.lower_is_better,
+        may_be_a_share=metric.may_be_a_share,
         slow=metric.slow,
         origin=origin_of(metric),
         undefined_when=metric.undefined_when,

@@ -41,6 +41,8 @@ class Column(_Frozen):
     language: str | None = None
     scale: tuple[float, float] | None
     higher_is_better: bool
+    may_be_a_share: bool = False
+    """If it has no scale: whether an overall board takes it to run from 0 to 1, as long as all its scores do."""
     slow: bool = False
     reported: bool = False
     """Computed elsewhere and imported."""
@@ -116,6 +118,12 @@ class Task(_Frozen):
     resample_by: str | None = None
     lower_is_better: tuple[str, ...] = ()
     practice_per_day: int | None = None
+    answer: str | None = None
+    answer_pattern: str | None = None
+    answer_position: str = "last"
+    gold_pattern: str | None = None
+    missing: str = "refuse"
+    self_reported: bool = False
     row_rules: int = 2
     """How its rows are chosen. Nobody can choose 1, which only past revisions and revealed tasks still have."""
     range_rules: int = 2
