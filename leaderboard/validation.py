@@ -9,12 +9,21 @@ from leaderboard.errors import Invalid
 from leaderboard.table_output import printable
 
 _MAILBOX = re.compile(r"[\w#$&'*+/=^`{|}~-]+(\.[\w#$&'*+/=^`{|}~-]+)*@[a-z0-9-]+(\.[a-z0-9-]+)*", re.ASCII)
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def storable(value: str) -> bool:
     """A database takes neither NUL nor half of a surrogate pair."""
-    return not _UNSTORABLE.search(value)
+    return "\0" not in value and not has_surrogate(value)
+
+
+def has_surrogate(value: str) -> bool:
+    """Encoding finds one many times faster than a search does."""
+    try:
+        if not value.isascii():
+            value.encode("utf-32")
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def text(value: str, what: str, longest: int = 5000) -> str:

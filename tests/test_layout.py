@@ -22,6 +22,12 @@ def types_named(path):
         for node in nodes:
             if isinstance(node, ast.ImportFrom) and node.module.startswith("leaderboard.tasks"):
                 words += [node.module.rpartition(".")[2], *(each.name.lower() for each in node.names)]
+    # These are also keys of replies and of files, so it takes a comparison, a path or an import to name their types.
+    for key in ("scores", "answers"):
+        if not re.search(
+            rf"""type\W* (?:[=!]=|(?:not )?in) .*["']{key}|tasks[./]{key}|tasks import.*{key.title()}""", text
+        ):
+            words = [word for word in words if word != key]
     return {word for word in words if word in tasks.TYPES}
 
 
@@ -42,6 +48,12 @@ def test_only_tasks_and_the_demo_name_a_task_type():
 def test_that_check_finds_a_named_type(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     assert types_named(tmp_path / name) == {"generation"}
+
+
+def test_that_check_tells_the_type_scores_from_the_key(tmp_path):
+    (tmp_path / "a.py").write_text('unverified = task.type == "scores"')
+    (tmp_path / "b.py").write_text('values = row["scores"]')
+    assert (types_named(tmp_path / "a.py"), types_named(tmp_path / "b.py")) == ({"scores"}, set())
 
 
 def test_tests_do_not_import_the_speed_benchmarks():

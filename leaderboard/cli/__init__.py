@@ -14,11 +14,13 @@ from leaderboard.settings import settings
 # In the order of --help. Each loads on use, so that `score` does not wait for Flask and SQLAlchemy to be imported.
 _COMMANDS = (
     *("demo", "serve", "worker", "backup", "restore", "score", "metrics", "benchmark", "gold", "import", "announce"),
+    "import-logs",
     *("team", "token", "user", "submit", "submissions", "withdraw", "pick", "unpick", "edit", "accept", "participants"),
     *("board", "compare", "history", "diff", "system", "sql", "export"),
 )
 # The commands that are not in a module of their own name.
 _MODULES = {"import": "import_table", **dict.fromkeys(("withdraw", "pick", "unpick", "edit", "accept"), "submissions")}
+_MODULES["import-logs"] = "import_logs"
 
 
 def _is_for_the_user(error: Exception) -> bool:

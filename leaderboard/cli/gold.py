@@ -33,7 +33,7 @@ def _options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.group()
 def gold() -> None:
-    """Correct a task's gold, or bring back an earlier version."""
+    """Correct a task's gold or its rule for answers, or bring back an earlier version."""
 
 
 @gold.command()
@@ -63,6 +63,23 @@ def restore(options: Options, /, version: int, **common: Any) -> None:
     _change(options, ["gold", "restore"], lambda fields: {"json": fields | {"version": version}}, **common)
 
 
+@gold.command()
+@click.argument("target", metavar="BENCH/TASK")
+@click.option("--answer", metavar="KIND", help="number, choice, text or math.")
+@click.option("--answer-pattern", metavar="RE", help="Its first group is an output's answer. '' is the usual rule.")
+@click.option("--answer-position", metavar="P", help="Which of several answers counts: last or first.")
+@click.option("--gold-pattern", metavar="RE", help="Its first group is the gold's answer. '' is the usual rule.")
+@_options
+@click.pass_obj
+def rule(options: Options, /, **common: Any) -> None:
+    """Find the answers in the stored outputs by another rule, as a new gold version.
+
+    \b
+    leaderboard gold rule mmlu-pro/test --answer-pattern 'answer is \\(?([A-J])' --answer-position first --preview
+    """
+    _change(options, ["gold", "rule"], lambda fields: {"json": fields}, **common)
+
+
 def _change(
     options: Options,
     route: list[str],
@@ -89,6 +106,8 @@ def _change(
     rows += [[item, "", "(removed)"] for item in reply["removed_items"]]
     state = "would have" if reply["preview"] else "is active, with" if waits else "is being scored, with"
     counts = f"{reply['changed']} items changed, {reply['added']} added and {reply['removed']} removed"
+    if route[-1] == "rule":
+        counts = "the new rule"
     emit(fmt, reply, OutputTable(["item", "before", "after"], rows, f"Version {reply['version']} {state} {counts}."))
     if reply["preview"] and fmt != "json":
         _show_preview(fmt, reply)

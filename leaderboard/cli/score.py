@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -18,7 +19,7 @@ import scoring
 from leaderboard import files, tasks
 from leaderboard.cli import own_scorer
 from leaderboard.cli.output import emit, format_option, note
-from leaderboard.errors import Invalid, as_flag
+from leaderboard.errors import Invalid, as_flag, suggestion
 from leaderboard.files import Limits, Target, Upload
 from leaderboard.reading.file_names import system_names
 from leaderboard.reading.model import Entry, Gold
@@ -30,15 +31,14 @@ from leaderboard.table_output import Cell, OutputTable, printable
 from leaderboard.tasks import Layout
 from leaderboard.tasks.groups import group_column, numbered_groups, with_documents
 from scoring import Metric, Scorer, Statistics, bootstrap
+from scoring.extraction import KINDS, POSITIONS
 from scoring.metrics.classification import Rate
 
 _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
 
 @click.command("score")
-@click.option(
-    "--gold", "golds", type=_FILE, multiple=True, required=True, help="The gold file. Repeat it for each reference."
-)
+@click.option("--gold", "golds", type=_FILE, multiple=True, help="The gold file. Repeat it for each reference.")
 @click.option(
     "-m",
     "--metric",
@@ -64,10 +64,15 @@ _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 @click.option("--prediction-column", metavar="C", multiple=True, help="The column of predictions in each FILE.")
 @click.option("--source-column", metavar="C", help="The gold file's column of inputs, to check the order of rows.")
 @click.option("--label-separator", metavar="S", help='Between the labels in a cell, such as ";", "space" or "tab".')
+@click.option("--answer", type=click.Choice(list(KINDS)), help="What a model's answer is. By default, as the gold's.")
+@click.option("--answer-pattern", metavar="RE", help="A regular expression whose first group is an output's answer.")
+@click.option("--answer-position", type=click.Choice(POSITIONS), help="Which of several counts.  [default: last]")
+@click.option("--gold-pattern", metavar="RE", help="A regular expression whose first group is the gold's answer.")
+@click.option("--missing", type=click.Choice(["refuse", "skip"]), help="An item with no score.  [default: refuse]")
 @click.option("--file-name", metavar="PATTERN", help="Which file of a zip to score, such as 'pred_eng.*'.")
 @click.option("--as-is", is_flag=True, help="Score outputs that look like a mistake, such as with </s>, as they are.")
 @click.option("--scorer", type=_FILE, help="Your own scorer: a Python file with Kaggle's function score(...).")
-@click.option("--lower-is-better", metavar="NAME", multiple=True, help="One of the scorer's metrics that is so.")
+@click.option("--lower-is-better", metavar="NAME", multiple=True, help="A scorer's metric, or a mean, that is so.")
 @click.option("--compare", is_flag=True, help="Rank by the first metric, with 95% intervals and rank ranges.")
 @click.option("--resample-by", metavar="C", help="The gold's column, such as the document, whose items go together.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the resamples for --compare.")
@@ -113,8 +118,14 @@ def score(
         "scorer": scorer,
         "lower_is_better": lower_is_better,
     }
+    given |= {key: columns[key] for key in ("answer", "answer_pattern", "answer_position", "gold_pattern", "missing")}
     among = _types_taking({key for key, value in given.items() if value}, task_type, [] if scorer else specs)
-    uploads = [_upload(path, limits) for path in golds]
+    if not golds:
+        if tasks.WITHOUT_GOLD not in among or not (task_type == tasks.WITHOUT_GOLD or (specs and not task_type)):
+            raise click.UsageError(f"Missing option '--gold'. Only --type {tasks.WITHOUT_GOLD} needs none.")
+        task_type = tasks.WITHOUT_GOLD
+    opened = cache(partial(_upload, limits=limits))  # a pipe can be read only once
+    uploads = list(map(opened, golds or paths[:1]))  # with no gold, the first file lists the items
     read: dict[str, Any] = {"labels": declared or None, "unknown_labels": unknown_labels, "layout": layout}
     read |= {"metrics": specs, "not_gold": [resample_by]}
     gold = files.read_gold(uploads, among[0] if scorer else task_type, limits, among=among, **read)
@@ -123,7 +134,7 @@ def score(
         Target.of(gold, declared or None, unknown_labels), metrics=specs or tasks.TYPES[gold.type].default_metrics
     )
     metrics = {} if scorer else _metrics(target, gold, declared, language)
-    systems = _read_systems(paths, target, layout, file_name, as_is, limits)
+    systems = _read_systems(paths, opened, target, layout, file_name, as_is, limits)
     unit = group_column(resample_by, with_documents(gold.layout, gold.columns), gold.columns)
     groups = numbered_groups(gold.columns[unit]) if unit else None
     if scorer:
@@ -136,7 +147,7 @@ def score(
         rows, samples = _measure(
             systems, scorers, bootstrap.resamples(len(gold.ids), seed, groups) if compare else None
         )
-        kinds = {spec: _Kind(metric.scale, metric.higher_is_better) for spec, metric in metrics.items()}
+        kinds = _kinds(metrics, lower_is_better)
     if compare and groups is not None:
         note(f"note: items with the same {unit} are resampled together")
     if compare:
@@ -149,6 +160,17 @@ class _Kind(NamedTuple):
     higher_is_better: bool
 
 
+def _kinds(metrics: Mapping[str, Metric], lower_is_better: Sequence[str]) -> dict[str, _Kind]:
+    if unknown := [spec for spec in lower_is_better if spec not in metrics]:
+        raise Invalid(
+            f'--lower-is-better names "{unknown[0]}", which is no metric here; {suggestion(unknown[0], metrics)}'
+        )
+    return {
+        spec: _Kind(metric.scale, metric.higher_is_better and spec not in lower_is_better)
+        for spec, metric in metrics.items()
+    }
+
+
 def _types_taking(keys: set[str], task_type: str | None, specs: Sequence[str]) -> list[str]:
     """The types that have these settings and, if any of them do, take these metrics."""
     if task_type and (foreign := keys - set(tasks.TYPES[task_type].keys)):
@@ -159,7 +181,9 @@ def _types_taking(keys: set[str], task_type: str | None, specs: Sequence[str]) -
         if keys <= set(each.keys) and ("scorer" in each.keys) == ("scorer" in keys)
     ]
     if not taking or task_type not in (None, *taking):
-        raise Invalid(f"give --scorer, and none of {as_flag('labels')} and {as_flag('label_separator')}")
+        if "scorer" in keys or task_type:
+            raise Invalid(f"give --scorer, and none of {as_flag('labels')} and {as_flag('label_separator')}")
+        raise Invalid(f"no type of task takes all of {', '.join(map(as_flag, sorted(keys)))}")
     metrics = [scoring.metric(spec, to_measure=False) for spec in specs]
     return [name for name in taking if all(name in metric.task_types for metric in metrics)] or taking
 
@@ -182,7 +206,8 @@ def _tell(about: str, notes: Iterable[str]) -> None:
 def _metrics(target: Target, gold: Gold, declared: Sequence[str], language: str | None) -> dict[str, Metric]:
     metrics = {}
     for spec in target.metrics:
-        metric = scoring.metric(spec, language=language, gold_labels=True)
+        of_gold = target.task_type().metric_options() or None
+        metric = scoring.metric(spec, language=language, gold_labels=True, chosen=of_gold)
         if target.type not in metric.task_types:
             raise Invalid(
                 f"{spec} is for {' and '.join(metric.task_types)}, and the gold was read as {target.type}; "
@@ -199,7 +224,13 @@ def _metrics(target: Target, gold: Gold, declared: Sequence[str], language: str 
 
 
 def _read_systems(
-    paths: Sequence[Path], target: Target, layout: Layout, file_name: str | None, as_is: bool, limits: Limits
+    paths: Sequence[Path],
+    opened: Callable[[Path], Upload | File],
+    target: Target,
+    layout: Layout,
+    file_name: str | None,
+    as_is: bool,
+    limits: Limits,
 ) -> list[Entry]:
     """Every file's systems, named; or every file's problems, before any time goes into scoring."""
     found: list[tuple[str, Entry]] = []
@@ -211,7 +242,7 @@ def _read_systems(
     }
     for path, name in zip(paths, system_names(paths), strict=True):
         try:
-            entries = files.read_submission(_upload(path, limits), {"task": target}, "task", limits, **options)
+            entries = files.read_submission(opened(path), {"task": target}, "task", limits, **options)
         except files.Refused as refusal:
             note(f"error: {refusal}")
             refused += 1

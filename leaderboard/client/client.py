@@ -99,6 +99,30 @@ class Client(Connection):
             raise PartlyRefused(problems, submissions, {each.name: each.error for each in uploads if each.error})
         return submissions
 
+    def import_logs(
+        self,
+        target: str,
+        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        *,
+        system: str | None = None,
+        wait: bool = True,
+        **fields: Any,
+    ) -> list[Submission]:
+        """Import files or folders of lm-evaluation-harness and Inspect. `fields` are `as_is`, `missing` and `counts`.
+
+        A run that is refused or fails stops no other, and raises `PartlyRefused`.
+        """
+        from leaderboard.client import log_files, log_import  # they load the whole reader
+
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        runs = log_files.find_runs(list(map(Path, listed)))
+        outcome = log_import.send(self, target, runs, {"system": system, **fields})
+        replies = self.scored(outcome.replies) if wait else outcome.replies
+        submissions = list(map(Submission.model_validate, replies))
+        if problems := outcome.problems + [_failure(reply) for reply in replies if reply["status"] == "failed"]:
+            raise PartlyRefused(problems, submissions, outcome.errors)
+        return submissions
+
     @staticmethod
     def upload_request(target: str, predictions: Any, **fields: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
         """The arguments of `call` for an upload. Every try has the same key, so it is stored once."""

@@ -9,11 +9,12 @@ from typing import Any
 
 from leaderboard import tasks
 from leaderboard.errors import Wording, as_flag
-from leaderboard.reading import choice, id_column
+from leaderboard.reading import choice, id_column, log_tables
 from leaderboard.reading.align import conflicting
 from leaderboard.reading.cells import NoText, as_text, inside, value_of
 from leaderboard.reading.columns import are_distinct, are_plain, longest, matching
 from leaderboard.reading.formats.archives import unpack
+from leaderboard.reading.formats.logs import Reading, read_log
 from leaderboard.reading.formats.text import Text
 from leaderboard.reading.known import NO_IDS, Known
 from leaderboard.reading.layout import one_table, read_tables
@@ -158,6 +159,10 @@ class _GoldReader:
 
     def table(self, upload: Upload | File, known: Known) -> Table:
         unpacked = unpack(upload, self.task_type.limits)
+        if known.lists_items and (
+            log := read_log(unpacked.only(), Reading(self.task_type.limits, keeps_outputs=False))
+        ):
+            return log_tables.of_items(log)
         tables = read_tables(unpacked.only(), "ref", known, self.task_type.limits, unpacked.notes).tables
         ranks = [(known.is_named_in(each.header or []), header_strength(each.header or [])) for each in tables]
         table = one_table(tables, [each for each, rank in zip(tables, ranks, strict=True) if rank == max(ranks)])

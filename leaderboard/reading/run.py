@@ -59,7 +59,9 @@ class RunReader:
         others = [at for at in rows.table.all_columns if at != ids and at not in columns]
         if ids is not None:
             repeats = len(rows.items) > len(self.target.ids) and not rows.problems.total
-            pooled = self.task_type.takes_samples or (repeats and self.task_type.pool(rows, columns, values, gold=False))
+            pooled = self.task_type.takes_samples or (
+                repeats and self.task_type.pool(rows, columns, values, gold=False)
+            )
             values = align.in_task_order(values, rows, self.target, self.task_type, pooled)
         rows.problems.raise_any()
         self._check_choice(rows, columns, others, values)
@@ -131,7 +133,7 @@ class RunReader:
     def _check_choice(self, rows: Rows, columns: list[int], others: list[int], values: Sequence[Any]) -> None:
         """A column that only repeats the sample file or the gold is not scored if another could be the predictions."""
         table, task_type = rows.table, self.task_type
-        if self._declared(table) or table.part_line or not others:
+        if self._declared(table) or table.part_line or not (others and task_type.has_gold_values):
             return
         possible = table.having(others, Role.UNKNOWN, Role.VALUE, Role.PREDICTION, Role.EXTRA)
         rivals = [at for at in possible if self._could_replace(table, columns[0], at)]

@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import chain, cycle
+from typing import Any
 
 from leaderboard.reading.model import Target
 from leaderboard.reading.upload import Upload
@@ -15,13 +16,18 @@ def sample_submission(target: Target) -> Upload:
     task_type = target.task_type()
     values = task_type.sample_rows()
     rows = [{"id": item, **value} for item, value in zip(target.ids, cycle(values))]
-    has_lists = task_type.takes_samples and any(isinstance(cell, list) for cell in values[0].values())
-    if task_type.known().free_text and not (target.has_ids or has_lists):
+    if task_type.takes_samples and list in map(type, values[0].values()):
+        return _as_json_lines(rows)
+    if task_type.known().free_text and not target.has_ids:
         return Upload("sample.txt", "".join(f"{row['prediction']}\n" for row in rows).encode())
     shown = [list(map(task_type.shown, value.values())) for value in values]
     table = [list(rows[0]), *([item, *cells] for item, cells in zip(target.ids, cycle(shown)))]
-    if not has_lists and all(map(_PLAIN.fullmatch, chain.from_iterable(table))):
+    if all(map(_PLAIN.fullmatch, chain.from_iterable(table))):
         text = "".join(",".join(row) + "\n" for row in table)
         # Without the mark, Excel reads UTF-8 as its local code page.
         return Upload("sample.csv", text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    return _as_json_lines(rows)
+
+
+def _as_json_lines(rows: list[dict[str, Any]]) -> Upload:
     return Upload("sample.jsonl", "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode())

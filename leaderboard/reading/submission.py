@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from leaderboard.errors import Wording, as_flag
-from leaderboard.reading import align
+from leaderboard.reading import align, log_tables
 from leaderboard.reading.columns import sparing_memory
 from leaderboard.reading.file_names import stem
 from leaderboard.reading.formats.archives import Unpacked, unpack
+from leaderboard.reading.formats.logs import Reading, read_log
 from leaderboard.reading.known import Known
 from leaderboard.reading.layout import one_table, read_tables
 from leaderboard.reading.limits import Limits, TaskSize
@@ -159,6 +160,9 @@ class _Reader:
     def _file(self, file: File, task: str, notes: list[str]) -> list[Entry]:
         reader = self._run_reader(task)
         reader.limits.check("unpacked_bytes", file.size)
+        if log := read_log(file, Reading(reader.limits, keeps_outputs=reader.task_type.has_gold_values)):
+            table = log_tables.of_run(log, reader.target, reader.task_type, notes, self.prediction_column)
+            return [Entry(task, log.model and printable(log.model), *reader.read(table))]
         tables, are_systems = read_tables(file, "hyp", reader.known, reader.limits, notes)
         if are_systems:
             return _systems(tables, task, reader)

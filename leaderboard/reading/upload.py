@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import IO, Any
 
+SMALL = 24 * 2**20
+"""A file of up to so many bytes is kept in memory while it is read, which spares unpacking and decoding it again."""
+
 
 class _Reader(io.RawIOBase):
     """One of several that read the same stream, each from its own place."""
@@ -16,6 +19,14 @@ class _Reader(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._stream.seek(self._place)
+        self._place = self._stream.seek(offset, whence)
+        return self._place
 
     def readinto(self, buffer: Any) -> int:
         self._stream.seek(self._place)

@@ -42,12 +42,12 @@ class GoldRevision(BaseModel):
     version: int
     preview: bool
     fingerprint: str = Field(description="Send it as `previewed` to apply exactly this, or nothing.")
-    changed: int
-    added: int
-    removed: int
-    changed_items: list[ChangedItem] = Field(description=f"The first {MOST_LISTED}, as in the next two.")
-    added_items: list[str]
-    removed_items: list[str]
+    changed: int = 0
+    added: int = 0
+    removed: int = 0
+    changed_items: list[ChangedItem] = Field(default=[], description=f"The first {MOST_LISTED}, as in the next two.")
+    added_items: list[str] = []
+    removed_items: list[str] = []
     metric: str
     scale: tuple[float, float] | None
     ranks: list[Move] = Field(default=[], description="In a preview: today's ranked rows, before and after.")
@@ -66,7 +66,7 @@ class Intent:
     wording: Wording = as_key
 
 
-def _open(site: Site, viewer: Viewer, slug: str, task_slug: str | None) -> tuple[Snapshot, Task]:
+def open_task(site: Site, viewer: Viewer, slug: str, task_slug: str | None) -> tuple[Snapshot, Task]:
     today = site.today(slug)
     viewer.require_organiser(today.id)
     task = today.rules.task(task_slug)
@@ -84,7 +84,7 @@ def revise(
     drop: Sequence[str],
     intent: Intent,
 ) -> GoldRevision:
-    today, revised = _open(site, viewer, slug, task)
+    today, revised = open_task(site, viewer, slug, task)
     current = items_of(site, revised, today.gold(revised.slug))
     changes = gold_changes.correct(revised, current, files, drop, site.limits, intent.wording)
     if changes.left_out and not _changes_anything(changes):
@@ -97,7 +97,7 @@ def revise(
 
 def restore(site: Site, viewer: Viewer, slug: str, task: str | None, version: int, intent: Intent) -> GoldRevision:
     """An earlier version comes back as a new one, so every past board stays as it was."""
-    today, restored = _open(site, viewer, slug, task)
+    today, restored = open_task(site, viewer, slug, task)
     golds = today.golds(restored.slug)
     if not 1 <= version <= len(golds):
         raise NotFound(f"{restored.slug} has no gold version {version}; its latest is {len(golds)}")

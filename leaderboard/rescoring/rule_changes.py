@@ -23,7 +23,7 @@ from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.files import Refused
 from leaderboard.notices import announcements
-from leaderboard.rescoring import drafts, gold_revision, replacing, stored_gold
+from leaderboard.rescoring import answer_rules, drafts, gold_revision, replacing, stored_gold
 from leaderboard.rescoring.gold_changes import SPLIT_IS_FIXED
 from leaderboard.rescoring.merging import Merged, merge
 from leaderboard.submissions import jobs
@@ -66,6 +66,12 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
         if task.slug in kept:
             notes += _check_files(site, bundle, rules.task(task.slug), stored[task.slug])
     notes += [f"{slug}: {note}" for slug, items in rescored.items() for note in scorers.trial(rules.task(slug), items)]
+    ruled = [slug for slug in rescored if not rules.task(slug).has_scorer]
+    # Scoring everything on trial takes time, so it is done only for someone who is asked before it happens.
+    previewed = [slug for slug in ruled if confirmation.asks and today.entries(today.rules.task(slug))]
+    moves = [
+        each for slug in previewed for each in answer_rules.consequences(site, viewer, today, slug, rescored[slug])
+    ]
     notes += creation.notes_on(added) + creation.check_attachments(rules, files)
     rules = creation.with_own_splits(rules, bundle, added)
     rules = rules.with_tasks([rules.task(slug) for slug in added], **EDITIONS)
@@ -92,13 +98,15 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
         if rules.slug != today.rules.slug:
             directory.require_free(site, change.connection, rules.slug, today.id)
         grave += drafts.losses(today, outdated) if is_draft else replacing.losses(today, outdated, added)
-        confirmation.require(consequences.of_rules(today, rules, change.now), grave=grave)
+        confirmation.require(consequences.of_rules(today, rules, change.now) + moves, grave=grave)
         if not is_draft:
             replacing.retire(change, outdated, added)
         elif outdated:
             erasure.erase_tasks(change, outdated)
         change.set_rules(rules, afresh=is_draft and bool(outdated))
         news = replacing.news(today, outdated, added, change.now) + announcements.moved_deadlines(today.rules, rules)
+        scored_again = [task for task in today.rules.tasks if task.slug in ruled and today.entries(task)]
+        news += [line for task in scored_again for line in answer_rules.news(task)]
         announcements.of_change(change, news)
         creation.store_attachments(change, rules, whole, files.values() if is_draft else ())
         changes = _differences(today.rules, rules, "", rules.timezone)
@@ -111,8 +119,9 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
                 changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ", rules.timezone)
                 notes += _fill_in(change, task)
                 if task.slug in rescored:
-                    count = gold_revision.begin(change, task, rescored[task.slug], "the scorer changed")
-                    changes.append(f"{task.slug}: the scorer changed, so {count} submissions are scored again")
+                    reason = answer_rules.REASON if task.slug in ruled else "the scorer changed"
+                    count = gold_revision.begin(change, task, rescored[task.slug], reason)
+                    changes.append(f"{task.slug}: {reason}, so {count} submissions are scored again")
                 if rules.tracks and not today.rules.tracks:
                     change.events(
                         "track", rules.tracks[0], (entry.id for entry in today.entries(today.rules.task(task.slug)))
@@ -154,13 +163,16 @@ def _check_nothing_is_lost(today: Snapshot, rules: Rules, kept: Container[str]) 
 def _with_new_scorers(
     today: Snapshot, bundle: Bundle, rules: Rules, stored: Mapping[str, Items], edited: Sequence[Task]
 ) -> dict[str, Items]:
-    """The items of the tasks whose scorer, or its list of metrics, has changed. Each becomes a new gold version."""
+    """The items of the tasks whose scorer, its metrics or the rule for answers changed. Each is a new gold version."""
     slugs = {task.slug for task in edited}
     slugs |= {slug for slug in stored if rules.task(slug).specs != today.rules.task(slug).specs}
     now = {slug: scorers.with_scorer(rules.task(slug), bundle, stored[slug]) for slug in stored if slug in slugs}
+    for slug in stored:
+        if rules.task(slug).layout != today.rules.task(slug).layout:
+            now[slug] = answer_rules.under(rules.task(slug), now.get(slug, stored[slug]), bundle.wording)
     changed = {slug: items for slug, items in now.items() if items.layout != stored[slug].layout}
     if busy := [slug for slug in changed if today.coming_gold(slug)]:
-        raise Conflict(f"{busy[0]} is still being scored again; change its scorer once that is done")
+        raise Conflict(f"{busy[0]} is still being scored again; change its scorer or its rule once that is done")
     return changed
 
 

@@ -83,8 +83,15 @@ def _store(scope: Scope, values: Mapping[str, bytes]) -> None:
             change.connection.execute(insert(Finding).returning(Finding.key), rows).all()
 
 
-def run(scope: Scope, function: Callable[..., T], sources: Sequence[Source], *arguments: Any, **options: Any) -> T:
-    """Call a function of `item_work` on these stored values."""
+def run(
+    scope: Scope,
+    function: Callable[..., T],
+    sources: Sequence[Source],
+    *arguments: Any,
+    apart: bool = False,
+    **options: Any,
+) -> T:
+    """Call a function of `item_work` on these stored values. With `apart`, never in this process."""
     database, ids = scope.site.database, {source.blob_id for source in sources}
 
     def load() -> Loaded:
@@ -93,7 +100,7 @@ def run(scope: Scope, function: Callable[..., T], sources: Sequence[Source], *ar
             references = items_of(scope.site, scope.task, scope.gold).references_in(scope.split)
         return Loaded(blobs.read_all(database, ids), references)
 
-    if scope.gold.items() <= LARGE_ITEMS and max(blobs.sizes(database, ids).values()) <= LARGE_BYTES:
+    if not apart and scope.gold.items() <= LARGE_ITEMS and max(blobs.sizes(database, ids).values()) <= LARGE_BYTES:
         return function(load(), sources, *arguments, **options)
     with scope.site.large_work.take(scope.today.id):
         process = ScoringProcess("fast", JobLimits(settings().slow_job_seconds, settings().job_memory_mb))

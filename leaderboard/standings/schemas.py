@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from leaderboard import tasks
 from leaderboard.benchmarks.record import rules
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.standings.boards import Standings
@@ -70,6 +71,7 @@ class BoardRow(BaseModel):
     track: str | None
     baseline: bool
     late: bool
+    self_reported: bool = Field(description="Whether its team computed its items' scores, which are unverified.")
     reported: dict[str, str] = Field(description="Each score that was imported, to its source.")
     note: str | None = Field(description="Why the row has no score, or a computed one has no interval.")
     pending: list[str] = Field(description="The keys of the scores that are still being computed.")
@@ -190,6 +192,7 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         track=entry.track,
         baseline=entry.fact.baseline,
         late=any(each.late for each in row.entries.values()),
+        self_reported=_is_self_reported(standings, row),
         # A source, such as a paper's title, would name an anonymous team.
         reported=row.reported if credit.named else dict.fromkeys(row.reported, "reported"),
         note=row.note,
@@ -199,6 +202,12 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         code_url=credit.code_url,
         metadata=dict(credit.metadata),
     )
+
+
+def _is_self_reported(standings: Standings, row: Row) -> bool:
+    own = (scope for scope in standings.scopes if not tasks.TYPES[scope.task.type].has_gold_values)
+    entries = (row.entries.get(scope.task.slug) for scope in own)
+    return any(entry and entry.fact.charge != "organiser" for entry in entries)
 
 
 def _keyed_columns(standings: Standings) -> dict[str, tuple[str, Measure, int]]:
@@ -288,6 +297,10 @@ def _notes(standings: Standings) -> list[str]:
             + (", in one task at least" if standings.aggregate else "")
             + ". Luck has a part in such a lead, so its range and its interval are wider."
         )
+    if own := [scope.task.slug for scope in standings.scopes if scope.task.self_reported]:
+        notes.append(f"Scores in {', '.join(own)} may be self-reported: teams compute them, and they are not verified.")
+    if skipping := [scope.task.slug for scope in standings.scopes if scope.task.missing == "skip"]:
+        notes.append(f"In {', '.join(skipping)}, an item with no score is left out, so rows may rest on other items.")
     first = standings.first
     if not standings.aggregate:
         view, specs = standings.view, [column.spec for column in first.columns]

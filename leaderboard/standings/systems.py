@@ -151,7 +151,15 @@ def _own_keys(scope: Scope, entry: Entry) -> dict[str, Any]:
         places = gold.positions[scope.split]
         ids = [gold.ids[at] for at in places] if sees_gold else None
         inputs = [gold.sources[at] for at in places] if gold.sources else []
-        return findings.run(scope, item_work.type_report, sources, gold.task_type, ids, inputs)
+        return findings.run(
+            scope,
+            item_work.type_report,
+            sources,
+            gold.task_type,
+            ids,
+            inputs,
+            apart=sees_gold and gold.task_type.reports_apart,
+        )
 
     return dict(json.loads(findings.one(scope, ("report", entry.id, sees_gold), compute)))
 

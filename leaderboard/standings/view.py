@@ -218,6 +218,8 @@ def _scope(
     counted = [each for each in columns if each.spec in specs] or [
         _column(columns, facts.filling(task.slug), task, view)
     ]
+    if overall:
+        counted = [_with_scale_of_scores(facts, task, gold, split, each) for each in counted]
     measure = Measure.of(counted, facts.rules.rescale)
     if where := [condition(facts.rules, each) for each in view.where]:
         permissions.require(Resource.NAMES)
@@ -239,6 +241,15 @@ def _scope(
         first_edition=task.row_rules == 1,
         plain_ranges=task.range_rules == 1,
     )
+
+
+def _with_scale_of_scores(facts: Snapshot, task: Task, gold: GoldFact, split: str, column: Column) -> Column:
+    """A mean that declares no scale counts as running from 0 to 1, if every system's does."""
+    if column.scale or not column.may_be_a_share:
+        return column
+    results = (facts.result(entry.id, gold.id, column, split) for entry in facts.entries(task) if entry.standing)
+    is_a_share = all(0 <= (result.value(split) or 0) <= 1 for result in results if result)
+    return column.model_copy(update={"scale": (0.0, 1.0)}) if is_a_share else column
 
 
 def slices(

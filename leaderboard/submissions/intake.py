@@ -58,6 +58,8 @@ class _Targets(Mapping[str, Target]):
         task = self.today.rules.task(slug)
         if task.opens and not permissions_of(self.viewer, self.today, slug, self.site.clock()).sees(Resource.MATERIALS):
             raise Forbidden(f"{slug} opens at {times.iso(task.opens)}")
+        if not (task.task_type().has_gold_values or task.self_reported or self.viewer.organises(self.today.id)):
+            raise Forbidden(f"the site cannot verify the scores of {slug}, so only its organisers upload them")
         return target_of(self.site, task, self.gold(slug))
 
     def __contains__(self, slug: object) -> bool:

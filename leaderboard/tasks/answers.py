@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from leaderboard.reading import suggest
@@ -69,7 +70,7 @@ class Answers(TaskType):
             return f"the {what} is {getattr(cells[row], 'what', 'null or missing')}; {remedy}"
 
         rows.report("values", [row for row, texts in enumerate(found) if not texts], message)
-        if max((len(text) for texts in found for text in texts), default=0) > self.limits.output_chars:
+        if max(map(len, chain.from_iterable(found)), default=0) > self.limits.output_chars:
             row = max(range(len(found)), key=lambda row: max(map(len, found[row]), default=0))
             raise self.limits.exceeded("output_chars", rows.table.line(row))
         return found
@@ -118,7 +119,9 @@ class Answers(TaskType):
         rule = self.rule.fitted(references)
         if not self.layout.answer:
             kind = _COMPARED_AS[str(rule.answer)]
-            table.notes.append(f"an answer is compared as {kind}, which fits the gold; {self.wording('answer')} sets it")
+            table.notes.append(
+                f"an answer is compared as {kind}, which fits the gold; {self.wording('answer')} sets it"
+            )
         return replace(layout, answer=rule.answer, answer_position=rule.position)
 
     def under_rules(self, declared: Layout, ids: Sequence[str], references: Sequence[Any]) -> Layout:
@@ -178,13 +181,16 @@ class Answers(TaskType):
 
     @property
     def reports_apart(self) -> bool:
-        return self.layout.answer == "math"
+        """Mathematics can be stopped only in a process's main thread, and a pattern can be slow."""
+        return self.layout.answer == "math" or self.layout.answer_pattern is not None
 
     def described(self) -> dict[str, str]:
         rule = self.rule
         found = f"match of {rule.pattern}" if rule.pattern else "statement of one, by the usual rule"
         described = {"an output's answer": f"the {rule.position} {found}; compared as {_COMPARED_AS[str(rule.answer)]}"}
-        return described | ({"the gold's answer": f"the last match of {rule.gold_pattern}"} if rule.gold_pattern else {})
+        return described | (
+            {"the gold's answer": f"the last match of {rule.gold_pattern}"} if rule.gold_pattern else {}
+        )
 
     def is_exact(self, prediction: Any, reference: Any) -> bool:
         return tuple(prediction) == tuple(reference)

@@ -257,6 +257,11 @@ class TaskType(ABC):
         return self.layout
 
     @property
+    def run_columns(self) -> list[str]:
+        """The columns of a run that the metrics take, in their order. An empty name stands for the main one."""
+        return []
+
+    @property
     def skips_missing(self) -> bool:
         """Whether a run may lack items, which are then left out of its scores."""
         return False

@@ -20,8 +20,12 @@ MAIN = ""
 """In a prediction, the name of the column that a metric takes if it names none."""
 _MAIN_NAME = re.compile("scores?|pass(?:ed|es)?|(?:is_)?correct|success|ratings?|grades?|values?|results?|predictions?")
 # These tell an item's samples apart.
-_COUNTER_NAME = re.compile("(?:sample|completion|rater|annotator|judge|epoch|seed|run|trial|attempt)(?:_(?:id|idx|no))?")
-_VERDICTS = dict.fromkeys(("true", "yes", "pass", "passed"), "1") | dict.fromkeys(("false", "no", "fail", "failed"), "0")
+_COUNTER_NAME = re.compile(
+    "(?:sample|completion|rater|annotator|judge|epoch|seed|run|trial|attempt)(?:_(?:id|idx|no))?"
+)
+_VERDICTS = dict.fromkeys(("true", "yes", "pass", "passed"), "1") | dict.fromkeys(
+    ("false", "no", "fail", "failed"), "0"
+)
 _NO_SCORE = ("", "na", "n/a", "nan", "none", "null")
 
 Numbers = list[float]
@@ -43,9 +47,8 @@ class Scores(TaskType):
     def _metrics(self) -> list[scoring.Metric]:
         return list(samples.built_in(self.metrics or self.default_metrics, "mean", "pass_at").values())
 
-    @cached_property
-    def _wanted(self) -> list[str]:
-        """The columns that the metrics take."""
+    @property
+    def run_columns(self) -> list[str]:
         return list(dict.fromkeys(metric.settings["column"] or MAIN for metric in self._metrics)) or [MAIN]
 
     @property
@@ -93,8 +96,8 @@ class Scores(TaskType):
 
     def prediction_spread(self, table: Table, free: list[int]) -> list[int]:
         """The first is the main one."""
-        named = [at for name in self._wanted if name != MAIN and (at := table.find(name)) is not None]
-        if MAIN not in self._wanted:
+        named = [at for name in self.run_columns if name != MAIN and (at := table.find(name)) is not None]
+        if MAIN not in self.run_columns:
             return named or free
         others = [at for at in free if at not in named and not _COUNTER_NAME.fullmatch(table.plain_names[at])]
         by_name = [at for at in free if _MAIN_NAME.fullmatch(table.plain_names[at])]
@@ -111,7 +114,7 @@ class Scores(TaskType):
 
     def predictions(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
         table, read = rows.table, {}
-        for name in self._wanted:
+        for name in self.run_columns:
             if (at := columns[0] if name == MAIN else table.find(name)) is None:
                 choices = table.choices(table.all_columns)
                 raise refusal(f"the task's metrics need a column {quote(name)}, and the file has {listing(choices)}")
@@ -154,12 +157,11 @@ class Scores(TaskType):
         items = [each or {} for each in predictions]
         for metric in self._metrics:
             self._check_numbers(metric, [item.get(metric.settings["column"] or MAIN, []) for item in items])
-        for name in self._wanted:
+        for name in self.run_columns:
             if lacking := [at for at, item in enumerate(items) if not item.get(name)]:
                 where = f" in {quote(name)}" if name else ""
-                notes.append(
-                    f"left out {count(len(lacking), 'item')} with no score{where}, such as {quote(self.ids[lacking[0]])}"
-                )
+                example = quote(self.ids[lacking[0]])
+                notes.append(f"left out {count(len(lacking), 'item')} with no score{where}, such as {example}")
 
     def _check_numbers(self, metric: scoring.Metric, numbers: list[Numbers]) -> None:
         if metric.name == "pass_at":
@@ -175,7 +177,7 @@ class Scores(TaskType):
         refuse_each(odd, lambda at: Problem(None, f"id {quote(self.ids[at])} has a score that is not {wanted}"))
 
     def sample_rows(self) -> list[dict[str, Any]]:
-        row: dict[str, Any] = {name or "score": 0 for name in self._wanted}
+        row: dict[str, Any] = {name or "score": 0 for name in self.run_columns}
         for metric in self._metrics:
             if metric.name == "mean" and metric.scale:
                 row[metric.settings["column"] or "score"] = metric.scale[0]

@@ -4,8 +4,9 @@ import math
 import re
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from scoring.errors import ScoringError
@@ -67,7 +68,7 @@ class Rule:
         """With the kind that the gold has, if none was given. A few items of another are taken for faults."""
         if self.answer:
             return self
-        some = references[:: len(references) // 1000 + 1]
+        some = references[:: len(references) // 300 + 1]
         if self.gold_pattern:
             texts = [each[0] or "" for each in _matches(self.gold_pattern, some, first=False)]
         else:
@@ -81,27 +82,29 @@ class Rule:
         return self._find(outputs, self.pattern, first=self.position == "first")
 
     def in_gold(self, references: Texts) -> list[list[str]]:
-        distinct = list(dict.fromkeys(map(tuple, references))) if not self.gold_pattern else references
-        found = dict(zip(map(tuple, distinct), self._find(distinct, self.gold_pattern, first=False), strict=True))
-        answers: list[Any] = [found[tuple(each)] for each in references]
-        if lacking := [at for at, each in enumerate(answers) if None in each or not each]:
-            raise NoGoldAnswer(self.answer or "text", lacking)
+        golds = list(map(tuple, references))
+        distinct = golds if self.gold_pattern else list(dict.fromkeys(golds))  # a slow pattern's error counts the items
+        found = dict(zip(distinct, self._find(distinct, self.gold_pattern, first=False), strict=True))
+        answers: list[Any] = list(map(found.__getitem__, golds))
+        if any(None in each for each in found.values()):
+            raise NoGoldAnswer(self.answer or "text", [at for at, each in enumerate(answers) if None in each])
         return answers
 
     def _find(self, texts: Texts, pattern: str | None, *, first: bool) -> list[list[Answer]]:
         kind = self.kind
+        stated = lru_cache(maxsize=1000)(kind.stated)  # most outputs end in one of a few statements
         if pattern is None:
-            return [[_by_default(text, kind, first) for text in each] for each in texts]
-        return [[kind.stated(text) if text else None for text in each] for each in _matches(pattern, texts, first)]
+            return [[_by_default(text, kind, stated, first) for text in each] for each in texts]
+        return [[stated(text) if text else None for text in each] for each in _matches(pattern, texts, first)]
 
 
-def _by_default(text: str, kind: Kind, first: bool) -> Answer:
+def _by_default(text: str, kind: Kind, stated: Callable[[str], Answer], first: bool) -> Answer:
     text = before_new_question(text)
     without_answer = []
     for statement in statements(text, first=first):
         if statement.may_be_heading and kind.is_heading(statement.text):
             continue
-        if (answer := kind.stated(statement.text)) is not None:
+        if (answer := stated(statement.text)) is not None:
             return answer
         without_answer.append(statement)
     return kind.after(text, without_answer[0]) if without_answer else kind.unstated(text)

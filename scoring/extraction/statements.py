@@ -1,7 +1,6 @@
 """Where a text states its answer: `\\boxed{…}`, `#### …`, `the answer is …` or `Answer: …`."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 LONGEST = 2000
@@ -25,7 +24,7 @@ class Statement(NamedTuple):
     text: str
     end: int
     """Where the words that announce it end."""
-    may_be_heading: bool = False
+    may_be_heading: bool
     """Four hashes also begin a heading in Markdown."""
 
 
@@ -37,26 +36,27 @@ def before_new_question(text: str) -> str:
     return text[: found.start()] if found else text
 
 
-def statements(text: str, *, first: bool) -> Iterator[Statement]:
+def statements(text: str, *, first: bool) -> list[Statement]:
     """From the last to the first, or the other way round."""
     # One byte for each character, so that a place in this is the same place in the text.
     small = text.encode("ascii", "replace").lower()
-    marks = [
-        (mark.end(), _SAID)
-        for mark in _SAID.finditer(small)
-        if not mark["verb"] or mark.start() == 0 or small.endswith(_BEFORE_VERB, 0, mark.start())
-    ]
+    marks = []
+    for mark in _SAID.finditer(small):
+        if not mark["verb"] or small.endswith(_BEFORE_VERB, 0, mark.start()) or mark.start() == 0:
+            marks.append((mark.end(), "said"))
     if "\\" in text:
-        marks += [(mark.end(), _BOXED) for mark in _BOXED.finditer(small)]
+        marks += [(mark.end(), "boxed") for mark in _BOXED.finditer(small)]
     if "#" in text:
-        marks += [(mark.end(), _HASHES) for mark in _HASHES.finditer(small)]
-    marks.sort(key=lambda mark: mark[0], reverse=not first)
-    for end, pattern in marks[:MOST_TRIED]:
-        if pattern is _BOXED:
-            yield Statement(_in_braces(text[end : end + LONGEST]), end)
-        else:
-            line = _LINE.match(text, end, end + LONGEST)
-            yield Statement(line[1] if line else "", end, pattern is _HASHES)
+        marks += [(mark.end(), "hashes") for mark in _HASHES.finditer(small)]
+    if len(marks) > 1:
+        marks = sorted(marks, reverse=not first)[:MOST_TRIED]
+    found = []
+    for end, how in marks:
+        if how == "boxed":
+            found.append(Statement(_in_braces(text[end : end + LONGEST]), end, False))
+        elif line := _LINE.match(text, end, end + LONGEST):
+            found.append(Statement(line[1], end, how == "hashes"))
+    return found
 
 
 def _in_braces(rest: str) -> str:

@@ -1,7 +1,8 @@
 """Metrics of a language model's raw outputs. An item's prediction is one output, or a list of samples."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -34,22 +35,29 @@ class Judged(NamedTuple):
 def judged(rule: Rule, references: Texts, outputs: Texts) -> Judged:
     """The last two are kept, since each of a task's metrics needs the same of its two splits."""
     kind, answers = rule.kind, rule.in_outputs(outputs)
-    value = lru_cache(maxsize=None)(lambda answer: None if answer is None else kind.value(answer))
-    golds = [list(map(value, each)) for each in rule.in_gold(references)]
-    if unreadable := [at for at, each in enumerate(golds) if any(gold is None for gold in each)]:
-        raise NoGoldAnswer(str(rule.answer), unreadable)
-    values = [list(map(value, each)) for each in answers]
-    right = [
-        [ours is not None and any(kind.same(gold, ours) for gold in accepted) for ours in samples]
-        for accepted, samples in zip(golds, values, strict=True)
-    ]
-    return Judged(answers, values, right)
+
+    @cache
+    def judge(golds: tuple[str, ...], found: tuple[Answer, ...]) -> tuple[list[Any], list[bool]] | None:
+        """Many items have the same gold and the same answers. None if the gold means nothing."""
+        accepted = list(map(kind.value, golds))
+        if any(gold is None for gold in accepted):
+            return None
+        values = [None if answer is None else kind.value(answer) for answer in found]
+        return values, [value is not None and any(kind.same(gold, value) for gold in accepted) for value in values]
+
+    verdicts: list[Any] = list(map(judge, map(tuple, rule.in_gold(references)), map(tuple, answers)))
+    if None in verdicts:
+        raise NoGoldAnswer(str(rule.answer), [at for at, each in enumerate(verdicts) if each is None])
+    return Judged(answers, [values for values, _ in verdicts], [right for _, right in verdicts])
 
 
 def as_texts(column: Column, what: str) -> Texts:
     """A text, or several, for each item."""
+    values = as_list(column)
+    if set(map(type, values)) <= {list, tuple} and all(values) and set(map(type, chain.from_iterable(values))) == {str}:
+        return tuple(map(tuple, values))
     items = []
-    for number, value in enumerate(as_list(column), 1):
+    for number, value in enumerate(values, 1):
         texts = tuple(value) if isinstance(value, list | tuple | np.ndarray) else (value,)
         if not texts or not all(isinstance(text, str) for text in texts):
             raise ScoringError(f"item {number}: {what} must be a text, or a list of texts")
@@ -71,7 +79,7 @@ class RuleMetric(Metric):
         self.rule.kind.check_installed()
 
     def read_references(self, references: Column) -> Any:
-        values = [str(each) if isinstance(each, int | float) else each for each in as_list(references)]
+        values = [str(each) if type(each) in (int, float) else each for each in as_list(references)]
         return as_texts(values, "a reference")
 
     def index(self, references: Texts) -> Any:
@@ -100,8 +108,7 @@ class Unparsed(RuleMetric):
     higher_is_better = False
 
     def measure(self, index: Any, predictions: Column, progress: Progress) -> list[float]:
-        values = self.judged(index, predictions).values
-        return [sum(value is None for value in samples) / len(samples) for samples in values]
+        return [values.count(None) / len(values) for values in self.judged(index, predictions).values]
 
 
 class MajorityVote(RuleMetric):

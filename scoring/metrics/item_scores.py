@@ -24,7 +24,7 @@ _END = number(-1e30, 1e30)
 
 
 def numbers_in(predictions: Column, column: str | None) -> list[Sequence[float]]:
-    items = []
+    items: list[Any] = []
     for at, value in enumerate(as_list(predictions), 1):
         if isinstance(value, Mapping):
             value = value.get(column or "")
@@ -32,7 +32,7 @@ def numbers_in(predictions: Column, column: str | None) -> list[Sequence[float]]
         if not all(isinstance(each, int | float | np.number | np.bool_) and math.isfinite(each) for each in numbers):
             raise ScoringError(f"item {at}: a score must be a finite number, or a list of them")
         items.append(numbers)
-    return list(items)
+    return items
 
 
 class ScoredItems(Metric):

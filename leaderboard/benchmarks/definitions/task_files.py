@@ -168,7 +168,8 @@ def check(task: Task, items: Items, wording: Wording) -> list[str]:
         if alike := sorted(key for key, count in spellings.items() if count > 1):
             warnings.append(f'the column {name} spells "{alike[0]}" in several ways, and each is a slice of its own')
     for column in (each for each in task.columns if not (each.slow or task.has_scorer)):
-        warnings += _with_labels(task, items, column).metric(gold_labels=False).prepare(items.references).warnings
+        metric = _with_labels(task, items, column).metric(gold_labels=False, of_gold=items.task_type.metric_options())
+        warnings += metric.prepare(items.references).warnings
     return list(map(warning, dict.fromkeys(warnings)))
 
 

@@ -1,7 +1,7 @@
 """A benchmark's rules at one revision, as they are stored."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
@@ -79,12 +79,16 @@ class Column(_Frozen):
     def metric_origin(self) -> Origin:
         return "built-in" if self.origin == "built-in" else "plug-in"
 
-    def metric(self, *, gold_labels: bool = True) -> scoring.Metric:
-        """For stored statistics. What it measures with may be installed only where the workers are."""
+    def metric(self, *, gold_labels: bool = True, of_gold: Mapping[str, str] | None = None) -> scoring.Metric:
+        """For stored statistics. What it measures with may be installed only where the workers are.
+
+        To measure, it needs the options that the gold version gives: `TaskType.metric_options`.
+        """
         if self.origin == "scorer":
             return RecordedMetric({})
         given: dict[str, Any] = {"language": self.language, "labels": self.labels, "origin": self.metric_origin}
-        return scoring.metric(self.spec, gold_labels=gold_labels, to_measure=False, chosen=dict(self.chosen), **given)
+        given["chosen"] = {**dict(self.chosen), **(of_gold or {})}
+        return scoring.metric(self.spec, gold_labels=gold_labels, to_measure=False, **given)
 
 
 class Task(_Frozen):

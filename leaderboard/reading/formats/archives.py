@@ -14,7 +14,7 @@ from isal import igzip
 
 from leaderboard.reading.limits import Limits
 from leaderboard.reading.refusal import listing, printable, refusal, reporting_damage
-from leaderboard.reading.upload import File, Upload
+from leaderboard.reading.upload import SMALL, File, Upload
 
 _JUNK = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^/.]|~\$|(?:thumbs\.db|desktop\.ini)$)", re.IGNORECASE)
 _ASIDES = re.compile(
@@ -57,6 +57,12 @@ def is_zip(start: bytes) -> bool:
     return start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
+def is_eval(file: File) -> bool:
+    """Inspect's log is a zip, and is read as one file. Its first member's name is at byte 30."""
+    start = file.read(60)
+    return is_zip(start) and (file.suffix == ".eval" or start[30:].startswith((b"_journal/", b"header.json")))
+
+
 class Unpacker:
     """Counts bytes and members over every level, so that nesting does not multiply the limits."""
 
@@ -81,7 +87,7 @@ class Unpacker:
             return [self._measured(re.sub(r"(?i)\.gz(?:ip)?$", "", file.name), partial(_gunzipped, file))]
         if start[257:] in (b"ustar\0", b"ustar "):
             members = self._untar(file)
-        elif is_zip(start) and not self._is_document(data := file.read()):
+        elif is_zip(start) and not is_eval(file) and not self._is_document(data := file.read()):
             members = self.unzip(data)
         else:
             return None
@@ -110,11 +116,15 @@ class Unpacker:
             yield self._measured(_member_name(member.filename), partial(archive.open, member))
 
     def _measured(self, name: str, opened: Callable[[], IO[bytes]]) -> File:
-        """Unpack it once and keep nothing, so that its size is known and any damage shows now."""
-        before = self._bytes
+        """Unpack it once, so that its size is known and any damage shows now. Only a small upload is kept unpacked."""
+        before, kept = self._bytes, []
         with opened() as stream:
             while chunk := stream.read(2**20):
                 self._spend(len(chunk), 0)
+                if self._bytes <= SMALL:
+                    kept.append(chunk)
+        if self._bytes <= SMALL:
+            return Upload(name, b"".join(kept)).as_file()
         return File(name, self._bytes - before, opened)
 
     def _untar(self, file: File) -> Iterator[File]:

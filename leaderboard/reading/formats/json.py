@@ -18,6 +18,7 @@ _NEXT = re.compile(r"\s*+([,:\]}]?)\s*+")
 # In one document, no list or object follows another without a comma.
 _SEVERAL = re.compile(r"[\]}][ \t]*+\n\s*+[\[{]")
 _OPEN_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+\\?')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
 class _KeyTwice(Exception):
@@ -69,14 +70,20 @@ def _starts_json(line: str, known: Known) -> bool:
 def read_json(text: Text, known: Known, limits: Limits, notes: list[str]) -> Table:
     limits.check("document_bytes", text.file.size)
     source = text.whole()
-    # Every value in a list or an object follows one of these, so this bounds the memory before any is spent.
-    size = source.count(",") + source.count("[") + source.count("{")
-    limits.check_document(0, size)
+    if len(source) > 2 * min(limits.cells, limits.document_values):  # a value and its comma take two characters
+        limits.check_document(0, _most_values(source))  # which bounds the memory before any is spent
+    start = source[:100_000]
+    size = _most_values(_STRING.sub("", start)) * len(source) // len(start)
     parser = _Parser(source, _TYPED_DECODER if known.typed else _DECODER, limits)
     records, opening = Records(known, limits, notes, size + text.lines), source[parser.at : parser.at + 1]
     if opening not in ("[", "{") or _SEVERAL.search(source):
         return records.of_list(parser.lines())
     return records.of_list(parser.members()) if opening == "[" else records.of_object(parser.members())
+
+
+def _most_values(text: str) -> int:
+    """Every value in a list or an object follows one of these."""
+    return text.count(",") + text.count("[") + text.count("{")
 
 
 class _Parser:
@@ -89,7 +96,9 @@ class _Parser:
         while self.at < len(self._text):
             value = self._value(is_line=True)
             yield Member("", value, self._line)
-            if self._mark():
+            if self._text.startswith("\n{", self.at):
+                self.at += 1
+            elif self._mark():
                 raise refusal("this is not valid JSON Lines; put nothing after a line's value", self._line)
 
     def members(self) -> Iterator[Member]:

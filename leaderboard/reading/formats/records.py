@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice, repeat
+from operator import contains
 from typing import Any, NamedTuple
 
 from leaderboard.reading import columns, suggest
@@ -14,7 +15,7 @@ from leaderboard.reading.names import VALUE_ROLES, Role, header_strength, role
 from leaderboard.reading.refusal import listing, quote, refusal
 from leaderboard.reading.spelling import counts_rows
 from leaderboard.reading.table import SAMPLE, Table
-from leaderboard.validation import storable
+from leaderboard.validation import has_surrogate, storable
 
 _WRAPPERS = ("data", "results", "records", "items", "rows", "examples", "instances", "samples", "submission")
 _KEY, _VALUE = "\0key", "\0value"
@@ -42,7 +43,8 @@ def _peeked(members: Iterable[Member]) -> tuple[list[Member], Iterator[Member]]:
 
 def storable_cells(cells: Sequence[Cell], lines: Sequence[int | None]) -> Sequence[Cell]:
     """Refuse what a structured format can hold and a database cannot."""
-    if not storable("".join(map(as_text, cells))):
+    texts: Any = cells if set(map(type, cells)) == {str} else list(map(as_text, cells))
+    if any(map(contains, texts, repeat("\0"))) or has_surrogate("".join(filterfalse(str.isascii, texts))):
         row = next(row for row, cell in enumerate(cells) if not storable(as_text(cell)))
         message = "a value holds a NUL character or half of a surrogate pair, which are not text; remove it"
         raise refusal(message, lines[row] if lines else None)

@@ -2,13 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from bs4 import UnicodeDammit
 
 from leaderboard.reading.refusal import EMPTY, Problem, Refused, refusal
-from leaderboard.reading.upload import File, Upload
+from leaderboard.reading.upload import SMALL, File, Upload
+from leaderboard.validation import has_surrogate
 
 BLOCK = 2**20
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
@@ -24,6 +25,8 @@ class Text:
     """The first block."""
     first_line: int = 1
     more_blocks: bool = False
+    decoded: tuple[str, ...] = ()
+    """All the blocks, of a small JSON file."""
     lines: int = 0
     has_quotes: bool = False
     not_unicode: Problem | None = None
@@ -32,14 +35,17 @@ class Text:
     def blocks(self, start: int = 1) -> Iterator[tuple[int, str]]:
         """From this line on: each block, with the number of its first line."""
         line = self.first_line
-        for block in _decoded(self) if self.more_blocks else [self.head]:
+        for block in self._all_blocks():
             size = block.count("\n")
             if line + size >= start:
                 yield max(line, start), block.split("\n", start - line)[-1] if start > line else block
             line += size
 
     def whole(self) -> str:
-        return "\n" * (self.first_line - 1) + "".join(block for _, block in self.blocks())
+        return "\n" * (self.first_line - 1) + "".join(self._all_blocks())
+
+    def _all_blocks(self) -> Iterable[str]:
+        return (self.decoded or _decoded(self)) if self.more_blocks else [self.head]
 
     def top(self, lines: int = 200, chars: int = 400_000) -> list[str]:
         """The first lines."""
@@ -110,22 +116,25 @@ def _decoded(text: Text) -> Iterator[str]:
 def _surveyed(text: Text) -> Text:
     """Go through the file once, to count its lines and to refuse what is not text."""
     head, block, blocks, lines, has_quotes = "", "", 0, 0, False
+    kept = []
     try:
         for block in _decoded(text):
             if problem := _bad_byte(block, lines + 1, text.encoding.upper()) or _nul(block, lines + 1):
                 raise Refused("", [problem])
             head, blocks = head or block, blocks + 1
+            if text.file.size <= SMALL and head.startswith(("{", "[")):  # JSON is parsed as one text anyway
+                kept.append(block)
             lines, has_quotes = lines + block.count("\n"), has_quotes or '"' in block
     except UnicodeError:
         raise refusal(f"the file begins as {text.encoding.upper()} and does not end so; save it as UTF-8") from None
     if not head:
         raise refusal(EMPTY)
     lines += not block.endswith("\n")
-    return replace(text, head=head, more_blocks=blocks > 1, lines=lines, has_quotes=has_quotes)
+    return replace(text, head=head, more_blocks=blocks > 1, decoded=tuple(kept), lines=lines, has_quotes=has_quotes)
 
 
 def _bad_byte(block: str, first_line: int, encoding: str) -> Problem | None:
-    if block.isascii() or not (bad := _BAD_BYTE.search(block)):
+    if not has_surrogate(block) or not (bad := _BAD_BYTE.search(block)):
         return None
     return Problem(
         first_line + block.count("\n", 0, bad.start()),

@@ -1,22 +1,32 @@
 """The page on which gold is revised or restored. Nothing is applied that was not previewed."""
 
-from flask import Blueprint, url_for
+from dataclasses import replace
+
+from flask import Blueprint, request, url_for
 from werkzeug import Response
 
-from leaderboard.rescoring import gold_revision
+from leaderboard.rescoring import answer_rules, gold_revision
 from leaderboard.rescoring.gold_revision import GoldRevision, Intent
 from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, whole_number
 from leaderboard.web.pages.organiser import organised, render
-from leaderboard.web.pages.rules_form import as_field
+from leaderboard.web.pages.rules_form import TASK, as_field
 
 routes = Blueprint("gold", __name__, url_prefix="/benchmarks/<benchmark>/organise/gold")
 
 
 @routes.get("")
 def page(benchmark: str, preview: GoldRevision | None = None) -> str:
-    return render("gold", benchmark, preview=preview)
+    tasks = organised(benchmark).rules.live_tasks
+    return render(
+        "gold",
+        benchmark,
+        preview=preview,
+        with_rules=[task for task in tasks if set(answer_rules.KEYS) <= set(task.task_type().keys)],
+        rule_fields=[TASK[key] for key in answer_rules.KEYS],
+        rule_of=lambda task: {key: getattr(task, key) or "" for key in answer_rules.KEYS},
+    )
 
 
 def _intent() -> Intent:
@@ -45,3 +55,11 @@ def restore(benchmark: str) -> Response | str:
     organised(benchmark)
     version, task = whole_number(field("version"), "the version"), field("task") or None
     return _outcome(benchmark, gold_revision.restore(site(), viewer(), benchmark, task, version, _intent()))
+
+
+@routes.post("/rule/<task>")
+@form_on(page)
+def revise_rule(benchmark: str, task: str) -> Response | str:
+    keys = {key: request.form.get(key, "") for key in answer_rules.KEYS}  # a pattern's spaces are part of it
+    intent = replace(_intent(), wording=as_field)
+    return _outcome(benchmark, answer_rules.revise(site(), viewer(), benchmark, task, keys, intent))

@@ -124,7 +124,7 @@ def _parsed(of: Field, typed: str, timezone: str) -> Any:
     if of.kind in ("lines", "array"):
         # A comma before `name=` is inside a metric's spec, as in bleu:tokenize=zh,lowercase=true.
         parts = re.split(
-            "\n" if of.kind == "lines" else r",(?!\s*\w+\s*=)" if of.key.endswith("metrics") else ",", typed
+            "\n" if of.kind == "lines" else r",(?!\s*\w+\s*=)" if of.key.endswith(("metrics", "better")) else ",", typed
         )
         return [part.strip() for part in parts if part.strip()]
     if of.kind == "integer":
@@ -149,7 +149,7 @@ class _Reader:
             paths = stored if is_fixed else self._paths(name, stored or [], adds=of.kind == "files" and not of.fixed)
             return paths if of.kind == "files" else next(iter(paths or ()), None)
         # A field that was left alone keeps its exact value, so that no deadline moves by rounding.
-        if today and old and (is_fixed or field(name) == _text(stored, of, today.rules.timezone)):
+        if today and old and (is_fixed or field(name) == _text(stored, of, today.rules.timezone).strip()):
             if isinstance(stored, datetime):
                 return times.local(stored, today.rules.timezone).replace(tzinfo=ZoneInfo(self.timezone))
             return stored
