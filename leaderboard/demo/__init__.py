@@ -1,4 +1,4 @@
-"""The demo's sample data: four benchmarks with months of history, scored by the real worker."""
+"""The demo's sample data: five benchmarks with months of history, scored by the real worker."""
 
 from leaderboard.demo.story import SLUGS, populate
 

@@ -12,7 +12,7 @@ from leaderboard.benchmarks.definitions import definition
 from leaderboard.benchmarks.definitions.bundle import Bundle
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.db.models import Job
-from leaderboard.demo import digits, inbox, texts
+from leaderboard.demo import digits, inbox, models, texts
 from leaderboard.demo.sample import GoldFix, Sample
 from leaderboard.files import Upload
 from leaderboard.rescoring import gold_revision
@@ -31,7 +31,7 @@ def populate(site: Site) -> None:
     site.wake = pool.wake
     pool.start()
     try:
-        for sample in (digits.sample(), texts.translation(), texts.captions(), inbox.sample()):
+        for sample in (digits.sample(), texts.translation(), texts.captions(), inbox.sample(), models.sample()):
             _play(site, sample)
     finally:
         pool.stop()

@@ -61,8 +61,10 @@ def _lists_items(table: Table) -> bool:
     """Whether a lone column holds ids, and not a run's scores."""
     if table.roles[0] in (Role.ID, Role.INDEX):
         return True
-    cells = table.some(0)
-    return all_text(cells) and are_distinct(table.text(0)) and not any(map(is_fraction, table.sample(0)))
+    sample = table.sample(0)
+    if table.header and mostly(number(cell) is not None or is_mark(cell) for cell in sample):
+        return False
+    return all_text(table.some(0)) and are_distinct(table.text(0)) and not any(map(is_fraction, sample))
 
 
 def _named_in_gold(table: Table, free: list[int], task_type: TaskType) -> int | None:

@@ -51,7 +51,10 @@ class Answers(TaskType):
         return Known(free_text=True)
 
     def fit(self, table: Table, column: int) -> Fit:
-        return Fit.NO if SLICE_NAME.fullmatch(table.plain_names[column]) else Fit.GOOD
+        name = table.plain_names[column]
+        if SLICE_NAME.fullmatch(name) or samples.COUNTER_NAME.fullmatch(name):
+            return Fit.NO
+        return Fit.GOOD if suggest.are_sentences(table.sample(column), 2) else Fit.POSSIBLE
 
     def gold_spread(self, table: Table, free: list[int]) -> list[int]:
         """Beside a worked solution, the answer itself is the gold."""

@@ -1,5 +1,6 @@
 """What the types share whose items can have several samples."""
 
+import re
 from collections.abc import Sequence
 
 import scoring
@@ -7,6 +8,8 @@ from leaderboard.reading.refusal import Problem, count, quote, refuse_each
 
 ROWS_PER_ITEM = 1000
 """Code benchmarks draw 200 samples of an item, and a few draw more."""
+COUNTER_NAME = re.compile("(?:sample|rater|annotator|epoch|seed|run|trial|attempt)(?:_(?:id|idx|index|no))?")
+"""Of a column that only tells an item's samples apart."""
 
 
 def built_in(specs: Sequence[str], *names: str) -> dict[str, scoring.Metric]:

@@ -19,10 +19,6 @@ from leaderboard.tasks.numbers import is_meant_as_number, read_numbers
 MAIN = ""
 """In a prediction, the name of the column that a metric takes if it names none."""
 _MAIN_NAME = re.compile("scores?|pass(?:ed|es)?|(?:is_)?correct|success|ratings?|grades?|values?|results?|predictions?")
-# These tell an item's samples apart.
-_COUNTER_NAME = re.compile(
-    "(?:sample|completion|rater|annotator|judge|epoch|seed|run|trial|attempt)(?:_(?:id|idx|no))?"
-)
 _VERDICTS = dict.fromkeys(("true", "yes", "pass", "passed"), "1") | dict.fromkeys(
     ("false", "no", "fail", "failed"), "0"
 )
@@ -99,7 +95,7 @@ class Scores(TaskType):
         named = [at for name in self.run_columns if name != MAIN and (at := table.find(name)) is not None]
         if MAIN not in self.run_columns:
             return named or free
-        others = [at for at in free if at not in named and not _COUNTER_NAME.fullmatch(table.plain_names[at])]
+        others = [at for at in free if at not in named and not samples.COUNTER_NAME.fullmatch(table.plain_names[at])]
         by_name = [at for at in free if _MAIN_NAME.fullmatch(table.plain_names[at])]
         fitting = [at for at in by_name if self.fit(table, at)] or [at for at in others if self.fit(table, at)]
         possible = fitting or by_name or others

@@ -50,6 +50,16 @@ KINDS = {
             "run": {f"d{n}": chance.random() + skill * (f"d{n}" in gold["gold"]) for n in range(30)}
         },
     ),
+    "answers": (
+        {"type": "answers", "metrics": ["answer_match", "pass_at:k=2", "majority_vote", "unparsed"]},
+        lambda chance: {"answer": f"Add them.\n#### {chance.randint(1, 99)}"},
+        lambda gold, skill, chance: {"output": [gold["answer"] if chance.random() < skill else "0" for _ in range(3)]},
+    ),
+    "scores": (
+        {"type": "scores", "metrics": ["mean", "pass_at:k=2"], "self_reported": True},
+        lambda chance: {},
+        lambda gold, skill, chance: {"passed": [chance.random() < skill for _ in range(3)]},
+    ),
     "custom": (
         {"type": "custom", "scorer": "score.py", "metrics": ["mean_iou", "miss_rate"], "lower_is_better": "miss_rate"},
         lambda chance: {"box": [0, 0, chance.randint(5, 50), 10]},
@@ -97,6 +107,7 @@ def test_a_whole_campaign(site_on_duckdb, monkeypatch, kind):
     site.api("POST", "benchmarks/topics/reveal")
     reports = [site.get(f"submissions/{good}/report", who) for who in ("the-owner-token", token, None)]
     of_items = {"binary": "curves", "tagging": "differing_spans", "ranking": "weakest_queries", "custom": None}
+    of_items |= {"answers": "outputs", "scores": None}
     if key := of_items.get(kind, "curves"):
         assert [bool(report.get(key)) for report in reports] == [True, False, False]
     assert [bool(report["classes"]) for report in reports] == [kind == "tagging"] * 2 + [False]
@@ -109,7 +120,10 @@ def test_a_whole_campaign(site_on_duckdb, monkeypatch, kind):
     downloaded = site.request("GET", "/api/v1/benchmarks/topics/tasks/test/gold").data
     assert "nothing would change" in site.revise(downloaded, 422, task="test", name="g.jsonl")["detail"]
     revised = [make_gold(chance) if at < 20 else each for at, each in enumerate(gold)]
-    assert site.revise(records(map(dict.__or__, revised, columns)), task="test", name="g.jsonl")["changed"]
+    if kind == "scores":  # which has no gold to correct
+        assert site.revise(task="test", drop=[f"i{at}" for at in range(20)])["removed"]
+    else:
+        assert site.revise(records(map(dict.__or__, revised, columns)), task="test", name="g.jsonl")["changed"]
     site.drain()
     assert site.board(task="test", split="public")["rows"][0]["score"] != before["rows"][0]["score"]
     assert site.board(task="test", split="public", revision=before["revision"]) == before

@@ -155,10 +155,18 @@ def _read_rows(file: File, log: Log, filters: list[str], reading: Reading) -> Va
                 values.setdefault((metric, name), {})[item] = _compact(row[metric])
             reading.limits.check("items", number)
             where = f"in row {number + 1}, after doc_id {item}"
-    if not items:
-        raise refusal("the log has no samples; run the harness again")
+    _require_every_filter(seen)
     log.items = sorted(items.values(), key=lambda item: (len(item.id), item.id))
     return values
+
+
+def _require_every_filter(seen: dict[str, list[str]]) -> None:
+    if not seen:
+        raise refusal("the log has no samples; run the harness again")
+    most = max(map(len, seen.values()))
+    if short := [item for item, names in seen.items() if len(names) < most]:
+        cause = f"doc_id {short[0]} has rows for {len(seen[short[0]])} of the {most} filters"
+        raise refusal(f"the samples are cut short: {cause}; copy the file again")
 
 
 def _filter_of(row: dict[str, Any], earlier: list[str], filters: list[str]) -> str:
