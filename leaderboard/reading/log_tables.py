@@ -45,6 +45,8 @@ def of_run(log: Log, target: Target, task_type: TaskType, notes: Sequence[str], 
     else:
         notes += _check_hashes(log, ids, target, task_type)
         columns, optional = _item_scores(log, task_type)
+        if "" in task_type.run_columns and len(log.means) > 1 and not chosen:
+            notes.append(f"took {quote(log.means[0].name)} as the score, of {listing(list(columns))}")
     header = ["id", *columns]
     return Table(header, [ids, *columns.values()], notes=notes, id_column=0, value_column=1, optional=optional)
 
@@ -59,7 +61,7 @@ def _require_finished(log: Log, task_type: TaskType) -> None:
     remedy = "run it again"
     if not task_type.has_gold_values:
         failed += [(item.id, "was left without a score") for item in log.items if item.is_unscored and not item.error]
-        remedy += ', or leave such items out: set the task\'s "missing" to "skip"'
+        remedy += ', or leave such items out with the task\'s missing = "skip" (for a new task, --missing skip)'
     refuse_each(failed, lambda each: Problem(None, f"the sample {quote(each[0])} {each[1]}; {remedy}"))
 
 
@@ -113,7 +115,7 @@ def _check_hashes(log: Log, ids: list[str], target: Target, task_type: TaskType)
     if max(places) < 0:
         raise refusal(
             f"its items differ from the task's: it has ids such as {quote(ids[0])}, and the task such as "
-            f"{quote(target.ids[0])}; import it into a task of another name"
+            f"{quote(target.ids[0])}; import it into a task of another name, as BENCH/TASK"
         )
     causes = {
         ITEM_HASH: ("items", "another version of the data set"),

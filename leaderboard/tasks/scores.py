@@ -154,7 +154,8 @@ class Scores(TaskType):
         for metric in self._metrics:
             self._check_numbers(metric, [item.get(metric.settings["column"] or MAIN, []) for item in items])
         for name in self.run_columns:
-            if lacking := [at for at, item in enumerate(items) if not item.get(name)]:
+            lacking = [at for at, item in enumerate(items) if not item.get(name)]
+            if 0 < len(lacking) < len(items):  # with no score at all, the metric says that it is undefined
                 where = f" in {quote(name)}" if name else ""
                 example = quote(self.ids[lacking[0]])
                 notes.append(f"left out {count(len(lacking), 'item')} with no score{where}, such as {example}")

@@ -17,6 +17,8 @@ def read_log(file: File, reading: Reading) -> Log | None:
     if not file.read(100).lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
         return None
     head = file.read(_HEAD).decode("utf-8-sig", "replace")
+    if head.startswith('{"doc_id"') and "\n" not in head:  # a long context comes before the marks
+        head = file.read(reading.limits.log_item_bytes).decode("utf-8", "replace")
     if condensed.is_condensed(head):
         return condensed.read(file, reading)
     if inspect_ai.is_json(head):

@@ -109,7 +109,7 @@ class Results:
 
     def higher_is_better(self, task: str, metric: str) -> bool:
         given = self._of_task("higher_is_better", task).get(metric, self.declared(task, metric).get("higher_is_better"))
-        return not _LOWER_IS_BETTER.search(metric) if given is None else bool(given)
+        return given is not False and not _LOWER_IS_BETTER.search(metric)  # some versions have TER the wrong way round
 
     def sizes(self, task: str) -> tuple[int | None, int | None]:
         """How many items were run, and how many the data set has."""
@@ -194,6 +194,8 @@ def _item(row: dict[str, Any], reading: Reading) -> LogItem:
     prompt_hash = row.get("prompt_hash") or _sha256("".join(prompts[:1]))
     texts = [text for text in (*document.values(), *prompts[:1]) if isinstance(text, str) and len(text) > 10]
     outputs, filtered = _outputs(row["resps"]), _outputs(row.get("filtered_resps") or [])
+    if _is_rolling(row.get("arguments"), outputs):
+        outputs = None
     return LogItem(
         id=str(row["doc_id"]),
         item_hash=model.hash_of(document, doc_hash, str(row.get("target"))),
@@ -204,6 +206,12 @@ def _item(row: dict[str, Any], reading: Reading) -> LogItem:
         text_hashes=list(map(model.text_hash, texts)),
         extracted=_only(filtered, outputs, reading),
     )
+
+
+def _is_rolling(arguments: Any, outputs: list[str] | None) -> bool:
+    """A text's log-likelihood is written as a text too. Its request has no settings of generation."""
+    requests = list(arguments.values()) if isinstance(arguments, dict) else []
+    return bool(outputs and requests and len(requests[0]) == 1 and re.fullmatch(r"-?[\d.e-]+", outputs[0]))
 
 
 def _only(filtered: list[str] | None, outputs: list[str] | None, reading: Reading) -> str | None:
@@ -224,7 +232,7 @@ def _prompts(arguments: Any) -> list[str]:
 
 
 def _outputs(responses: list[Any]) -> list[str] | None:
-    """None for log-likelihoods, of which there is a pair for each choice or, for perplexity, one number."""
+    """None for log-likelihoods, of which there is a pair for each choice."""
     if len(responses) != 1:
         return None
     samples = responses[0] if isinstance(responses[0], list) else responses
