@@ -57,6 +57,7 @@ def _render(template: str, board: boards.Standings, /, **context: Any) -> str:
         to=addresses,
         slices=sorted({*offered, *filter(None, [board.view.slice])}),
         splits=boards.visible_splits(board),
+        metric_axes=charts.metric_axes(board),
         **context,
     )
 
@@ -133,13 +134,16 @@ def history(benchmark: str, task: str | None = None) -> Response | str:
 @_of_board("/plot")
 def plot(benchmark: str, task: str | None = None) -> Response | str:
     standings = boards.standings(site(), viewer(), benchmark, parsed(View, task=task))
-    numbers = [each.name for each in standings.first.facts.rules.fields if each.type == "number"]
+    metrics = charts.metric_axes(standings)
+    numbers = [*metrics, *(each.name for each in standings.first.facts.rules.fields if each.type == "number")]
     if (field := request.args.get("x") or next(iter(numbers), "")) not in numbers:
         raise NotFound(f'teams give no number "{field}" here; {suggestion(field, numbers)}')
     shown, more = (
         schemas.board(standings, schemas.Listing(**dict(standings.view))),
         request.args.get("better") == "more",
     )
+    if field in metrics:
+        shown, more = charts.with_score_as_fact(shown, field), metrics[field]
     rows = charts.best_trade_offs(shown, field, more_is_better=more)
     chart = rows and charts.against(shown, standings.title, field, rows, Addresses(standings).submission)
     return _render("plot.html", standings, numbers=numbers, field=field, rows=rows, chart=chart, total=shown.total)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from leaderboard.plots import Axis, Dot, Line, Plot, compact
+from leaderboard.standings.boards import Standings
 from leaderboard.standings.history import History, Point
 from leaderboard.standings.reply_tables import shown
 from leaderboard.standings.schemas import Board, BoardRow
@@ -50,6 +51,20 @@ def over_time(history: History, until: datetime, link: Link) -> Plot | None:
     some = f" (the grey points are {len(field):,} of {len(times):,})" * (len(field) < len(times))
     y = Axis.spanning(history.title, [dot.y for dot in dots])
     return Plot(f"Every submission over time{some}", x, y, lines, dots)
+
+
+def metric_axes(standings: Standings) -> dict[str, bool]:
+    """The metrics that can be the other axis, each with whether more is better. Item scores can be a cost or a time."""
+    scope = standings.first
+    if standings.aggregate or scope.task.task_type().has_gold_values:
+        return {}
+    others = [column for column in scope.columns if column.spec != standings.metric]
+    return {column.spec: column.higher_is_better for column in sorted(others, key=lambda each: each.higher_is_better)}
+
+
+def with_score_as_fact(board: Board, spec: str) -> Board:
+    rows = [row.model_copy(update={"metadata": {spec: row.scores.get(spec)}}) for row in board.rows]
+    return board.model_copy(update={"rows": rows})
 
 
 def best_trade_offs(board: Board, field: str, *, more_is_better: bool) -> list[tuple[BoardRow, float, bool]]:
