@@ -52,7 +52,14 @@ def race(name: str, layout: Layout, tolerance: float) -> bool:
         return right / len(letters)
 
     return stopwatch.race(
-        name, ours=ours, theirs=bare_loop, tolerance=tolerance, target=0.334, repeats=9, before=judged.cache_clear
+        name,
+        ours=ours,
+        theirs=bare_loop,
+        clock=time.process_time,
+        tolerance=tolerance,
+        target=0.334,
+        repeats=9,
+        before=judged.cache_clear,
     )
 
 
@@ -80,7 +87,7 @@ def large_log() -> bool:
         write_log(logs)
         command = [Path(sysconfig.get_path("scripts"), "leaderboard"), "--data", Path(name, "site"), "import-logs"]
         began, peak = time.perf_counter(), 0
-        process = psutil.Popen([*command, "evals", logs], stdout=subprocess.DEVNULL)
+        process = psutil.Popen([*command, "evals", logs], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             try:
                 peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))

@@ -172,7 +172,7 @@ class Answers(TaskType):
         return sum(len(text) for texts in values for text in texts)
 
     def sample_rows(self) -> list[dict[str, Any]]:
-        example = "A" if self.layout.answer == "choice" else "0"
+        example = {"choice": "A", "text": "unknown", "math": "$x$"}.get(str(self.layout.answer), "0")
         output = f"Replace this with the output of your model. The answer is {example}"
         needed = max((each.settings["k"] for each in samples.built_in(self.metrics, "pass_at").values()), default=1)
         return [{"prediction": output if needed == 1 else [output] * needed}]

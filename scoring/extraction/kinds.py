@@ -55,12 +55,22 @@ _GOES_ON = re.compile(r"\^(?!\{?\\circ)| ?(?:\\sqrt|\\pi|\\times|\\cdot|√|π)"
 _INSIDE = ("\\sqrt{", "^{", "√", "}{")
 _CALCULATION = re.compile(r"[-+*/×÷x()\d\s.,$%]+=")
 _CURRENCY = "$€£¥₹+ "
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．－／", "0123456789.-/")
+_THIN_GROUPS = re.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))")
+_SPACED_GROUPS = re.compile(r"^-?\d{1,3}(?: \d{3})+(?!\d)")
+
+
+def _plain_digits(text: str) -> str:
+    """An ordinary space parts thousands only at a text's start. Elsewhere it may stand between two numbers."""
+    if not text.isascii():
+        text = _THIN_GROUPS.sub(",", text.translate(_FULL_WIDTH))
+    return _SPACED_GROUPS.sub(lambda number: number[0].replace(" ", ","), text)
 
 
 class Number(Kind):
     def stated(self, text: str) -> str | None:
         """The number that it begins with, as in "18 dollars for 3 days", and otherwise its last."""
-        text = unwrapped(text).lstrip(_CURRENCY)
+        text = _plain_digits(unwrapped(text).lstrip(_CURRENCY))
         if worked := _CALCULATION.match(text):
             text = text[worked.end() :].lstrip(_CURRENCY)
         if (found := _NUMBER.match(text)) and not _CALCULATION.match(text):
@@ -68,7 +78,7 @@ class Number(Kind):
         return self.unstated(text)
 
     def unstated(self, text: str) -> str | None:
-        last = deque(_NUMBER.finditer(text), maxlen=1)
+        last = deque(_NUMBER.finditer(_plain_digits(text)), maxlen=1)
         return self._whole(last[0]) if last else None
 
     def _whole(self, found: re.Match[str]) -> str | None:
@@ -92,7 +102,7 @@ class Number(Kind):
         return Fraction(-top if found["minus"] else top, bottom) if bottom else None
 
     def is_all(self, text: str) -> bool:
-        return bool(_NUMBER.fullmatch(unwrapped(text).lstrip(_CURRENCY).rstrip("% ")))
+        return bool(_NUMBER.fullmatch(_plain_digits(unwrapped(text).lstrip(_CURRENCY).rstrip("% "))))
 
 
 _LETTER = re.compile(

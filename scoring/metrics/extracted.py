@@ -83,7 +83,9 @@ class RuleMetric(Metric):
         return as_texts(values, "a reference")
 
     def index(self, references: Texts) -> Any:
-        return self.rule.fitted(references), references
+        rule = self.rule.fitted(references)
+        rule.in_gold(references)  # so that gold with no answer is refused before there is a run
+        return rule, references
 
     def signed(self, references: Texts, index: Any) -> dict[str, object]:
         return {**self.settings, "answer": index[0].answer}

@@ -22,6 +22,7 @@ def verdict(kind, gold, output, **options):
     ("gold", "output", "expected"),
     [
         *(("1000", output, RIGHT) for output in ("1,000", "1000.0", "$1000", "It is $1,000.", "1e3", "1{,}000")),
+        *(("1000", output, RIGHT) for output in ("The answer is 1 000.", "Il y en a 1\u202f000", "答案是１０００")),
         ("5", "-5", WRONG),
         ("-5", "The answer is −$5.", RIGHT),
         ("12", "1/2", WRONG),

@@ -23,8 +23,8 @@ _ZSTANDARD = 93
 
 
 def is_json(head: str) -> bool:
-    starts_so = re.match(r'\s*\{\s*"(?:version|status|eval)"\s*:', head)
-    return bool(starts_so and re.search(r'"eval"\s*:\s*\{', head[:2000])) and '"task' in head
+    starts_so = re.match(r'\s*\{\s*"(?:version|status|eval|plan|results|stats|samples|reductions|logging)"\s*:', head)
+    return bool(starts_so and re.search(r'"eval"\s*:\s*\{', head)) and '"task' in head
 
 
 def read_json(file: File, reading: Reading) -> Log:
