@@ -106,9 +106,11 @@ def _change(
     rows += [[item, "", "(removed)"] for item in reply["removed_items"]]
     state = "would have" if reply["preview"] else "is active, with" if waits else "is being scored, with"
     counts = f"{reply['changed']} items changed, {reply['added']} added and {reply['removed']} removed"
-    if route[-1] == "rule":
-        counts = "the new rule"
-    emit(fmt, reply, OutputTable(["item", "before", "after"], rows, f"Version {reply['version']} {state} {counts}."))
+    if route[-1] == "rule" and fmt != "json":
+        note(f"Version {reply['version']} {state} the new rule.")
+    else:
+        caption = f"Version {reply['version']} {state} {counts}."
+        emit(fmt, reply, OutputTable(["item", "before", "after"], rows, caption))
     if reply["preview"] and fmt != "json":
         _show_preview(fmt, reply)
 

@@ -200,6 +200,6 @@ def test_a_further_column_can_become_a_metric_and_an_axis(site):
     site.drain()
     assert site.ranks(metric=cost) == [(1, "cheap", 1), (2, "good", 8), (3, "wasteful", 9)]
     assert "Trade-offs" in site.request("GET", "/benchmarks/topics").text
-    for query in ({}, {"metric": cost, "x": "mean"}):
+    for query in ({}, {"metric": cost, "x": "mean"}, {"metric": cost, "x": cost}):
         best = site.request("GET", "/benchmarks/topics/plot", query_string=query).text.partition("<tbody>")[2]
         assert ["cheap" in best, "good" in best, "wasteful" in best] == [True, True, False]

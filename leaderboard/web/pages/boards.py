@@ -136,7 +136,9 @@ def plot(benchmark: str, task: str | None = None) -> Response | str:
     standings = boards.standings(site(), viewer(), benchmark, parsed(View, task=task))
     metrics = charts.metric_axes(standings)
     numbers = [*metrics, *(each.name for each in standings.first.facts.rules.fields if each.type == "number")]
-    if (field := request.args.get("x") or next(iter(numbers), "")) not in numbers:
+    # The form can make the other axis's metric the one that ranks.
+    asked = None if metrics and request.args.get("x") == standings.metric else request.args.get("x")
+    if (field := asked or next(iter(numbers), "")) not in numbers:
         raise NotFound(f'teams give no number "{field}" here; {suggestion(field, numbers)}')
     shown, more = (
         schemas.board(standings, schemas.Listing(**dict(standings.view))),

@@ -63,7 +63,9 @@ def metric_axes(standings: Standings) -> dict[str, bool]:
 
 
 def with_score_as_fact(board: Board, spec: str) -> Board:
-    rows = [row.model_copy(update={"metadata": {spec: row.scores.get(spec)}}) for row in board.rows]
+    scores = (row.scores.get(spec) for row in board.rows)
+    facts = ({spec: score and float(f"{score:.5g}")} for score in scores)  # a fact is shown with all its digits
+    rows = [row.model_copy(update={"metadata": each}) for row, each in zip(board.rows, facts, strict=True)]
     return board.model_copy(update={"rows": rows})
 
 
