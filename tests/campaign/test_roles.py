@@ -50,6 +50,7 @@ MAY = {
             *(f"organiser_api.{name}" for name in ("revise_gold", "restore_gold", "import_table", "try_upload")),
             *(f"organiser_api.{name}" for name in ("publish", "unpublish", "archive", "unarchive", "take_back_grant")),
             *(f"organiser_api.{name}" for name in ("rename_benchmark", "rename_track", "remove_team")),
+            *("gold.revise_rule", "language_models_api.revise_rule", "language_models_api.import_logs"),
             *("organiser_api.disqualify_team", "organiser_api.reinstate_team"),
             *("submission_actions.move", "submission_actions.undo_withdrawal", "submissions_api.undo_withdrawal"),
             *("announcements.announce", "announcements.retract", "mail.invite_to_benchmark"),

@@ -13,6 +13,9 @@ def test_a_rule_is_previewed_and_applied(site_on_duckdb, visit):
     expect(page.get_by_role("region", name="Outputs with no answer")).to_contain_text("I pick C here")
 
     page.goto("/benchmarks/topics/organise/gold")
+    page.get_by_label("Answer pattern").fill("pick (")
+    press(page, "Preview the rule")
+    told(page, "no regular expression")
     page.get_by_label("Answer pattern").fill(r"pick (\w) ")
     press(page, "Preview the rule")
     expect(page.get_by_role("region", name="before and after")).to_contain_text("0.7500")

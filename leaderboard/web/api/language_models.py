@@ -15,7 +15,7 @@ from leaderboard.web import access
 from leaderboard.web.api.forms import Files, Form, many, streams
 from leaderboard.web.context import confirmation, site, viewer
 
-routes = APIBlueprint("language_models_api", __name__, tag="Organising")
+routes = APIBlueprint("language_models_api", __name__, tag="Language models")
 
 
 @routes.before_request
@@ -25,6 +25,7 @@ def require_organiser() -> None:
     if benchmark := (request.view_args or {}).get("benchmark"):
         viewer().require_organiser(site().today(benchmark).id)
     else:
+        # The benchmark is named in the body, so the use case checks that it is this organiser's.
         viewer().require(viewer().admin or bool(viewer().benchmarks), "only organisers may import logs")
 
 

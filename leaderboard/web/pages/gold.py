@@ -17,7 +17,8 @@ routes = Blueprint("gold", __name__, url_prefix="/benchmarks/<benchmark>/organis
 
 
 @routes.get("")
-def page(benchmark: str, preview: GoldRevision | None = None) -> str:
+def page(benchmark: str, preview: GoldRevision | None = None, task: str | None = None) -> str:
+    """A refused form of a rule comes back here with the `task` of its address."""
     tasks = organised(benchmark).rules.live_tasks
     return render(
         "gold",
