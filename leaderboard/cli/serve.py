@@ -43,6 +43,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def run_server(folder: Path | None, database: Path | str, listener: socket.socket) -> None:
     """`folder` is one that this process owns, where commands will look for its address."""
+    server.share_memory_among_threads()
     with listener, local.open_site(database) as site, local.scoring(site):
         token = new_secret()
         app = create_app(site, owner_token=token)

@@ -95,6 +95,7 @@ def stream(database: Database, blob_id: int) -> Iterator[bytes]:
             packed = unpacker.unconsumed_tail
 
 
-def remove(connection: Connection, ids: Select[*tuple[int | None]] | Collection[int]) -> None:
+def remove(database: Database, connection: Connection, ids: Select[*tuple[int | None]] | Collection[int]) -> None:
     """Delete the values that a query, or a short list, names."""
+    database.make_room_to_delete(connection)
     connection.execute(delete(Blob).where(Blob.id.in_(ids)))

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
@@ -39,6 +39,10 @@ LEAST_WASTE = 16 * 2**20
 """A file is rewritten when this much of it, and a tenth, holds nothing."""
 _ROW_GROUP = 2048
 """The least that DuckDB allows. A checkpoint rewrites the last row group of every table that has changed."""
+_BYTES_FOR_DELETED_ROWS = 256 * 2**10
+"""DuckDB holds this much in memory for each row group that has a deleted row, until that group is rewritten."""
+_TABLE_SIZES = "SELECT table_name, estimated_size FROM duckdb_tables() WHERE database_name = 'site'"
+"""These count deleted rows too."""
 
 
 def _attach(path: Path, name: str) -> str:
@@ -75,7 +79,8 @@ def engine(path: Path) -> Engine:
     @event.listens_for(made, "connect", insert=True)
     def use_the_file(driver: Any, record: Any) -> None:
         try:
-            driver.execute(_attach(path, "site") + "; USE site")
+            # A streamed result counts only 16 bytes for a value of 4 KB, and would read hundreds of megabytes ahead.
+            driver.execute(_attach(path, "site") + "; USE site; SET streaming_buffer_size = '16KB'")
         except duckdb.Error:
             driver.close()
             raise
@@ -111,6 +116,21 @@ class File:
         self._long_reads = 0
         self._needs_opening = False
         self._next_checkpoint = 0.0
+        self._groups_with_deletions = 0
+        event.listen(self.engine, "connect", lambda driver, _: self._limit_memory(driver))
+
+    def _limit_memory(self, driver: Any) -> None:
+        limit = settings().database_memory_mb * 2**20 + self._groups_with_deletions * _BYTES_FOR_DELETED_ROWS
+        driver.execute(f"SET memory_limit = '{limit}B'")
+
+    def _make_room(self, connection: Connection, groups: int) -> None:
+        self._groups_with_deletions = groups
+        self._limit_memory(connection.connection.driver_connection)
+
+    def make_room_to_delete(self, connection: Connection) -> None:
+        """Until the next start, allow for a deleted row in every row group."""
+        groups = sum(size // _ROW_GROUP for _, size in connection.exec_driver_sql(_TABLE_SIZES))
+        self._make_room(connection, max(groups, self._groups_with_deletions))
 
     @contextmanager
     def connect(self, *, for_long: bool = False) -> Iterator[Connection]:
@@ -195,9 +215,14 @@ class File:
     def tidy(self) -> None:
         """On opening: fold a crashed run's log into the file, and give back the space of what was deleted."""
         try:
+            with self.connect() as connection:
+                self.make_room_to_delete(connection)  # even counting rows loads their deletions
             self.checkpoint()
             if self._waste() > max(LEAST_WASTE, self.path.stat().st_size / 10):
                 self._rewrite()
+            with self.connect() as connection:
+                groups = sum(min(size // _ROW_GROUP, deleted) for size, deleted in _deletions(connection).values())
+                self._make_room(connection, groups)
         except (DBAPIError, duckdb.Error, OSError) as error:
             # With no room the file stays as it is, and the site can still be read.
             log.error("the database's file could not be tidied: %s", driver_error(error))
@@ -208,11 +233,8 @@ class File:
             free = connection.exec_driver_sql(
                 "SELECT free_blocks * block_size FROM pragma_database_size() WHERE database_name = 'site'"
             ).scalar_one()
-            deleted = connection.exec_driver_sql(
-                "SELECT sum(estimated_size) - (SELECT count(*) FROM blobs) - (SELECT count(*) FROM evidence) "
-                "FROM duckdb_tables() WHERE table_name IN ('blobs', 'evidence')"
-            ).scalar_one()
-        return int(free + deleted * PART_BYTES)
+            deletions = _deletions(connection)
+        return int(free) + sum(deletions[table].rows for table in ("blobs", "evidence")) * PART_BYTES
 
     def _rewrite(self) -> None:
         """DuckDB never shrinks a file by much. The new one takes the old one's place only when it is whole."""
@@ -228,6 +250,21 @@ class File:
                         connection.exec_driver_sql(statement)
             finally:
                 self.engine.dispose()
+
+
+class _Deletions(NamedTuple):
+    table_size: int
+    rows: int
+
+
+def _deletions(connection: Connection) -> dict[str, _Deletions]:
+    """By table, the deleted rows that the file still holds."""
+    found = {}
+    for table, size in connection.exec_driver_sql(_TABLE_SIZES).all():
+        found[table] = _Deletions(
+            size, size - connection.exec_driver_sql(f'SELECT count(*) FROM "{table}"').scalar_one()
+        )
+    return found
 
 
 @contextmanager

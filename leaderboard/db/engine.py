@@ -149,6 +149,11 @@ class Database:
             load = duck.bulk_insert if self._file else postgres.bulk_insert
             load(connection, table if isinstance(table, str) else table.__tablename__, columns)
 
+    def make_room_to_delete(self, connection: Connection) -> None:
+        """Before deleting rows from all over a large table."""
+        if self._file:
+            self._file.make_room_to_delete(connection)
+
     def close(self) -> None:
         self.engine.dispose()
         if self._file:

@@ -5,7 +5,7 @@ import threading
 import time
 from concurrent.futures import Future, wait
 
-from sqlalchemy import func, select
+from sqlalchemy import func, insert, select, update
 
 from leaderboard.db import blobs
 from leaderboard.db.engine import Database
@@ -16,6 +16,7 @@ TRUSTED_SECONDS = 2
 """How long a trial write that succeeded stands for the next ones."""
 _PATIENCE_SECONDS = 0.5
 _UPLOAD_BYTES = 8 * 2**20
+_TRIAL = "last trial write"
 
 
 class Health:
@@ -43,12 +44,17 @@ class Health:
     def _try_to_write(self, outcome: Future[None]) -> None:
         """After a failure the trial is as large as an upload, since a small write may fit where those do not."""
         database = self._database
-        value = pack(os.urandom(_UPLOAD_BYTES if database.writes_failed else 1))
         try:
-            with database.write([], only_jobs=True) as connection:
-                ids = blobs.store(database, connection, [value])
-            with database.write([], only_jobs=True) as connection:
-                blobs.remove(connection, ids)
+            if database.writes_failed:
+                with database.write([], only_jobs=True) as connection:
+                    ids = blobs.store(database, connection, [pack(os.urandom(_UPLOAD_BYTES))])
+                with database.write([], only_jobs=True) as connection:
+                    blobs.remove(database, connection, ids)
+            # One row is changed in place. On DuckDB, deleted rows would cost memory all over the table of blobs.
+            with database.write(only_jobs=True) as connection:
+                if not connection.scalar(select(Setting.name).filter_by(name=_TRIAL)):
+                    connection.execute(insert(Setting).values(name=_TRIAL, value=""))
+                connection.execute(update(Setting).filter_by(name=_TRIAL).values(value=str(time.time())))
         except Exception as error:
             outcome.set_exception(error)
         else:

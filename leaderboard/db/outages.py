@@ -12,6 +12,7 @@ from leaderboard.errors import Unavailable
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 DISK_FULL = "the server's disk is full, so this was not stored; try again once its operator has made room"
 _AWAY = "the server cannot reach its database; try again shortly"
+_NO_MEMORY = "the server's database ran out of memory; its operator can raise LEADERBOARD_DATABASE_MEMORY_MB"
 _READ_ONLY = "the server's database takes no writes at present, so this was not stored; try again later"
 # PostgreSQL's codes for a lost connection or login, a lack of resources, a shutdown, a fault of its system, and a
 # session that it ended. Its driver calls many other errors operational, which concern only one statement.
@@ -49,6 +50,8 @@ def outage(error: BaseException) -> Outage | None:
     if not isinstance(found, kinds) or (state and not state.startswith(_AWAY_STATES)):
         return None
     full = state == "53100" or any(os.strerror(code) in str(found) for code in NO_ROOM)
+    if isinstance(found, duckdb.OutOfMemoryException):
+        return Outage(_NO_MEMORY, cause)
     return Outage(DISK_FULL if full else _AWAY, cause)
 
 

@@ -75,6 +75,9 @@ class RunReader:
         problems, task_type = Problems(), self.task_type
         table, ids = self._with_ids(table)
         if ids is None:
+            if self.target.layout.needs_ids and len(table) < self.target.sizes[1] and not self.as_is:
+                cause = "the task's items have changed, and a file without ids could be for the earlier ones"
+                raise refusal(f"{cause}; add the ids or, if it is for today's, give {self.wording('as_is')}")
             table = align.by_count(table, self.target, task_type, self.known, problems)
             return Rows(table, None, problems, range(len(table))), None
         table = task_type.gathered(table, ids)

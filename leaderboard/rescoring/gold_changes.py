@@ -144,6 +144,7 @@ def correct(
         zip(added, task_files.draw_splits(added, [given[item] for item in added], task), strict=True)
     )
     splits |= zip(old.ids, old.splits, strict=True)
+    has_an_old_size = bool(added) and len(ids) in (len(old.ids), len(old.ids) + len(old.dropped))
     items = Items(
         type=task.type,
         has_ids=old.has_ids or bool(added),
@@ -153,16 +154,13 @@ def correct(
         tags={name: merged(tag, columns.get(name)) for name, tag in old.tags.items()},
         sources=old.sources and merged(old.sources, gold.sources if gold else None),
         dropped={item: place for place, item in enumerate(every) if item in gone or item in old.dropped},
-        layout=old.layout,
+        layout=replace(old.layout, needs_ids=old.layout.needs_ids or has_an_old_size),
     )
     notes = list(gold.notes) if gold else []
     if left_out := sum(item in old.dropped for item in given):
         notes.append(f"{left_out} of the file's items were removed earlier, and stay removed")
-    if added and len(ids) == len(old.ids):
-        notes.append(
-            "the items change and their number does not, so a file without ids that was made for the old ones cannot "
-            "be recognised; ask teams to send ids"
-        )
+    if has_an_old_size:
+        notes.append("the items change and their number does not, so from now on an upload must give their ids")
     if unseen := sorted(set(items.labels or ()) - set(old.labels or ())):
         notes.append(f"labels that the gold did not have before: {', '.join(unseen[:20])}")
     return between(old, items, notes, left_out)

@@ -153,7 +153,7 @@ def _carry_out(
         f"{len(changes.removed):,} of the {current.items():,} items are removed; restoring version {current.version} "
         "brings them back"
     ] * bool(changes.removed)
-    findings = Exposure.of(site, today).after(new_items={task.slug: changes.items})
+    findings = Exposure.of(site, viewer, today).after(new_items={task.slug: changes.items})
     outcome.notes += findings + removal
     if intent.preview:
         shown = preview.of_gold(site, viewer, today, task, changes.items, reread)

@@ -34,7 +34,7 @@ def outdated_tasks(site: Site, today: Snapshot, bundle: Bundle, rules: Rules, ed
             return True
         # Files that are what `gold revise` has already stored replace nothing, although they would draw another split.
         has_new_files = old.slug in edited and drafts.has_other_files(today, bundle, old.slug)
-        differing = stored_gold.differing(site, bundle, task, stored) if has_new_files else []
+        differing = stored_gold.differing(stored_gold.read(site, bundle, task), stored) if has_new_files else []
         return bool(differing) and not (differing == ["splits"] and task.private)
 
     free = (task for task in today.rules.tasks if not today.has_team_entries(task))

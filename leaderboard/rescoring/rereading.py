@@ -53,6 +53,6 @@ def store(change: Change, gold_id: int, predictions: Mapping[int, Sequence[Any]]
     """They agree with the stored ones on every earlier item, so no earlier score is affected."""
     for submission_id, values in predictions.items():
         own = Prediction.submission_id == submission_id
-        blobs.remove(change.connection, select(Prediction.blob_id).where(own))
+        blobs.remove(change.database, change.connection, select(Prediction.blob_id).where(own))
         [blob_id] = blobs.store(change.database, change.connection, [pack_predictions(values)[0]])
         change.connection.execute(update(Prediction).where(own).values(gold_id=gold_id, blob_id=blob_id))

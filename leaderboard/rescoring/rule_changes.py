@@ -62,17 +62,18 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
     for task in rules.tasks:
         if task.slug in kept:
             notes += _check_task(task, today.rules.task(task.slug), stored[task.slug], bundle)
+    unused_gold = []
     for task in edited:
         if task.slug in kept:
-            notes += _check_files(site, bundle, rules.task(task.slug), stored[task.slug])
+            unused_gold += _check_files(site, today, bundle, rules.task(task.slug))
     notes += [f"{slug}: {note}" for slug, items in rescored.items() for note in scorers.trial(rules.task(slug), items)]
     notes += creation.notes_on(added) + creation.check_attachments(rules, files)
     rules = creation.with_own_splits(rules, bundle, added)
     rules = rules.with_tasks([rules.task(slug) for slug in added], **EDITIONS)
     new_items = {slug: each.items for slug, each in added.items()}
     rules = task_files.fitted(rules, stored | new_items, [today.rules.task(slug) for slug in kept])
-    grave = conflicts + consequences.what_opens(today, rules, site.clock())
-    exposure = Exposure.of(site, today)
+    grave = conflicts + unused_gold + consequences.what_opens(today, rules, site.clock())
+    exposure = Exposure.of(site, viewer, today)
     grave += exposure.after(rules=rules, new_items=new_items, new_files=bundle.files.values(), replacing=outdated)
     grave += consequences.of_late_uploads(exposure, today, [task for task in rules.tasks if task.slug in kept])
     latest = {slug: today.golds(slug) for slug in (*rescored, *outdated)}
@@ -88,6 +89,7 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
         if bundle.is_file:
             last_file.keep(change, bundle, sent)
         if rules == today.rules and not (outdated or rescored):
+            confirmation.require(grave=unused_gold)
             return [*notes, "the rules are unchanged"]
         if rules.slug != today.rules.slug:
             directory.require_free(site, change.connection, rules.slug, today.id)
@@ -177,11 +179,18 @@ def _check_task(task: Task, old: Task, stored: Items, bundle: Bundle) -> list[st
         raise Invalid(f"task {task.slug}: {error}") from None
 
 
-def _check_files(site: Site, bundle: Bundle, task: Task, stored: Items) -> list[str]:
-    """Files that were edited after their task was published."""
-    differing = stored_gold.differing(site, bundle, task, stored)
+def _check_files(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list[str]:
+    """Files that were edited after a team submitted. Returns what the organiser must agree to."""
+    on_file = stored_gold.read(site, bundle, task)
+    versions = (items_of(site, task, gold) for gold in reversed(today.golds(task.slug)))
+    differing = stored_gold.differing(on_file, next(versions))
     if "gold" in differing:
-        return [f"{task.slug}: its gold files differ from the stored gold, which was kept; `gold revise` changes gold"]
+        if any("gold" not in stored_gold.differing(on_file, earlier) for earlier in versions):
+            return []  # the gold was revised on the site, and the folder still has what it had
+        return [
+            f"The gold files of {task.slug} differ from its stored gold, and an update does not apply them: every "
+            "score would stay as it is. To correct the gold, use `gold revise`."
+        ]
     if "splits" in differing and not task.private:
         raise Invalid(f"task {task.slug}: {SPLIT_IS_FIXED}")
     if differing := [name for name in differing if name != "splits"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from leaderboard.benchmarks.definitions import task_files
 from leaderboard.benchmarks.definitions.bundle import Bundle
@@ -26,19 +27,25 @@ def _read_from(stored: Items, key: str) -> object:
     return column if isinstance(column, str) else tuple(column)
 
 
-def differing(site: Site, bundle: Bundle, task: Task, stored: Items) -> list[str]:
-    """Which of the gold, splits, sources and columns in the bundle's files are not the stored ones."""
+def read(site: Site, bundle: Bundle, task: Task) -> Items | Literal["not sent", "unreadable"]:
+    """The items in the bundle's files. The form sends the rules alone."""
     definition = next(each for each in bundle.definition.tasks if each.slug == task.slug)
     if not any(bundle.holds(path) for path in definition.paths if path != definition.scorer):
-        return []  # the rules alone were sent, as the form does
+        return "not sent"
     try:
-        items = task_files.assemble(task, bundle, site.limits)[0]
-        # Stored gold may lack the documents that a CoNLL file marks.
-        tags = {name: cells for name, cells in items.tags.items() if name in stored.tags or name != "doc"}
-        on_file = _parts(replace(items, tags=tags))
+        return task_files.assemble(task, bundle, site.limits)[0]
     except (Invalid, Refused, ScoringError):
-        on_file = {}
-    return [name for name, part in _parts(stored).items() if on_file.get(name) != part]
+        return "unreadable"
+
+
+def differing(on_file: Items | Literal["not sent", "unreadable"], stored: Items) -> list[str]:
+    """Which of the gold, splits, sources and columns on file are not the stored ones."""
+    if isinstance(on_file, str):
+        return [] if on_file == "not sent" else list(_parts(stored))
+    # Stored gold may lack the documents that a CoNLL file marks.
+    tags = {name: cells for name, cells in on_file.tags.items() if name in stored.tags or name != "doc"}
+    parts = _parts(replace(on_file, tags=tags))
+    return [name for name, part in _parts(stored).items() if parts[name] != part]
 
 
 def _parts(items: Items) -> dict[str, object]:

@@ -39,7 +39,7 @@ def set_deadline(
         if time and (early := [each for each in moved if each.opens and time <= each.opens]):
             raise Invalid(f"{early[0].slug} would close before it opens")
         if (changed := rules.with_tasks(moved, closes=time)) != rules:
-            exposure = Exposure.of(site, today)
+            exposure = Exposure.of(site, viewer, today)
             grave = consequences.what_opens(today, changed, change.now)
             grave += exposure.after(rules=changed, only_twins=True)
             grave += consequences.of_late_uploads(exposure, today, changed.tasks)
@@ -76,7 +76,7 @@ def set_team_deadline(
         if not (tasks := [each for each in tasks if today.own_deadlines(each.slug).get(team_id) != time]):
             return
         ordinary = [text for each in tasks for text in _of_extension(today, each, team_id, time)]
-        confirmation.require(ordinary, grave=_what_opens(site, today, tasks, team_id, time) if time else ())
+        confirmation.require(ordinary, grave=_what_opens(site, viewer, today, tasks, team_id, time) if time else ())
         for each in tasks:
             record_team_deadline(change, each, team_id, time)
         team_news.of_deadline(change, team_id, tasks, time)
@@ -98,9 +98,11 @@ def _of_extension(today: Snapshot, task: Task, team_id: int, time: datetime | No
         yield f"The scheduled reveal of {task.slug} waits for this team, until {until}."
 
 
-def _what_opens(site: Site, today: Snapshot, tasks: Sequence[Task], team_id: int, time: datetime) -> list[str]:
+def _what_opens(
+    site: Site, viewer: Viewer, today: Snapshot, tasks: Sequence[Task], team_id: int, time: datetime
+) -> list[str]:
     later = [task for task in tasks if today.is_late(task, team_id, time)]
-    exposure = Exposure.of(site, today)
+    exposure = Exposure.of(site, viewer, today)
     found = exposure.after(extending={task.slug: time for task in later}, only_twins=True)
     for task in later:
         if today.revealed(task.slug):

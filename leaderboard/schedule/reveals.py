@@ -49,8 +49,8 @@ class _Reveal:
         self.closes = max([now, *stored])
         self.rules: Rules = today.rules.with_tasks(self.closing, closes=self.closes)
 
-    def findings(self, site: Site) -> list[str]:
-        exposure = replace(Exposure.of(site, self.today), now=self.now)
+    def findings(self, site: Site, viewer: Viewer) -> list[str]:
+        exposure = replace(Exposure.of(site, viewer, self.today), now=self.now)
         return exposure.after(rules=self.rules, revealing=[each.slug for each in self.tasks], only_twins=True)
 
     def carry_out(self, change: Change, viewer: Viewer, due_at: datetime | None = None) -> None:
@@ -93,7 +93,7 @@ def reveal(site: Site, viewer: Viewer, slug: str, task: str | None, confirmation
         found += [f"{each.slug} closes now. Later uploads are scored, but not ranked." for each in planned.closing]
         for each, team_id in planned.cut_short:
             found.append(f"The extension of {teams.name_of(change.connection, team_id)} in {each.slug} ends now.")
-        confirmation.require(found, grave=planned.findings(site))
+        confirmation.require(found, grave=planned.findings(site, viewer))
         planned.carry_out(change, viewer)
     return slugs
 
@@ -126,7 +126,7 @@ def schedule(site: Site, viewer: Viewer, slug: str, task: str | None, at: str, c
             if each.closes and each.closes.replace(second=0, microsecond=0) > time:
                 closes = times.shown(each.closes, timezone)
                 raise Invalid(f"{each.slug} is open until {closes}; schedule its reveal for then or later")
-        slugs, findings = ", ".join(each.slug for each in planned.tasks), planned.findings(site)
+        slugs, findings = ", ".join(each.slug for each in planned.tasks), planned.findings(site, viewer)
         confirmation.require([f"At {when}, everyone will see the hidden scores of {slugs}."], grave=findings)
         for each in planned.tasks:
             change.event("reveal time", {"at": times.iso(time), "agreed": findings}, task=each.slug)
@@ -155,7 +155,7 @@ def held_back(site: Site, today: Snapshot, now: datetime) -> list[str]:
     if not (due := list(_due(today, now))):
         return []
     agreed = {finding for task in due for finding in today.events("reveal time", task.slug)[-1].value["agreed"]}
-    return [finding for finding in _Reveal(today, due, now).findings(site) if finding not in agreed]
+    return [finding for finding in _Reveal(today, due, now).findings(site, _SCHEDULE) if finding not in agreed]
 
 
 def run_due(site: Site) -> None:
@@ -185,6 +185,6 @@ def set_practice(
             raise Invalid("allow at least one practice upload a day")
         tasks = [rules.task(task)] if task else rules.live_tasks
         if (changed := rules.with_tasks(tasks, practice_per_day=per_day)) != rules:
-            confirmation.require(grave=Exposure.of(site, today).after(rules=changed, only_twins=True))
+            confirmation.require(grave=Exposure.of(site, viewer, today).after(rules=changed, only_twins=True))
             change.set_rules(changed)
             change.audit(viewer, "practice", f"{task or 'every task'}: {per_day or 'none'} a day")

@@ -174,7 +174,7 @@ def accept_as_on_time(site: Site, viewer: Viewer, submission_id: int, reason: st
             raise Conflict(f"submission {entry.id} is not late")
         if entry.picked and entry.standing:
             _require_room_for_final(today, entry, entry.track)
-        grave = Exposure.of(site, today).of_late_uploads(entry.fact.task, [entry.fact.submitted_at])
+        grave = Exposure.of(site, viewer, today).of_late_uploads(entry.fact.task, [entry.fact.submitted_at])
         if today.revealed(entry.fact.task):
             grave.append(f"{entry.fact.task} is revealed, so this changes final ranks that teams have seen.")
         confirmation.require(grave=grave)

@@ -35,6 +35,8 @@ class Layout:
     label_separator: str | None = None
     document_column: str | None = None
     """The column that names the documents. Their items are resampled together, unless the task says otherwise."""
+    needs_ids: bool = False
+    """A revision changed the items and kept their number, so a run without ids could be for the earlier ones."""
     classes: Sequence[str] = ()
     """Where a prediction has a number for each class: the classes, in that order."""
     positive: str | None = None

@@ -1,7 +1,9 @@
 """Run the app under waitress, so that no request waits for a thread or a connection, and stopping drops none."""
 
+import ctypes
 import gc
 import logging
+import platform
 import queue
 import select
 import signal
@@ -29,7 +31,17 @@ from leaderboard.web.upload_turns import ARRIVED
 log = logging.getLogger(__name__)
 MOST_CONNECTIONS = 2000
 _GRACE_SECONDS = 20
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 _BOARD_TEMPLATES = ("base", "board", "_parts", "_menu")
+
+
+def share_memory_among_threads() -> None:
+    """Otherwise glibc gives threads heaps of their own, and each keeps the room of the largest upload that it has read.
+
+    Call it before any thread starts.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _channel(largest: int, proxies: Proxies) -> type[HTTPChannel]:

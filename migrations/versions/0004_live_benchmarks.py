@@ -1,5 +1,7 @@
 """Move every task that is not yet revealed to today's rules, as a new revision. Earlier revisions keep theirs.
 
+A revealed task that hid scores is closed, as today's reveal would have left it. Its board stays as it is.
+
 Ranking metrics, log loss and Brier have a new version, and text metrics get the tokenizer that the gold's script needs.
 For those this adds jobs, and the workers then record each new result in a revision of its own.
 """
@@ -175,6 +177,23 @@ def _add_revision(benchmark_id: int, rules: Json, filling: dict[str, list[str]])
         )
 
 
+def _hid_scores(benchmark_id: int, task: Json) -> bool:
+    private = _run(
+        "SELECT max(private_items) FROM gold_versions WHERE benchmark_id = :id AND task = :task",
+        id=benchmark_id,
+        task=task["slug"],
+    )
+    return bool(task["blind"] or private.scalar())
+
+
+def _close(benchmark_id: int, task: Json) -> None:
+    """Whoever uploads from now on has seen the final scores. Nothing that is stored becomes late."""
+    last = _run("SELECT max(submitted_at) FROM submissions WHERE benchmark_id = :id", id=benchmark_id).scalar()
+    closes = max(_now(), last or _now()).replace(tzinfo=UTC)
+    if task["closes"] is None or datetime.fromisoformat(task["closes"]) > closes:
+        task["closes"] = closes.isoformat()
+
+
 def _move(benchmark_id: int, rules: Json, revealed: set[str]) -> None:
     moved = deepcopy(rules)
     filling, scored_again = {}, []
@@ -187,11 +206,14 @@ def _move(benchmark_id: int, rules: Json, revealed: set[str]) -> None:
             scored_again.append(f"{slug}: {', '.join(keys)}")
             if _add_jobs(benchmark_id, slug, columns) and task["type"] == "generation":
                 filling[slug] = sorted({*_filling(benchmark_id, slug), *keys})
+    for task in moved["tasks"]:
+        if task["slug"] in revealed and _hid_scores(benchmark_id, task):
+            _close(benchmark_id, task)
     if moved != rules:
         _add_revision(benchmark_id, moved, filling)
     elif not scored_again:
         return
-    detail = "the tasks that are not yet revealed moved to the rules of release 0.3.0"
+    detail = "revealed tasks that hid scores are closed, and the others moved to the rules of release 0.3.0"
     if scored_again:
         detail += f", and are scored again by its corrected metrics ({'; '.join(scored_again)})"
     _run(

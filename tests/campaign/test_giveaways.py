@@ -6,6 +6,8 @@ import stat
 
 import pytest
 
+from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.changes import review
 from tests.accounts.people import first_admin_link
 from tests.browser import chosen, create_account, expect, fill, follow, press, told
 from tests.commands import Commands, serving
@@ -142,6 +144,25 @@ def test_revealing_a_twin_asks_while_the_other_still_runs(site_on_duckdb):
     site.create({"gold.csv": table()}, tasks=[task(blind=True), task(slug="twin", blind=True)])
     assert "twin has the gold of test" in site.api("POST", "benchmarks/topics/reveal?task=twin", status=409)["detail"]
     site.api("POST", "benchmarks/topics/reveal")
+
+
+def test_a_twin_in_another_benchmark_asks_whichever_comes_second(site_on_duckdb):
+    site, files = site_on_duckdb, {"gold.csv": table()}
+    site.create(files, slug="final", tasks=[task(blind=True)])
+    assert "test has the gold of final/test" in site.create(files, slug="trial", tasks=[task()], status=409)["detail"]
+    site.agreeing(site.create, files, slug="trial", tasks=[task()])
+    refusal = site.create(files, slug="again", tasks=[task(blind=True)], status=409)
+    assert "trial/test has the gold of test" in refusal["detail"]
+    site.create({"gold.csv": table(LABELS[::-1])}, slug="other", tasks=[task(blind=True)])
+
+
+def test_an_organiser_learns_nothing_of_the_gold_of_other_benchmarks(site_on_duckdb):
+    site, files = site_on_duckdb, {"gold.csv": table()}
+    site.create(files, slug="final", tasks=[task(blind=True)])
+    site.create(files, slug="guess", tasks=[task()], draft=True)
+    organiser = Viewer("olga", benchmarks=frozenset([site.site.today("guess").id]))
+    assert review.of_benchmark(site.site, organiser, "guess").findings == []
+    assert "final/test" in site.get("benchmarks/guess/review")["findings"][0]
 
 
 def test_the_command_needs_yes(tmp_path):

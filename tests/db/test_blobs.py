@@ -47,7 +47,7 @@ def test_a_value_that_is_deleted_while_it_is_streamed_does_not_pass_for_whole(da
     pieces = blobs.stream(database, blob_id)
     next(pieces)
     with database.write() as connection:
-        blobs.remove(connection, [blob_id])
+        blobs.remove(database, connection, [blob_id])
     with pytest.raises(NotFound):
         list(pieces)
 
@@ -108,7 +108,7 @@ def test_the_space_of_deleted_values_comes_back_at_the_next_start(location, monk
         ids = store(database, *values)
     full = location.stat().st_size
     with closing(Database(location)) as database, database.write() as connection:
-        blobs.remove(connection, [each for each in ids if each % 10])
+        blobs.remove(database, connection, [each for each in ids if each % 10])
     (left_by_a_crash := location.with_suffix(".duckdb.part")).write_bytes(b"half")
     with closing(Database(location)) as database:
         assert location.stat().st_size < full / 3
@@ -116,6 +116,26 @@ def test_the_space_of_deleted_values_comes_back_at_the_next_start(location, monk
         assert not left_by_a_crash.exists()
         assert [unpack(each) for each in blobs.read_all(database, ids[9::10]).values()] == values[9::10]
         assert store(database, b"next") == [ids[-1] + 1]
+
+
+@on_duckdb
+def test_deleted_rows_in_more_row_groups_than_the_memory_holds_stop_nothing(location, monkeypatch):
+    monkeypatch.setenv("LEADERBOARD_DATABASE_MEMORY_MB", "64")
+    rows, every_group = 400 * 2048, select(Blob.id).where(Blob.id % 2048 == -7)
+    with closing(Database(location)) as database, database.write() as connection:
+        connection.execute(text(f"INSERT INTO blobs SELECT -n, 0, 'x' FROM range({rows}) numbers(n)"))
+    with closing(Database(location)) as database, database.write() as connection:
+        blobs.remove(database, connection, every_group)
+    with closing(Database(location)) as database:
+        assert one(database, select(func.count(Blob.id))) == rows - 400
+        assert unpack(blobs.read(database, store(database, b"next")[0])) == b"next"
+
+
+def test_a_healthy_site_deletes_no_rows_to_show_it(site_on_duckdb):
+    for _ in range(2):
+        health.Health(site_on_duckdb.site.database).check()
+    stored_and_deleted = text("SELECT estimated_size FROM duckdb_tables() WHERE table_name = 'blobs'")
+    assert one(site_on_duckdb.site.database, stored_and_deleted) == 0
 
 
 @on_duckdb

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from leaderboard import times
 from leaderboard.db import backups
 from tests.harness import Harness, lines
 from tests.releases.running import LABELS, TASKS
@@ -29,7 +30,12 @@ def test_only_tasks_that_are_not_revealed_move_to_the_right_rule(release, databa
             today = site.board(**{name: value for name, value in view.items() if name != "revision"})
             assert_kept(board["rows"], today["rows"])
     assert ranks(site, "over")[0] == (1, "Cicadas")
-    assert site.site.today("over").revision == cited[-1][0]["revision"]
+    # Those who upload to a revealed task have seen its final scores, so they are no longer ranked.
+    site.clock.now = times.now()
+    latecomer = site.team("Dragonflies")
+    for task in ("en", "de"):
+        assert site.get(f"submissions/{site.submit(LABELS, 'copy', latecomer, benchmark='over', task=task)}")["late"]
+    assert [team for _, team in ranks(site, "over")] == ["Cicadas", "Ants", "Bees", "Ants", "Bees"]
     for slug in ("running", "halfway"):
         site.api("POST", f"benchmarks/{slug}/reveal")
         assert ranks(site, slug) == [(1, "Ants"), (2, "Bees"), (3, "Cicadas")]

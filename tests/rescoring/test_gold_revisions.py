@@ -138,8 +138,10 @@ def test_with_added_items_files_without_ids_follow_the_revised_gold(site):
     site.create({"gold.txt": table([1, 2, 4, 5, 6])}, tasks=[{"slices": ["domain"]}])
     site.agreeing(site.revise, table([1, 2, 3, 4, 6]), name="gold.csv")
     site.drain()
-    site.submit(list("bcaba"), "today's items")
+    # Five lines could as well be for the five items of before.
+    assert "add the ids" in site.upload(list("bcbca"), system="the earlier items", status=422)["detail"]
+    site.submit(list("bcaba"), "today's items", as_is="true")
     site.submit(list("bcabca"), "with the removed one")
-    site.submit(list("bcaca"), "wrong on i4")
+    site.submit(list("bcaca"), "wrong on i4", as_is="true")
     assert [score for _, _, score in site.ranks()] == [1, 1, 0.8]
     assert [score for _, _, score in site.ranks(slice="domain=d0")] == [1, 1, pytest.approx(2 / 3)]

@@ -32,11 +32,21 @@ def test_a_new_language_scores_again(site):
 def test_an_update_never_changes_gold_and_says_what_it_did(site):
     site.create()
     site.submit(GOLD)
-    notes = site.update({"gold.txt": lines(wrong_on(5))}, max_total=3, tasks=[{}, {"slug": "second"}])["notes"]
+    edited = {"gold.txt": lines(wrong_on(5))}
+    assert "gold revise" in site.update(edited, status=409)["detail"]
+    notes = site.agreeing(site.update, edited, max_total=3, tasks=[{}, {"slug": "second"}])["notes"]
     assert notes[:2] == ["test: max total changed from none to 3", "added the task second"]
-    assert "gold revise" in notes[2]
     site.submit(GOLD, "later", task="test")
     assert site.ranks(task="test") == [(1, "run", 1), (1, "later", 1)]
+
+
+def test_a_folder_with_an_earlier_version_of_the_gold_asks_nothing(site):
+    site.create()
+    site.submit(GOLD)
+    site.revise(wrong_on(2))
+    site.drain()
+    site.update({"gold.txt": lines(GOLD).replace(b"\n", b"\r\n")}, title="Topics of 2025")
+    assert site.ranks() == [(1, "run", 0.8)]
 
 
 @pytest.mark.parametrize(

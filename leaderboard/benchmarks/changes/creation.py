@@ -1,6 +1,7 @@
 """Create a benchmark from its bundle."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 from uuid import uuid4
@@ -11,7 +12,7 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access import directory
 from leaderboard.benchmarks.changes import last_file
 from leaderboard.benchmarks.changes.confirmation import Confirmation
-from leaderboard.benchmarks.changes.exposure import Exposure
+from leaderboard.benchmarks.changes.exposure import Exposure, offers_elsewhere
 from leaderboard.benchmarks.definitions import scorers, task_files
 from leaderboard.benchmarks.definitions.bundle import Bundle, attachment_of, image_addresses, image_path
 from leaderboard.benchmarks.record import attachments
@@ -126,9 +127,9 @@ def create(
     rules, readings, notes = read(bundle, site.limits)
     as_draft = as_draft or bundle.definition.status == "draft"
     if not as_draft:
-        (confirmation or Confirmation()).require(
-            grave=exposure_of(bundle, rules, readings, site.limits, site.clock()).findings()
-        )
+        exposure = exposure_of(bundle, rules, readings, site.limits, site.clock())
+        exposure = replace(exposure, elsewhere=offers_elsewhere(site, viewer))
+        (confirmation or Confirmation()).require(grave=exposure.findings())
     with site.database.write([]) as connection:
         # The slug is taken last, so that storing the gold holds no lock that others wait for.
         created = insert(Benchmark).values(slug=f"new/{uuid4()}").returning(Benchmark.id)

@@ -24,7 +24,7 @@ def erase_tasks(change: Change, tasks: Collection[str]) -> None:
         (Prediction, Prediction.submission_id.in_(submissions)),
         (Finding, Finding.gold_id.in_(golds)),
     ):
-        blobs.remove(change.connection, select(holder.blob_id).where(chosen))
+        blobs.remove(change.database, change.connection, select(holder.blob_id).where(chosen))
         run(delete(holder).where(chosen))
     for table in (Result, models.Job, Event):
         run(delete(table).where(table.submission_id.in_(submissions)))
@@ -32,7 +32,7 @@ def erase_tasks(change: Change, tasks: Collection[str]) -> None:
     run(delete(Submission).where(doomed))
     # An upload that also holds another task stays.
     unused = ~exists().where(Submission.upload_id == Upload.id)
-    blobs.remove(change.connection, select(Upload.blob_id).where(unused))
+    blobs.remove(change.database, change.connection, select(Upload.blob_id).where(unused))
     run(delete(Upload).where(unused))
     for rows in (models.GoldReference, models.GoldItem):
         run(delete(rows).where(rows.gold_id.in_(golds)))

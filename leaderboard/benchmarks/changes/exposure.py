@@ -1,13 +1,14 @@
 """What a benchmark would give away. Such a finding stops a change until an organiser agrees to it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from hashlib import sha256
-from itertools import permutations
+from itertools import chain, permutations, product
 from typing import NamedTuple, Self
 
+from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.definitions import giveaways
 from leaderboard.benchmarks.record import attachments
 from leaderboard.benchmarks.record.gold import items_of
@@ -46,6 +47,16 @@ def _stored_offers(site: Site, today: Snapshot) -> Iterator[_Offer]:
         yield _Offer(task.slug, task, today.revealed(task.slug), bool(gold.private_items), load, extended)
 
 
+def offers_elsewhere(site: Site, viewer: Viewer, besides: int | None = None) -> list[_Offer]:
+    """The tasks of the viewer's other benchmarks. A finding about anyone else's would answer guesses at their gold."""
+    return [
+        offer._replace(name=f"{other.rules.slug}/{offer.name}")
+        for other in site.every()
+        if other.id != besides and other.status == "published" and viewer.organises(other.id)
+        for offer in _stored_offers(site, other)
+    ]
+
+
 @dataclass(frozen=True)
 class Exposure:
     """A benchmark as it is, or as it would be after a change."""
@@ -62,12 +73,19 @@ class Exposure:
     extending: Mapping[str, datetime] = field(default_factory=dict)
     """By task, a deadline that one team is given."""
     is_draft: bool = False
+    elsewhere: Sequence[_Offer] = ()
 
     @classmethod
-    def of(cls, site: Site, today: Snapshot) -> Self:
-        stored = {each.name: each for each in _stored_offers(site, today)}
-        read = partial(attachments.parts, site.database, today.id)
-        return cls(today.rules, site.limits, site.clock(), stored, stored_file=read, is_draft=today.status == "draft")
+    def of(cls, site: Site, viewer: Viewer, today: Snapshot) -> Self:
+        return cls(
+            today.rules,
+            site.limits,
+            site.clock(),
+            stored={each.name: each for each in _stored_offers(site, today)},
+            stored_file=partial(attachments.parts, site.database, today.id),
+            is_draft=today.status == "draft",
+            elsewhere=offers_elsewhere(site, viewer, besides=today.id),
+        )
 
     def after(self, *, only_twins: bool = False, **changes: object) -> list[str]:
         """The findings that these changes to its fields would add. A draft is asked when it is published."""
@@ -118,8 +136,9 @@ class Exposure:
 
     def twins(self) -> list[str]:
         offers = [self._offer(task.slug) for task in self.rules.tasks]
+        pairs = chain(permutations(offers, 2), product(offers, self.elsewhere), product(self.elsewhere, offers))
         found = []
-        for hidden, twin in permutations(offers, 2):
+        for hidden, twin in pairs:
             if _gives_away(twin, hidden, self.now):
                 found.append(
                     f"{twin.name} has the gold of {hidden.name}, and is open while that still ranks uploads. So it "
@@ -134,10 +153,11 @@ class Exposure:
         if self.is_draft or not times:
             return []
         hidden = self._offer(slug)
+        others = [self._offer(task.slug) for task in self.rules.tasks if task.slug != slug]
         return [
             f"{twin.name} has the gold of {slug}, and was open when a late upload was made that would now be ranked. "
             f"Its team may have seen the scores that {slug} hides."
-            for twin in (self._offer(task.slug) for task in self.rules.tasks if task.slug != slug)
+            for twin in (*others, *self.elsewhere)
             if _is_open(twin.task, max(times)) and _shows_scores_of(twin, hidden)
         ]
 

@@ -29,11 +29,11 @@ def publish(site: Site, viewer: Viewer, slug: str, confirmation: Confirmation) -
     today = site.today(slug)
     viewer.require_organiser(today.id)
     if today.status == "draft":
-        confirmation.require(grave=Exposure.of(site, today).findings())
+        confirmation.require(grave=Exposure.of(site, viewer, today).findings())
     with site.change(today.id, "status") as change:
         if change.before.status == "draft" and change.before.revision != today.revision:
             # Something changed while the files were looked at. What was found already is not worked out again.
-            confirmation.require(grave=Exposure.of(site, change.before).findings())
+            confirmation.require(grave=Exposure.of(site, viewer, change.before).findings())
         _set_status(change, viewer, "published", "publish")
         attachments.keep_only(change, [*change.before.rules.files, *change.before.rules.images])
 
@@ -64,7 +64,7 @@ def archive(
         elif (changed := rules.with_tasks([rules.task(task)], archived=not undo)) != rules:
             if not changed.live_tasks:
                 raise Conflict(f"{task} is the last task; archive the whole benchmark instead")
-            twins = Exposure.of(site, change.before).after(rules=changed, only_twins=True)
+            twins = Exposure.of(site, viewer, change.before).after(rules=changed, only_twins=True)
             confirmation.require(consequences.of_rules(change.before, changed, change.now), grave=twins)
             change.set_rules(changed)
             change.audit(viewer, action, f"the task {task}")

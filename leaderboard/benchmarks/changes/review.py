@@ -133,7 +133,7 @@ def of_bundle(bundle: Bundle, limits: Limits) -> Review:
 def of_benchmark(site: Site, viewer: Viewer, slug: str) -> Review:
     today = site.today(slug)
     viewer.require_organiser(today.id)
-    exposure, tasks = Exposure.of(site, today), []
+    exposure, tasks = Exposure.of(site, viewer, today), []
     for task in today.rules.live_tasks:
         notes = [from_stored(note) for event in today.events("reading", task.slug) for note in event.value["notes"]]
         tasks.append(_task(exposure, task, items_of(site, task, today.gold(task.slug)), notes))

@@ -19,7 +19,7 @@ def keep_only(change: Change, wanted: Iterable[Attachment], contents: Iterable[b
     digests = {each.digest for each in wanted}
     stored = set(connection.scalars(select(File.digest).where(here)))
     if unwanted := stored - digests:
-        blobs.remove(connection, select(File.blob_id).where(here, File.digest.in_(unwanted)))
+        blobs.remove(change.database, connection, select(File.blob_id).where(here, File.digest.in_(unwanted)))
         connection.execute(delete(File).where(here, File.digest.in_(unwanted)))
     missing = digests - stored
     for content in contents:
