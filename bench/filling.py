@@ -95,6 +95,7 @@ def gigabytes(site):
         hundreds.append((time.perf_counter() - began, web.io_counters().write_chars - written))
         sent, count = sent + sum(len(content) for _, content in files), count + len(files)
     print(f"{count:,} uploads of {sent / 1e9:.2f} GB; each hundred took", *(f"{each:.0f}" for each, _ in hundreds), "s")
+    print("  and wrote", *(f"{each / 1e9:.1f}" for _, each in hundreds), "GB, to its files, pipes and sockets")
     report_scored(site, kinds, count)
     for name, first, last in zip(("time", "bytes written"), hundreds[0], hundreds[-1], strict=True):
         stopwatch.line(f"  last hundred vs first, {name}", f"{last / first:.2f}x", "under 1.3x", last <= 1.3 * first)
