@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from leaderboard import times
 from leaderboard.accounts import teams
-from leaderboard.accounts.viewer import Viewer
+from leaderboard.accounts.viewer import STRANGER, Viewer
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.changes.exposure import Exposure
 from leaderboard.benchmarks.record.change import Change
@@ -49,7 +49,8 @@ class _Reveal:
         self.closes = max([now, *stored])
         self.rules: Rules = today.rules.with_tasks(self.closing, closes=self.closes)
 
-    def findings(self, site: Site, viewer: Viewer) -> list[str]:
+    def findings(self, site: Site, viewer: Viewer = STRANGER) -> list[str]:
+        """With a viewer, also of the other benchmarks that they organise."""
         exposure = replace(Exposure.of(site, viewer, self.today), now=self.now)
         return exposure.after(rules=self.rules, revealing=[each.slug for each in self.tasks], only_twins=True)
 
@@ -93,7 +94,10 @@ def reveal(site: Site, viewer: Viewer, slug: str, task: str | None, confirmation
         found += [f"{each.slug} closes now. Later uploads are scored, but not ranked." for each in planned.closing]
         for each, team_id in planned.cut_short:
             found.append(f"The extension of {teams.name_of(change.connection, team_id)} in {each.slug} ends now.")
-        confirmation.require(found, grave=planned.findings(site, viewer))
+        # One benchmark's reveal does not wait for another's end. A program is only told of a twin there.
+        grave = planned.findings(site)
+        found += [each for each in planned.findings(site, viewer) if each not in grave]
+        confirmation.require(found, grave=grave)
         planned.carry_out(change, viewer)
     return slugs
 
@@ -155,7 +159,7 @@ def held_back(site: Site, today: Snapshot, now: datetime) -> list[str]:
     if not (due := list(_due(today, now))):
         return []
     agreed = {finding for task in due for finding in today.events("reveal time", task.slug)[-1].value["agreed"]}
-    return [finding for finding in _Reveal(today, due, now).findings(site, _SCHEDULE) if finding not in agreed]
+    return [finding for finding in _Reveal(today, due, now).findings(site) if finding not in agreed]
 
 
 def run_due(site: Site) -> None:
