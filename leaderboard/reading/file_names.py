@@ -9,7 +9,7 @@ from pathlib import Path
 from leaderboard.reading.refusal import printable
 
 _SUFFIXES = re.compile(
-    r"(?<=.)(?:\.(?:txt|text|csv|tsv|tab|json|jsonl|ndjson|xml|xlsx|xlsm|parquet|pq|hyp|out|pred))?"
+    r"(?<=.)(?:\.(?:txt|text|csv|tsv|tab|json|jsonl|ndjson|xml|xlsx|xlsm|parquet|pq|trn|hyp|out|pred))?"
     r"(?:\.(?:gz|zip|tar|tgz)){0,2}$",
     re.IGNORECASE,
 )
