@@ -1,4 +1,4 @@
-"""How often intervals, tests and rank ranges are right: `python -m bench.calibration [TRIALS] [pairs|boards]`.
+"""How often intervals, tests and rank ranges are right: `python -m bench.calibration [TRIALS] [pairs|boards|means]`.
 
 "Before" is the method that release 0.2.0 had, which its permalinks keep.
 """
@@ -6,7 +6,7 @@
 import math
 import sys
 
-from tests.scoring import board_calibration, calibration
+from tests.scoring import board_calibration, calibration, mean_calibration
 from tests.scoring.board_calibration import LEAST_COVERED, MOST_WRONG
 
 
@@ -41,8 +41,17 @@ def boards(trials):
         print(f"{scenario.name:<48} {changes}  {verdict('7% or less and 92% or more', met)}", flush=True)
 
 
+def means(trials):
+    print(f"{'Means, without -> with their spread':<48} {'any wrong range':>16}  {'covered':>16}  {'real gaps found':>16}")
+    for scenario in mean_calibration.SCENARIOS:
+        without, today = mean_calibration.simulate(scenario, trials)
+        met = today.wrong <= MOST_WRONG and today.covered >= LEAST_COVERED
+        changes = "  ".join(map(change, without, today))
+        print(f"{scenario.name:<48} {changes}  {verdict('7% or less and 92% or more', met)}", flush=True)
+
+
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    for table in (pairs, boards):
+    for table in (pairs, boards, means):
         if sys.argv[2:] in ([], [table.__name__]):
             table(trials)

@@ -8,9 +8,11 @@ This is the step-down of Mogstad, Romano, Shaikh and Wilhelm, on paired resample
 3. Pairs whose gap is above it are decided. They are taken out, and step 2 is repeated.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from scoring import normal
+from scoring import normal, spread
 from scoring.arrays import Array, Bools, Floats, divide
 from scoring.critical_value import last_critical_value
 from scoring.intervals import percentiles
@@ -42,12 +44,20 @@ def plainly_significant(samples: Array, pairs: Bools) -> Bools:
 
 
 def step_down(
-    values: Floats, samples: Array, higher_is_better: bool, *, edges: Floats, units: float, best_of: Floats
+    values: Floats,
+    samples: Array,
+    higher_is_better: bool,
+    *,
+    edges: Floats,
+    units: float,
+    best_of: Floats,
+    spreads: Sequence[spread.Spread] = (),
 ) -> Bools:
     """(N,) scores and (N, resamples) -> (N, N): whether the row's system wins.
 
     `units` is how many independent items or groups were resampled. `edges` is (N, 2): the interval of each score that
-    rests on fewer outcomes than that (see `Metric.edge_interval`), and `NO_EDGE` for the others.
+    rests on fewer outcomes than that (see `Metric.edge_interval`), and `NO_EDGE` for the others. Where
+    scores are means of runs, `spreads` holds what was added to each one's samples.
     """
     sign = 1 if higher_is_better else -1
     merits, centred, ends = (sign * _within_float32(each) for each in (values, samples, edges))
@@ -62,12 +72,16 @@ def step_down(
     # A deviation is also estimated from only so many resamples, which shows in the far tails of a large board.
     units = 1 / (1 / units + 1 / samples.shape[1])
 
+    freedoms = spread.freedoms(spreads, deviations) if any(each.error for each in spreads) else None
+
     worth = np.zeros(deviations.shape, np.float32)  # the lead of the row's system, as a normal score
     is_clear = np.zeros(deviations.shape, bool)  # whether the pair's plain test is sure to be significant
     for system, merit in enumerate(merits):
         gaps = np.maximum(merit - merits, 0) / deviations[system]
         missed = divide(missed_below[system] + missed_above, variances[system] + variances)
         scores = _as_normal_scores(gaps, units, missed)
+        if freedoms is not None:
+            scores = np.minimum(scores, normal.from_student(gaps, freedoms[system]))
         # A system that is the best of k tries stands for k comparisons in each pair that it leads.
         worth[system] = normal.from_best_of(scores, best_of[system]) if best_of[system] > 1 else scores
         is_clear[system] = np.abs(means[system] - means) / deviations[system] > _PLAIN_BEYOND

@@ -16,3 +16,11 @@ def complaints(table, folder):
     log = (folder / "table.log").read_text(errors="replace")
     found = re.findall(r"^(?:Overfull|!|LaTeX Warning: Float too large).*", log, re.MULTILINE)
     return found or ["no page was written"] * ("Output written" not in log)
+
+
+def smallest_type(table, folder):
+    """In points: the 9 of a table's type, less what the most shrunk of its parts is shrunk by."""
+    measuring = r"\renewcommand{\resizebox}[3]{\sbox0{#3}\typeout{WIDTH \the\wd0}}"
+    complaints(measuring + "\n" + table, folder)
+    widths = re.findall(r"^WIDTH ([\d.]+)pt", (folder / "table.log").read_text(errors="replace"), re.MULTILINE)
+    return 9 * min(1, 345 / max(map(float, widths)))

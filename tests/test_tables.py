@@ -46,3 +46,15 @@ def test_no_format_passes_on_a_terminal_escape(fmt):
 def test_latex_sets_accents_and_names_the_engine_for_other_scripts(tmp_path):
     assert latex.complaints(one_cell("Łódź--naïve_#1", "latex"), tmp_path) == []
     assert "needs xelatex or lualatex" in latex.complaints(one_cell("Система", "latex"), tmp_path)[0]
+
+
+def test_a_wide_latex_table_is_continued_in_legible_type_without_its_empty_columns(tmp_path):
+    tasks = [f"task_{'name_' * (at % 8)}{at}" for at in range(21)]
+    names = ["svm", "meta-llama/Meta-Llama-3.1-405B-Instruct-FP8", "W" * 80, "a system of many words " * 4] * 12
+    rows = [[at, name, None, *[Number(0.5, "0.5000", best=not at)] * 21, ""] for at, name in enumerate(names)]
+    wide = OutputTable(["rank", "system", "params", *tasks, "note"], rows, "A caption. " * 40, row_heads=["system"])
+    table = render(wide, "latex")
+    assert table.count("0.5000") == 21 * len(names) and "params" not in table and "note" not in table
+    assert table.count("system &") == table.count(r"\begin{tabular}")
+    assert latex.complaints(table, tmp_path) == []
+    assert latex.smallest_type(table, tmp_path) >= 7

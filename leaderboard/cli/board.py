@@ -19,10 +19,11 @@ from leaderboard.standings import reply_tables
 @click.option("--offset", type=click.IntRange(min=0), help="Skip this many rows.")
 @click.pass_obj
 def board(options: Options, /, target: str, fmt: str, **view: Any) -> None:
-    """Show a task's board, or the overall one.
+    """Show a task's board, a group's, or the overall one.
 
     \b
     leaderboard board wmt22/de-en --metric chrf --slice domain=news
+    leaderboard board glue --group mnli
     leaderboard board tweeteval --average micro --as-of 2024-05-31 --format latex
     """
     reply = read_view(options, target, "board", view)

@@ -12,7 +12,7 @@ from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.table_output import OutputTable
 
-_EXPORTED_PAGE = re.compile(r"(public|private)-(overall|task-.+)\.html")
+_EXPORTED_PAGE = re.compile(r"(public|private)-(overall|group-\d+|task-.+)\.html")
 
 
 @click.command()

@@ -70,6 +70,7 @@ def unpick(options: Options, submission: int, fmt: str) -> None:
 @_id
 @click.option("--system", help="Rename its system throughout the benchmark, or join it with another.")
 @meta_option
+@click.option("--only-this", is_flag=True, help="Correct those facts here, and not in the system's other tasks.")
 @click.option("--description", help="Replace its description, also after the deadline.")
 @click.option("--paper-url", help="Replace the link to its paper. An empty text removes it.")
 @click.option("--code-url", help="Replace the link to its code.")

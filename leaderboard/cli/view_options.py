@@ -11,6 +11,7 @@ from leaderboard.cli.output import format_option
 
 _VIEW = [
     click.argument("target", metavar="BENCH[/TASK]"),
+    click.option("--group", metavar="NAME", help="The board of this group of tasks."),
     click.option("--metric", metavar="SPEC", help="Rank by this metric. By default the task's first."),
     click.option("--average", type=click.Choice(["micro", "macro"]), help="Rank by this average."),
     click.option("--split", type=click.Choice(["public", "private"]), help="By default private, once revealed."),

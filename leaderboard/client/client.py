@@ -137,7 +137,7 @@ class Client(Connection):
         return self.call("GET", "benchmarks", benchmark, route, params={"task": task or None, **_written(options)})
 
     def board(self, target: str, *, as_of: str | date | None = None, **view: Any) -> Board:
-        """`view` takes a board's other options, such as `metric`, `track`, `where` and `revision`."""
+        """`view` takes a board's other options, such as `group`, `metric`, `track`, `where` and `revision`."""
         return Board.model_validate(self.view(target, "board", as_of=as_of, **view))
 
     def compare(self, target: str, first: str, second: str | None = None, **view: Any) -> Comparison:

@@ -47,7 +47,9 @@ class BoardRow(_Reply):
     score: float | None
     interval: tuple[float, float] | None
     best_of: int = 1
+    mean_of: int = 1
     scores: dict[str, float | None]
+    groups: dict[str, float | None] = {}
     micro: float | None
     macro: float | None
     metadata: dict[str, Any]
@@ -58,10 +60,10 @@ class BoardRow(_Reply):
         flat = {name: getattr(self, name) for name in ("rank", "system", "team", "track", "score")}
         flat |= zip(("low", "high"), self.interval or (None, None), strict=True)
         flat |= zip(("best_rank", "worst_rank"), self.rank_range or (None, None), strict=True)
-        flat["best_of"] = self.best_of
+        flat |= {"best_of": self.best_of, "mean_of": self.mean_of}
         flat |= {name: getattr(self, name) for name in ("micro", "macro") if getattr(self, name) is not None}
         flat |= {"submission": self.submission, "submitted_at": self.submitted_at}
-        for kind, values in (("scores", self.scores), ("metadata", self.metadata)):
+        for kind, values in (("scores", self.scores), ("groups", self.groups), ("metadata", self.metadata)):
             flat |= {f"{kind}.{name}" if name in flat else name: value for name, value in values.items()}
         return flat
 
@@ -76,7 +78,7 @@ class Board(_Reply):
     notes: list[str]
 
     def to_pandas(self) -> Any:
-        """A row for each of the board's, with a column for each metric or task, and for each field."""
+        """A row for each of the board's, with a column for each metric, task, group and field."""
         return _frame([row._record() for row in self.rows], None if self.rows else ["rank", "system", "team", "score"])
 
 

@@ -71,7 +71,7 @@ def of_gold(
     column, view = task.columns[0], View(task=task.slug, metric=task.columns[0].spec)
     usual = boards.standings(site, viewer, today, view)
     # Where a row is a team's best, or its final, another of its submissions may take that place.
-    by_score = today.rules.rows == "team" or usual.first.gold.private_items
+    by_score = today.rules.rows == "team" or today.rules.counts == "mean" or usual.first.gold.private_items
     candidates = selection.eligible(usual.first, view) if by_score else [row.entry for row in usual.rows()]
     results = []
     with _scoring(task, items, [column]) as score:
@@ -91,8 +91,8 @@ def of_gold(
         board = boards.standings(site, viewer, today, view.but(split=split))
         scope = board.first
         trial = replace(scope, facts=scope.facts.with_trial_results(results), gold=scope.gold._replace(id=_TRIAL_GOLD))
-        found = [(entry, trial.result(entry, column)) for entry in selection.rows(trial, view)]
-        rows = [ranking.Row({task.slug: entry}, result and result.value(split)) for entry, result in found]
+        found = [(each, selection.score_of(trial, each, trial.measure, split)) for each in selection.rows(trial, view)]
+        rows = [ranking.Row({task.slug: entry}, value) for entry, value in found]
         splits[split] = history.moves(
             board, board.rows(), board, ranking.rank(rows, board.judge, higher_is_better=column.higher_is_better)
         )
@@ -103,7 +103,7 @@ def of_gold(
 def _changed_finals(today: Scope, trial: Scope) -> list[ChangedFinals]:
     def by_team(scope: Scope) -> dict[tuple[str, str | None], list[str]]:
         found: dict[tuple[str, str | None], list[str]] = {}
-        for entry in selection.finals(scope, selection.eligible(scope, View())):
+        for entry in selection.finals(scope, selection.contenders(scope, View())):
             found.setdefault((entry.fact.team, entry.track), []).append(f"{entry.system} (#{entry.id})")
         return found
 

@@ -1,6 +1,5 @@
 """Averages across tasks: macro counts every task by its weight, and micro every item the same."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from leaderboard.standings.ranking import Row
 from leaderboard.standings.view import Scope, View
 from scoring import intervals
 from scoring.intervals import Interval
+from scoring.spread import Spread
 
 AVERAGES = ("micro", "macro")
 
@@ -26,7 +26,13 @@ class Aggregate:
         self.scale, self.higher_is_better = self._common.scale, self._common.higher_is_better
         self.rescaled = self._common.rescaled or any(scope.measure.rescaled for scope in scopes)
         self.average: str = view.average or (view.metric if view.metric in AVERAGES else None) or rules.average
-        sizes = Counter(scope.task.group for scope in scopes if scope.task.group)
+        members: dict[str, list[Scope]] = {}
+        for scope in scopes:
+            if scope.task.group and not view.group:
+                members.setdefault(scope.task.group, []).append(scope)
+        self.groups = {name: Aggregate(own, view.but(group=name)) for name, own in members.items()}
+        """What each group's own board averages."""
+        sizes = {name: len(own) for name, own in members.items()}
         self.weights: dict[str, list[float]] = {
             "micro": [scope.items for scope in scopes],
             "macro": [scope.task.weight / sizes.get(scope.task.group or "", 1) for scope in scopes],
@@ -48,7 +54,8 @@ class Aggregate:
 
         groups: dict[tuple[bool, str], list[str]] = {}
         for task in (scope.task for scope in self.scopes):
-            groups.setdefault((bool(task.group), task.group or task.slug), []).append(term(task.weight, task.slug))
+            group = task.group if task.group in self.groups else None
+            groups.setdefault((bool(group), group or task.slug), []).append(term(task.weight, task.slug))
         macro = [f"({' + '.join(terms)}) / {len(terms)}" if len(terms) > 1 else terms[0] for terms in groups.values()]
         micro = [term(scope.items, scope.task.slug) for scope in self.scopes]
         tasks: dict[str, list[str]] = {}
@@ -71,6 +78,9 @@ class Aggregate:
                 sources := [part.reported[each.spec] for each in scope.measure.columns if each.spec in part.reported]
             ):
                 row.reported[scope.task.slug] = sources[0]
+        for name, group in self.groups.items():
+            scores = [row.scores[scope.task.slug] for scope in group.scopes]
+            row.groups[name] = None if None in scores else group.mean(scores)
         if lacking := [slug for slug, score in row.scores.items() if score is None]:
             if any(scope.hidden for scope in self.scopes):
                 row.note = "hidden"
@@ -87,6 +97,12 @@ class Aggregate:
             row.average_intervals = {each: self._interval(averaged[each], in_order, each) for each in AVERAGES}
             row.samples, row.interval = averaged[self.average], row.average_intervals[self.average]
             row.at_edge = any(part.at_edge for part in in_order)
+            spreads = {average: self._spread(in_order, average) for average in AVERAGES}
+            row.include(spreads[self.average], self.scale)
+            for average, spread in spreads.items():
+                if spread.error:
+                    interval = row.average_intervals[average]
+                    row.average_intervals[average] = spread.widened(row.averages[average], interval, self.scale)
         else:
             row.note = next(filter(None, (part.note for part in parts.values())), None)
         return row
@@ -98,6 +114,14 @@ class Aggregate:
             return plain
         scores, ends = [part.value for part in parts], [part.interval for part in parts if part.interval]
         return intervals.spanning(plain, self._common.interval_of_independent(scores, ends, self.weights[average]))
+
+    def _spread(self, parts: Sequence[Row], average: str) -> Spread:
+        """One seed can be good in every task. So where tasks have equally many uploads, those are paired in order."""
+        spreads = []
+        for count in sorted({len(part.runs) for part in parts if part.runs}):
+            scores = [np.array(part.runs) if len(part.runs) == count else part.value for part in parts]
+            spreads.append(Spread.of(self.mean(scores, average)))
+        return Spread.together(spreads)
 
     def units(self) -> float:
         """What the tasks' units are worth together, by Satterthwaite's rule, if a unit varies as much in each task."""

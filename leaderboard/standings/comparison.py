@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from leaderboard.benchmarks.access.permissions import Resource, scores_of
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.errors import Invalid, NoEarlierUpload, NotFound, suggestion
-from leaderboard.standings import evidence, findings, item_work, selection
+from leaderboard.standings import captions, evidence, findings, item_work, selection
 from leaderboard.standings.boards import Standings
 from leaderboard.standings.ranking import Row
 from leaderboard.standings.schemas import BoardRow, board_row
@@ -45,6 +45,7 @@ class Difference(BaseModel):
 
 
 class Comparison(Difference):
+    caption: str = Field(description="The view in words.")
     metric: str
     title: str
     scale: tuple[float, float] | None
@@ -62,6 +63,9 @@ class Comparison(Difference):
 
 
 class Pairwise(BaseModel):
+    caption: str = Field(description="The view in words.")
+    total: int = Field(description="How many of the board's rows can be tested.")
+    offset: int = Field(description="How many of those come before the first of `systems`.")
     metric: str
     title: str
     scale: tuple[float, float] | None
@@ -90,14 +94,15 @@ def _difference(standings: Standings, first: Row, second: Row) -> Difference:
     )
 
 
-def pairwise(standings: Standings, top: int) -> Pairwise:
-    rows = [row for row in standings.rows() if row.samples is not None][:top]
+def pairwise(standings: Standings, top: int, offset: int = 0) -> Pairwise:
+    tested = [row for row in standings.rows() if row.samples is not None]
+    rows, ranked_before = tested[offset : offset + top], sum(row.beats is not None for row in tested[:offset])
     # Two ranked rows have the verdict that their ranges are made of. A baseline is judged among the rows shown.
     wins = standings.judge(rows).copy()
     ranked = [at for at, row in enumerate(rows) if row.beats is not None]
     for at, row in enumerate(rows):
         if row.beats is not None:
-            wins[at, ranked] = row.beats[: len(ranked)]
+            wins[at, ranked] = row.beats[ranked_before : ranked_before + len(ranked)]
 
     def cell(first: int, second: int) -> Difference | None:
         if first == second:
@@ -107,6 +112,9 @@ def pairwise(standings: Standings, top: int) -> Pairwise:
         return difference
 
     return Pairwise(
+        caption=captions.in_full(standings),
+        total=len(tested),
+        offset=offset,
         metric=standings.metric,
         title=standings.title,
         scale=standings.scale,
@@ -125,7 +133,14 @@ def find(standings: Standings, name: str) -> Row:
     def named(rows: list[Row]) -> list[Row]:
         return [row for row in rows if name in _names(standings, row)]
 
-    found = named(standings.rows()) or _by_number(standings, name) or named(standings.scored(standings.systems()))
+    def scored(rows: list[Row]) -> list[Row]:
+        return standings.scored([row.entries for row in rows])
+
+    found = named(standings.rows())
+    if not found:
+        systems = named(list(map(Row, standings.systems())))
+        is_key = any(row.key == name for row in systems)
+        found = scored(systems) if is_key else _by_number(standings, name) or scored(systems)
     if not found:
         known = (standings.credit(row).system for row in standings.rows())
         raise NotFound(f'this board has no system "{name}"; {suggestion(name, known)}')
@@ -153,6 +168,10 @@ def _by_number(standings: Standings, name: str) -> list[Row]:
     every = (scope.latest.entries(scope.latest.rules.task(scope.task.slug)) for scope in standings.scopes)
     asked = [each for entries in every for each in entries if str(each.id) in numbers]
     then = [each for scope in standings.scopes for each in first.facts.entries(scope.task) if str(each.id) in numbers]
+    for entry in then:
+        if standings.view.track not in (None, entry.track) or not first.admits(entry):
+            view = ", ".join(captions.filters(standings))
+            raise NotFound(f'"{standings.credit(Row({entry.fact.task: entry})).system}" is not in this view: {view}')
     if len(lineup := {each.fact.task: each for each in then if each.failure is None}) == len(standings.scopes):
         # Submissions of two teams, put side by side, would not be anyone's row.
         return standings.scored([lineup]) if len({each.fact.team_id for each in then}) == 1 else []
@@ -201,6 +220,7 @@ def compare(standings: Standings, first_name: str, second_name: str | None, limi
         ties = sum(scope.items for scope in standings.scopes) - wins - losses
     return Comparison(
         **dict(difference),
+        caption=captions.in_full(standings),
         worse=difference.significant and ((pair[0].value or 0) < (pair[1].value or 0)) == standings.higher_is_better,
         metric=standings.metric,
         title=standings.title,

@@ -6,8 +6,20 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.errors import Forbidden, Invalid
-from leaderboard.standings import boards, overall, selection
+from leaderboard.standings import boards, means, overall, selection
 from leaderboard.standings.view import Scope, View
+
+# What counts unasked, by the rule `counts`.
+_CHOSEN = {
+    "best": "your best on the public split",
+    "last": "your latest",
+    "mean": "the mean of a system's uploads, for your best system on the public split",
+}
+_OF_EACH_SYSTEM = {
+    "best": "the latest of each system",
+    "last": "the latest of each system",
+    "mean": "the mean of each system's uploads",
+}
 
 
 class Counted(NamedTuple):
@@ -26,7 +38,7 @@ def of_team(site: Site, viewer: Viewer, today: Snapshot, team_id: int) -> list[C
     found = []
     for task in entered:
         scope = boards.standings(site, viewer, today, View(task=task.slug, split="public")).first
-        own = [entry for entry in selection.eligible(scope, View()) if entry.fact.team_id == team_id]
+        own = [entry for entry in selection.contenders(scope, View()) if entry.fact.team_id == team_id]
         found += [_in_task(scope, entries) for entries in selection.by_team_and_track(own)]
         if not own:
             found.append(Counted(task.title, None, [], "none, because all are late, withdrawn, failed or disqualified"))
@@ -34,14 +46,16 @@ def of_team(site: Site, viewer: Viewer, today: Snapshot, team_id: int) -> list[C
         board = boards.standings(site, viewer, today, View(split="public"))
     except (Invalid, Forbidden):
         return found
-    own = [each for scope in board.scopes for each in selection.eligible(scope, View()) if each.fact.team_id == team_id]
+    own = [
+        each for scope in board.scopes for each in selection.contenders(scope, View()) if each.fact.team_id == team_id
+    ]
     return found + [_overall(board, entries) for entries in selection.by_team_and_track(own) if board.aggregate]
 
 
 def _is_hidden_choice(scope: Scope, entries: list[Entry]) -> bool:
     """Naming the best of several would tell of scores that are hidden."""
     rules = scope.facts.rules
-    by_score = rules.counts == "best" and (rules.rows == "team" or bool(scope.gold.private_items))
+    by_score = rules.counts != "last" and (rules.rows == "team" or bool(scope.gold.private_items))
     return by_score and scope.hidden and len(entries) > 1 and not selection.picks(scope, entries)
 
 
@@ -51,9 +65,9 @@ def _in_task(scope: Scope, entries: list[Entry]) -> Counted:
         return Counted(*where, [], "automatic: your best on the public split, which is hidden; pick one to be sure")
     is_split = bool(scope.gold.private_items)
     chosen = selection.team_finals(scope, entries) if is_split else _shown(scope, entries)
-    usual = "your best on the public split" if rules.counts == "best" else "your latest"
-    why = f"automatic: {usual if is_split or rules.rows == 'team' else 'the latest of each system'}"
-    return Counted(*where, [[entry] for entry in chosen], "picked" if selection.picks(scope, entries) else why)
+    why = f"automatic: {(_CHOSEN if is_split or rules.rows == 'team' else _OF_EACH_SYSTEM)[rules.counts]}"
+    rows = [list(means.uploads_of(entry)) for entry in chosen]
+    return Counted(*where, rows, "picked" if selection.picks(scope, entries) else why)
 
 
 def _shown(scope: Scope, entries: list[Entry]) -> list[Entry]:
@@ -77,7 +91,7 @@ def _overall(board: boards.Standings, team: list[Entry]) -> Counted:
         lineups = overall.joined([selection.team_finals(*each) for each in kept if each[1]], lambda entry: entry.system)
     else:
         lineups = overall.of_team(board.aggregate, team)
-    whole = [list(lineup.values()) for lineup in lineups if len(lineup) == len(tasks)]
+    whole = [means.every_upload(lineup.values()) for lineup in lineups if len(lineup) == len(tasks)]
     return Counted(
         *where,
         whole,

@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from datetime import datetime
+from statistics import fmean
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.record.site import Site
+from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.errors import Invalid
-from leaderboard.standings import ranking, selection
+from leaderboard.standings import captions, ranking, selection
 from leaderboard.standings.boards import Standings, standings
 from leaderboard.standings.ranking import Row
-from leaderboard.standings.view import View
+from leaderboard.standings.view import Scope, View
 
 _ABSENT = (
     '"{}" has no submission that counts in this view. Those that are withdrawn, disqualified, late, failed or in '
@@ -32,6 +35,7 @@ class Point(BaseModel):
 class History(BaseModel):
     benchmark: str
     task: str | None
+    caption: str = Field(description="The view in words.")
     metric: str
     split: str
     scale: tuple[float, float] | None
@@ -57,6 +61,7 @@ class Move(BaseModel):
 class Diff(BaseModel):
     benchmark: str
     task: str | None
+    caption: str = Field(description="The later board's view in words.")
     metric: str
     title: str
     scale: tuple[float, float] | None
@@ -70,30 +75,56 @@ class Diff(BaseModel):
     notes: list[str] = []
 
 
+class _Step(NamedTuple):
+    entry: Entry
+    scope: Scope
+    value: float
+    source: str | None
+
+
+def _steps(board: Standings, scope: Scope) -> list[_Step]:
+    """A task's scored submissions, oldest first. Under `counts = "mean"`, each has its system's mean so far."""
+    entries = [each for each in selection.eligible(scope, board.view) if not each.fact.baseline and scope.admits(each)]
+    runs: dict[Hashable, dict[Hashable, float]] = {}
+    steps = []
+    for row in ranking.task_rows(scope, entries, every_column=False, sampled=False):
+        if row.value is None:
+            continue
+        system, source = selection.system_of(scope, row.entry), next(iter(row.reported.values()), None)
+        if source is None:
+            own = runs.setdefault(system, {})
+            own[row.entry.predictions] = row.value
+            value = fmean(own.values()) if scope.facts.rules.counts == "mean" else row.value
+            steps.append(_Step(row.entry, scope, value, None))
+        elif system not in runs:
+            steps.append(_Step(row.entry, scope, row.value, source))
+    return steps
+
+
 def _timeline(board: Standings) -> list[Row]:
     """A row for each standing submission, oldest first, all on the board's one gold version.
 
     On the overall board a row is the system's average once that submission was in.
     """
-    steps = []
-    for scope in board.scopes:
-        entries = [
-            entry for entry in selection.eligible(scope, board.view) if not entry.fact.baseline and scope.admits(entry)
-        ]
-        computed: set[Hashable] = set()
-        for row in ranking.task_rows(scope, entries, every_column=False, sampled=False):
-            system, source = selection.system_of(scope, row.entry), next(iter(row.reported.values()), None)
-            if source is None and row.value is not None:
-                computed.add(system)
-            if row.value is not None and (source is None or system not in computed):
-                steps.append((row.entry, scope, row.value, source))
-    keeps_best = board.aggregate and board.first.facts.rules.rows == "team" and board.first.facts.rules.counts == "best"
+    rules = board.first.facts.rules
+    keeps_best = board.aggregate and rules.rows == "team" and rules.counts != "last"
+    steps = sorted((step for scope in board.scopes for step in _steps(board, scope)), key=lambda step: step.entry.order)
+    rivals: dict[Hashable, dict[Hashable, _Step]] = {}
     current: dict[Hashable, Row] = {}
     timeline: dict[Hashable, Row] = {}
-    for entry, scope, value, source in sorted(steps, key=lambda step: step[0].order):
+    for latest in steps:
+        entry, scope, value, source = latest
         slug, held = scope.task.slug, current.setdefault(selection.row_of(scope, entry), Row({}))
         before = held.scores.get(slug)
-        if keeps_best and before is not None and not _better(value, before, scope.measure.higher_is_better):
+        if keeps_best and rules.counts == "mean":
+            # A mean can fall, and another of the team's systems then takes its place.
+            systems = rivals.setdefault((selection.row_of(scope, entry), slug), {})
+            systems[entry.system] = latest
+            choose = max if scope.measure.higher_is_better else min
+            entry, _, value, source = choose(systems.values(), key=lambda step: step.value)
+            if entry is held.entries.get(slug):
+                continue
+        elif keeps_best and before is not None and not _better(value, before, scope.measure.higher_is_better):
             continue
         held.entries[slug], held.scores[slug] = entry, value
         held.reported = {key: each for key, each in (held.reported | {slug: source or ""}).items() if each}
@@ -101,7 +132,7 @@ def _timeline(board: Standings) -> list[Row]:
             scores = [held.scores[each.task.slug] for each in board.scopes]
             total = board.aggregate.mean(scores) if board.aggregate else value
             # The tasks of one upload are one step, not a step each.
-            step = (selection.row_of(scope, entry), entry.fact.submitted_at) if board.aggregate else entry.id
+            step = (selection.row_of(scope, entry), latest.entry.fact.submitted_at) if board.aggregate else entry.id
             timeline[step] = Row(dict(held.entries), total, reported=held.reported)
     return list(timeline.values())
 
@@ -140,6 +171,7 @@ def history(board: Standings, team: str | None = None, systems: Sequence[str] = 
     return History(
         benchmark=board.first.facts.rules.slug,
         task=None if board.aggregate else board.first.task.slug,
+        caption=captions.in_full(board),
         metric=board.metric,
         title=board.title,
         split=board.split,
@@ -150,10 +182,6 @@ def history(board: Standings, team: str | None = None, systems: Sequence[str] = 
         submissions=points if every else [],
         notes=[_ABSENT.format(name) for name in absent if name],
     )
-
-
-def _is_reported(board: Standings, row: Row) -> bool:
-    return bool(row.reported) if board.aggregate else board.metric in row.reported
 
 
 def moves(before: Standings, old: list[Row], after: Standings, new: list[Row]) -> list[Move]:
@@ -181,8 +209,8 @@ def moves(before: Standings, old: list[Row], after: Standings, new: list[Row]) -
                 rank_after=later.rank,
                 score_before=before.shown(earlier.value),
                 score_after=after.shown(later.value),
-                reported_before=_is_reported(before, earlier),
-                reported_after=_is_reported(after, later),
+                reported_before=before.is_reported(earlier),
+                reported_after=after.is_reported(later),
             )
         )
     return found
@@ -196,6 +224,7 @@ def diff(site: Site, viewer: Viewer, slug: str, view: View, start: str, end: str
     changes = Diff(
         benchmark=slug,
         task=None if after.aggregate else after.first.task.slug,
+        caption=captions.in_full(after),
         metric=after.metric,
         title=after.title,
         scale=after.scale,

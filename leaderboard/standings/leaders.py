@@ -46,5 +46,5 @@ def _leaders(board: boards.Standings, title: str) -> Leaders:
     found = Leaders(task, title, board.title, board.scale, board.hidden, list(map(board.credit, rows)))
     if not rows:
         return found
-    reported = bool(rows[0].reported) if board.aggregate else board.metric in rows[0].reported
+    reported = board.is_reported(rows[0])
     return found._replace(score=board.shown(rows[0].value), is_baseline=rows[0].rank is None, reported=reported)

@@ -19,7 +19,7 @@ def joined(tasks: Sequence[Sequence[Entry]], key: Callable[[Entry], Hashable]) -
 
 def lineups(aggregate: Aggregate, view: View) -> list[Lineup]:
     scopes, first = aggregate.scopes, aggregate.scopes[0]
-    eligible = [selection.eligible(scope, view) for scope in scopes]
+    eligible = [selection.contenders(scope, view) for scope in scopes]
 
     def task_by_task(keep: Callable[[Entry], bool]) -> list[Lineup]:
         rows = [
@@ -31,10 +31,11 @@ def lineups(aggregate: Aggregate, view: View) -> list[Lineup]:
         return task_by_task(lambda entry: True)
     teams = selection.by_team_and_track(entry for entries in eligible for entry in entries)
     if not first.first_edition:
-        finals = (each for team in teams for each in of_team(aggregate, team))
-        return [each for each in finals if all(map(first.admits, each.values()))] + task_by_task(
-            lambda entry: entry.fact.baseline
-        )
+        finals = []
+        for lineup in (each for team in teams for each in of_team(aggregate, team)):
+            if len(admitted := selection.admitted(first, lineup.values())) == len(lineup):
+                finals.append(dict(zip(lineup, admitted, strict=True)))
+        return finals + task_by_task(lambda entry: entry.fact.baseline)
     kept = {(team[0].fact.team_id, system) for team in teams for system in first_edition_systems(aggregate, team)}
     return task_by_task(lambda entry: entry.fact.baseline or (entry.fact.team_id, entry.system) in kept)
 
@@ -62,7 +63,7 @@ def _best_systems(aggregate: Aggregate, team: list[Entry]) -> list[tuple[bool, l
         if len(known := [score for score in scores if score is not None]) < len(aggregate.scopes):
             return False, 0
         latest = max(entry.fact.submitted_at for entry in entries).timestamp()
-        return True, aggregate.merit(known) if rules.counts == "best" else latest
+        return True, latest if rules.counts == "last" else aggregate.merit(known)
 
     systems = [(standing(entries), entries) for entries in selection.grouped(team, lambda entry: entry.system)]
     best = sorted(systems, key=lambda each: each[0], reverse=True)[: rules.final_picks]

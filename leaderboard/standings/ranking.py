@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+import numpy as np
 
 from leaderboard.benchmarks.record.rules import Column
 from leaderboard.benchmarks.record.snapshot import Entry
-from leaderboard.standings import evidence
+from leaderboard.standings import evidence, means
 from leaderboard.standings.evidence import Drawn, Samples
 from leaderboard.standings.view import Scope
-from scoring import bootstrap
+from scoring import bootstrap, intervals
 from scoring.arrays import Bools
 from scoring.intervals import Interval
+from scoring.spread import Spread, mean_of_runs
 
 _MOST_TRIES = 1e200
 """A product over hundreds of tasks could pass what a float holds."""
@@ -32,6 +36,12 @@ class Row:
     reported: dict[str, str] = field(default_factory=dict)
     averages: dict[str, float] = field(default_factory=dict)
     average_intervals: dict[str, Interval] = field(default_factory=dict)
+    groups: dict[str, float | None] = field(default_factory=dict)
+    """On the overall board, the average of each group of tasks."""
+    runs: Sequence[float] = ()
+    """If it is the mean of several uploads to one task, their scores."""
+    spread: Spread = Spread()  # noqa: RUF009 (it is immutable)
+    """What its samples and its interval include for the differences between those uploads."""
     best_of: list[int] = field(default_factory=lambda: [1])
     """For each task, how many uploads it was chosen from. See `tries`."""
     note: str | None = None
@@ -67,8 +77,55 @@ class Row:
         """The latest."""
         return max(self.entries.values(), key=lambda entry: entry.order)
 
+    @property
+    def uploads(self) -> list[Entry]:
+        """All that it is made of."""
+        return means.every_upload(self.entries.values())
+
+    def include(self, spread: Spread, scale: intervals.Scale) -> None:
+        if spread.error and self.value is not None and self.samples is not None and self.interval:
+            self.spread = spread
+            self.samples = spread.added_to(self.samples, seed=min(each.id for each in self.uploads))
+            self.interval = spread.widened(self.value, self.interval, scale)
+
 
 def task_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool = True, sampled: bool = True) -> list[Row]:
+    """Their samples and intervals allow only for the items. `Row.include` adds the spread of a mean's uploads."""
+    scored = _upload_rows(scope, means.every_upload(entries), every_column=every_column, sampled=sampled)
+    if scope.facts.rules.counts != "mean":
+        return scored
+    by_id = {row.entry.id: row for row in scored}
+    return [_mean_row(scope, entry, [by_id[each.id] for each in means.uploads_of(entry)]) for entry in entries]
+
+
+def _mean_row(scope: Scope, entry: Entry, runs: Sequence[Row]) -> Row:
+    if len(runs) == 1:
+        return replace(runs[0], entries={scope.task.slug: entry})
+    row = Row({scope.task.slug: entry})
+    for spec in runs[0].scores:
+        # A number that was reported for some of the uploads is the mean of those. A computed one needs them all.
+        reported = [run for run in runs if spec in run.reported]
+        is_computed = any(run.scores[spec] is not None and spec not in run.reported for run in runs)
+        counted = runs if is_computed or not reported else reported
+        scores = [score for run in counted if (score := run.scores[spec]) is not None]
+        row.scores[spec] = fmean(scores) if len(scores) == len(counted) else None
+        if reported:
+            row.reported[spec] = reported[-1].reported[spec]
+        if any(spec in run.awaited for run in counted):
+            row.awaited.append(spec)
+    row.value = scope.measure.value([row.scores[each.spec] for each in scope.measure.columns])
+    row.note, row.pending = next(((run.note, run.pending) for run in runs if run.note), (None, False))
+    if row.value is None or any(run.samples is None for run in runs):
+        return row
+    row.runs = [run.value or 0 for run in runs]
+    row.at_edge = any(run.at_edge for run in runs)
+    samples = np.array([run.samples for run in runs], np.float64)
+    edges = [run.interval for run in runs if run.interval] if row.at_edge else []
+    row.samples, row.interval = mean_of_runs(row.value, samples, edges, scope.units, scope.measure.scale)
+    return row
+
+
+def _upload_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool, sampled: bool) -> list[Row]:
     rows, measure = [Row({scope.task.slug: entry}) for entry in entries], scope.measure
     samples: list[list[Drawn | None]] = [[] for _ in rows]
     for column in scope.columns if every_column else measure.columns:

@@ -6,6 +6,7 @@ from typing import Any
 
 from leaderboard.plots import compact
 from leaderboard.table_output import Cell, Number, OutputTable
+from leaderboard.table_output.model import shown as shown_cell
 from leaderboard.times import local
 
 Json = Mapping[str, Any]
@@ -59,87 +60,115 @@ def _day(row: Json, reply: Json) -> str:
     return local(datetime.fromisoformat(row["submitted_at"]), reply["timezone"]).date().isoformat()
 
 
-def board(reply: Json) -> OutputTable:
-    rows, columns, overall = reply["rows"], reply["columns"], reply["task"] is None
-    tracked = any(row["track"] for row in rows)
-    averages = sorted(("macro", "micro"), key=lambda average: average != reply["metric"]) if overall else []
-    columns = sorted(columns, key=lambda column: overall or column["key"] != reply["metric"])
-    choose = max if reply["higher_is_better"] else min
-    best = {each: choose((row[each] for row in rows if row["rank"]), default=None) for each in averages}
-    sources = dict.fromkeys(source for row in rows for source in row["reported"].values())
-    fields = [field["name"] for field in reply["fields"]]
-    cells: list[list[Cell]] = []
-    for row in rows:
-        scores = [
-            number(row[each], reply["scale"], best=row[each] == best[each], reported=bool(row["reported"]))
-            for each in averages
-        ]
-        for column in columns:
-            score = row["scores"][column["key"]]
-            reported = column["key"] in row["reported"]
-            scores.append(number(score, column["scale"], best=score == column["best"], reported=reported))
-        low, high = (number(end, reply["scale"]) for end in row["interval"] or (None, None))
-        marks = [mark for mark in ("baseline", "late", "reported") if row[mark]]
-        if row["best_of"] > 1:
-            marks.append(f"best of {row['best_of']}")
-        if row["note"]:
-            marks.append(row["note"])
-        names = [row["system"], row["team"], *[row["track"]] * tracked]
-        date, facts = _day(row, reply), [fact(row["metadata"].get(name)) for name in fields]
-        cells.append(
-            [
-                row["rank"],
-                span(row["rank_range"]),
-                *names,
-                scores[0],
-                low,
-                high,
-                *scores[1:],
-                *facts,
-                date,
-                ", ".join(marks),
-            ]
+def facts(values: Sequence[Any]) -> Cell:
+    """A field's value or, for a row whose submissions differ in it, each of theirs."""
+    if len(values) == 1:
+        return fact(values[0])
+    return " / ".join("–" if value is None else shown_cell(fact(value)) for value in values)
+
+
+def uploads(row: Json) -> str:
+    """How many a row is the mean of, such as "3", or "2–3" if its tasks differ."""
+    return span((row["mean_of"], max(map(len, row["uploads"].values()))))
+
+
+def _score_columns(reply: Json) -> list[tuple[str, list[Cell]]]:
+    """Each with its heading. The one that ranks comes first."""
+    rows = reply["rows"]
+
+    def cell(row: Json, score: float | None, scale: Scale, best: float | None, keys: Iterable[str]) -> Cell:
+        return number(score, scale, best=score == best, reported=any(key in row["reported"] for key in keys))
+
+    found = []
+    for average, best in sorted(reply["best_averages"].items(), key=lambda each: each[0] != reply["metric"]):
+        found.append((average, [cell(row, row[average], reply["scale"], best, row["scores"]) for row in rows]))
+    taken = {*reply["best_averages"], *(column["key"] for column in reply["columns"])}
+    for group in reply["groups"]:
+        name = group["name"]
+        cells = [cell(row, row["groups"][name], group["scale"], group["best"], group["tasks"]) for row in rows]
+        found.append((f"{name} (group)" if name in taken else name, cells))
+    for column in sorted(reply["columns"], key=lambda each: reply["task"] is None or each["key"] != reply["metric"]):
+        key = column["key"]
+        found.append((key, [cell(row, row["scores"][key], column["scale"], column["best"], [key]) for row in rows]))
+    return found
+
+
+def _marks(row: Json) -> str:
+    marks = [mark for mark in ("baseline", "late", "reported") if row[mark]]
+    if not row["counts"]:
+        marks.append("not ranked")
+    if row["best_of"] > 1:
+        marks.append(f"best of {row['best_of']}")
+    if row["note"]:
+        marks.append(row["note"])
+    return ", ".join(marks)
+
+
+def _board_caption(reply: Json) -> str:
+    rows, lines = reply["rows"], [f"{reply['caption']} Low and high bound the 95% interval."]
+    if reply["search"]:
+        lines.append(
+            f"Only rows whose system or team holds “{reply['search']}”. Ranks and bold are of the whole board."
         )
-    heads = averages + [column["key"] for column in columns]
-    names = [
-        "rank",
-        "range",
-        "system",
-        "team",
-        *["track"] * tracked,
-        heads[0],
-        "low",
-        "high",
-        *heads[1:],
-        *fields,
-        "date",
-        "note",
-    ]
-    if not any(row[-1] for row in cells):
-        names, cells = names[:-1], [row[:-1] for row in cells]
-    golds = ", ".join(
-        f"{task} v{version}" if overall else f"v{version}" for task, version in reply["gold_versions"].items()
-    )
-    where = [reply["benchmark"] + ("" if overall else f"/{reply['task']}"), f"{reply['split']} split"]
-    where += [f"{key.replace('_', ' ')} {reply[key]}" for key in ("track", "slice", "as_of") if reply[key]] + reply[
-        "where"
-    ]
-    caption = [f"{', '.join(where)}, gold {golds}, revision {reply['revision']}. Low and high bound the 95% interval."]
+    if len(rows) < reply["total"]:
+        lines.append(f"These are {len(rows):,} of {reply['total']:,} rows.")
     if any(row["rank_range"] for row in rows):
-        caption.append(reply["method"])
+        lines.append(reply["method"])
     if reply["resampled"] != "single items":
-        caption.append(f"Intervals resample {reply['resampled']}.")
-    caption += reply["formula"][:1]
-    caption += reply["notes"] + [f"† Reported, not computed here: {'; '.join(sources)}."] * bool(sources)
+        lines.append(f"Intervals resample {reply['resampled']}.")
+    lines += reply["formula"][:1] + reply["notes"]
+    if sources := dict.fromkeys(source for row in rows for source in row["reported"].values()):
+        lines.append(f"† Reported, not computed here: {'; '.join(sources)}.")
     signed: dict[str, list[str]] = {}
-    for column in (column for column in columns if column["signature"]):
+    for column in (column for column in reply["columns"] if column["signature"]):
         signed.setdefault(column["signature"], []).append(column["key"])
-    caption += [f"{', '.join(keys)}: {signature}" for signature, keys in signed.items()]
-    groups: dict[str, list[int]] = {}
-    for at, row in enumerate(rows if tracked else ()):
-        groups.setdefault(row["track"] or "no track", []).append(at)
-    needless = ["date", *["track"] * tracked, *["team"] * all(row["team"] == row["system"] for row in rows)]
-    return OutputTable(names, cells, "\n".join(caption), groups, needless)
+    for signature, keys in signed.items():
+        is_every_task = reply["task"] is None and len(keys) == len(reply["columns"])
+        lines.append(f"{'Every task' if is_every_task else ', '.join(keys)}: {signature}")
+    return "\n".join(lines)
+
+
+def board(reply: Json) -> OutputTable:
+    rows = reply["rows"]
+    tracks: dict[str, list[int]] = {}
+    if any(row["track"] for row in rows):
+        for at, row in enumerate(rows):
+            tracks.setdefault(row["track"] or "no track", []).append(at)
+    ranking, *other_scores = _score_columns(reply)
+    ends = [row["interval"] or (None, None) for row in rows]
+    columns: list[tuple[str, Sequence[Cell]]] = [
+        ("rank", [row["rank"] for row in rows]),
+        ("range", [span(row["rank_range"]) for row in rows]),
+        ("system", [row["system"] for row in rows]),
+        ("team", [row["team"] for row in rows]),
+    ]
+    if tracks:
+        columns.append(("track", [row["track"] for row in rows]))
+    columns += [
+        ranking,
+        ("low", [number(low, reply["scale"]) for low, _ in ends]),
+        ("high", [number(high, reply["scale"]) for _, high in ends]),
+    ]
+    if reply["counts"] == "mean":
+        columns.append(("uploads", [uploads(row) for row in rows]))
+    columns += other_scores
+    for name in (field["name"] for field in reply["fields"]):
+        columns.append((name, [facts(row["mixed_metadata"].get(name) or [row["metadata"].get(name)]) for row in rows]))
+    columns.append(("date", [_day(row, reply) for row in rows]))
+    if any(marks := list(map(_marks, rows))):
+        columns.append(("note", marks))
+    needless = ["date", "track"]
+    if all(row["team"] == row["system"] for row in rows):
+        needless.append("team")
+    return OutputTable(
+        [name for name, _ in columns],
+        [list(row) for row in zip(*(cells for _, cells in columns), strict=True)],
+        _board_caption(reply),
+        tracks,
+        needless,
+        only_in_csv=[task for group in reply["groups"] for task in group["tasks"]],
+        row_heads=["rank", "system", "team"],
+    )
 
 
 def submissions(replies: Sequence[Json]) -> OutputTable:
@@ -169,13 +198,19 @@ def verdict_of(reply: Json) -> str:
     return f"{first} is {outcome} {second}: {reply['title']} {change}, p = {reply['p_value']:.3f}."
 
 
+def _measured(reply: Json) -> str:
+    return str(reply["metric"]) if reply["higher_is_better"] else f"{reply['metric']} (lower is better)"
+
+
 def comparison(reply: Json) -> OutputTable:
     scale, pair = reply["scale"], [reply["first"], reply["second"]]
     difference = [number(value, scale) for value in (reply["difference"], *reply["interval"])]
     scores = [number(reply[side]["score"], scale) for side in ("first", "second")]
     verdict = [reply["p_value"], "yes" if reply["significant"] else "no", reply["wins"], reply["ties"], reply["losses"]]
-    caption = f"{reply['metric']}, first minus second, by a paired bootstrap of this one pair. "
+    caption = f"{reply['caption']}\n{_measured(reply)}, first minus second, by a paired bootstrap of this one pair. "
     caption += "Single items have no score." if reply["wins"] is None else "Wins, ties and losses count items."
+    if any(len(ids) > 1 for row in pair for ids in row["uploads"].values()):
+        caption += " The scores are means of uploads, and the items are those of each system's latest."
     return OutputTable(
         [
             "first",
@@ -213,7 +248,10 @@ def pairwise(reply: Json, *, p_values: bool = False) -> OutputTable:
         for row, system, cells in zip(rows, reply["systems"], reply["cells"], strict=True):
             row += [system["team"], *(pair["p_value"] if pair else None for pair in cells)]
     bold = "significant after the correction for all pairs" if reply["corrected"] else "p < 0.05, uncorrected"
-    return OutputTable(heads, rows, f"{reply['metric']}, row minus column. Bold: {bold}.")
+    caption = f"{reply['caption']}\n{_measured(reply)}, row minus column. Bold: {bold}."
+    if len(systems) < reply["total"]:
+        caption += f" These are rows {reply['offset'] + 1} to {reply['offset'] + len(systems)} of {reply['total']}."
+    return OutputTable(heads, rows, caption)
 
 
 def history(reply: Json, points: str) -> OutputTable:
@@ -228,7 +266,8 @@ def history(reply: Json, points: str) -> OutputTable:
         ]
         for point in reply[points]
     ]
-    caption = "Each submission that beat all before it." if points == "records" else "\n".join(reply["notes"])
+    remarks = ["Each submission that beat all before it."] if points == "records" else reply["notes"]
+    caption = "\n".join([reply["caption"], *remarks])
     return OutputTable(["date", "system", "team", reply["metric"], "submission", "note"], rows, caption)
 
 
@@ -244,7 +283,7 @@ def moves(changes: Iterable[tuple[str, Json]], metric: str, scale: Scale, captio
 
 def diff(reply: Json) -> OutputTable:
     changes = [(change, move) for change in ("entered", "left", "rose", "fell", "rescored") for move in reply[change]]
-    caption = "\n".join([f"From {reply['start']} to {reply['end']}.", *reply["notes"]])
+    caption = "\n".join([reply["caption"], f"From {reply['start']} to {reply['end']}.", *reply["notes"]])
     return moves(changes, reply["metric"], reply["scale"], caption)
 
 

@@ -1,6 +1,7 @@
 """A board as it is served: named, searched, sorted and paged."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,6 +9,8 @@ from pydantic import BaseModel, Field
 
 from leaderboard.benchmarks.record import rules
 from leaderboard.errors import Invalid, suggestion
+from leaderboard.standings import captions, means, row_facts
+from leaderboard.standings.aggregates import AVERAGES
 from leaderboard.standings.boards import Standings
 from leaderboard.standings.measures import Measure
 from leaderboard.standings.ranking import Row
@@ -29,7 +32,9 @@ _PLAIN_METHOD = (
 class Listing(View):
     """A view, and which of its rows to show. None of these changes a rank."""
 
-    q: str | None = Field(default=None, description="Only rows whose system or team holds this text.")
+    q: str | None = Field(
+        default=None, description="Only rows whose system or team holds this text, and such systems that have no row."
+    )
     sort: str | None = Field(
         default=None, description="`system`, `team`, `date` a score's key or a field; `-` first reverses."
     )
@@ -48,6 +53,14 @@ class BoardColumn(BaseModel):
     best: float | None = Field(description="The best score among all the board's ranked rows.")
 
 
+class BoardGroup(BaseModel):
+    name: str = Field(description="Its key in each row's `groups`, and the option `group` for its own board.")
+    tasks: list[str]
+    scale: tuple[float, float] | None
+    higher_is_better: bool
+    best: float | None = Field(description="The best score among all the board's ranked rows.")
+
+
 class BoardRow(BaseModel):
     rank: int | None
     rank_range: tuple[int, int] | None
@@ -58,7 +71,12 @@ class BoardRow(BaseModel):
     best_of: int = Field(
         description="How many uploads it was chosen from on these items. On the overall board, the most in one task."
     )
+    mean_of: int = Field(
+        description="How many uploads its score is the mean of. On the overall board, the fewest in one task."
+    )
+    uploads: dict[str, list[int]] = Field(description="By task, the submissions that its score is made of.")
     scores: dict[str, float | None]
+    groups: dict[str, float | None] = Field(description="On the overall board, the average of each group of tasks.")
     submission: int
     submitted_at: datetime
     micro: float | None = Field(description="On the overall board.")
@@ -69,6 +87,7 @@ class BoardRow(BaseModel):
     cluster: int | None
     track: str | None
     baseline: bool
+    counts: bool = Field(description="False for a system that has no row of its own, and was found by a search.")
     late: bool
     reported: dict[str, str] = Field(description="Each score that was imported, to its source.")
     note: str | None = Field(description="Why the row has no score, or a computed one has no interval.")
@@ -76,18 +95,32 @@ class BoardRow(BaseModel):
     submissions: dict[str, int] = Field(description="By task.")
     paper_url: str
     code_url: str
-    metadata: dict[str, Any] = Field(description="The benchmark's fields. Hidden with the names.")
+    metadata: dict[str, Any] = Field(
+        description="The benchmark's fields. Hidden with the names. Of several numbers, it has the largest."
+    )
+    mixed_metadata: dict[str, list[Any]] = Field(
+        description="Each field on which the row's submissions differ, to its values. Null is a system without one."
+    )
+
+    def values_of(self, field: str) -> list[Any]:
+        return self.mixed_metadata.get(field) or [self.metadata.get(field)]
 
 
 class Board(BaseModel):
     benchmark: str
     task: str | None
+    group: str | None
+    caption: str = Field(description="The view in words.")
+    search: str | None
     metric: str = Field(description="The spec that ranks or, on the overall board, the average.")
     split: str
     revision: int
     total: int
     rows: list[BoardRow]
     columns: list[BoardColumn]
+    groups: list[BoardGroup] = Field(description="Of tasks, on the overall board.")
+    best_averages: dict[str, float | None] = Field(description="On the overall board, among all its ranked rows.")
+    counts: str = Field(description="The benchmark's rule: `best`, `last` or `mean`.")
     scale: tuple[float, float] | None
     higher_is_better: bool
     as_of: datetime | None
@@ -112,6 +145,16 @@ class Board(BaseModel):
         ]
         return min(ends, default=0), max(ends, default=0)
 
+    def source_of(self, row: BoardRow, keys: Iterable[str] | None = None) -> str:
+        """Where some of a row's scores were reported, by default those that rank it. Empty if they were computed."""
+        if keys is None:
+            keys = [self.metric] if self.task else row.scores
+        return "; ".join(dict.fromkeys(row.reported[key] for key in keys if key in row.reported))
+
+    @property
+    def grouped_tasks(self) -> set[str]:
+        return {task for group in self.groups for task in group.tasks}
+
     @property
     def namesakes(self) -> set[str]:
         """The keys of rows that have the same system, team and track as another."""
@@ -124,25 +167,33 @@ class Board(BaseModel):
 
 
 def board(standings: Standings, listing: Listing) -> Board:
-    first, rows = standings.first, _arranged(standings, listing)
+    others = _other_systems(standings, listing.q) if listing.q else []
+    first, rows = standings.first, _arranged(standings, listing, others)
+    other_keys = {row.key for row in others}
     end = None if listing.limit is None else listing.offset + listing.limit
     return Board(
         benchmark=first.facts.rules.slug,
         task=None if standings.aggregate else first.task.slug,
+        group=standings.view.group,
+        caption=captions.in_full(standings),
+        search=listing.q,
         metric=standings.metric,
         split=standings.split,
         revision=first.facts.revision,
         total=len(rows),
-        rows=[board_row(standings, row) for row in rows[listing.offset : end]],
+        rows=[board_row(standings, row, counts=row.key not in other_keys) for row in rows[listing.offset : end]],
         columns=first.site.caches.views.get(("columns", *standings.key), lambda: _columns(standings)),
+        groups=_groups(standings),
+        best_averages=_best_averages(standings),
+        counts=first.facts.rules.counts,
         scale=standings.scale,
         higher_is_better=standings.higher_is_better,
         as_of=first.facts.as_of,
         timezone=first.facts.rules.timezone,
-        track=listing.track,
+        track=standings.view.track,
         slice=listing.slice,
         where=list(listing.where),
-        fields=list(first.today.rules.fields),
+        fields=list(first.facts.rules.fields),
         gold_versions={scope.task.slug: scope.gold.version for scope in standings.scopes},
         items=sum(scope.items for scope in standings.scopes),
         hidden=standings.hidden,
@@ -159,8 +210,9 @@ def _shown_scores(standings: Standings, row: Row) -> dict[str, float | None]:
     return {spec: standings.shown(score) for spec, score in row.scores.items()}
 
 
-def board_row(standings: Standings, row: Row) -> BoardRow:
+def board_row(standings: Standings, row: Row, *, counts: bool = True) -> BoardRow:
     credit, entry = standings.credit(row), row.entry
+    uploads = {task: [each.id for each in means.uploads_of(own)] for task, own in row.entries.items()}
 
     def allowing_for_tries(value: float | None, interval: Interval | None) -> Interval | None:
         if value is None or interval is None or row.tries == 1:
@@ -178,7 +230,10 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         score=standings.shown(row.value),
         interval=allowing_for_tries(row.value, row.interval),
         best_of=max(row.best_of),
+        mean_of=min(map(len, uploads.values())),
+        uploads=uploads,
         scores=_shown_scores(standings, row),
+        groups={name: standings.shown(score) for name, score in row.groups.items()},
         submission=entry.id,
         submitted_at=entry.fact.submitted_at,
         micro=standings.shown(row.averages.get("micro")),
@@ -189,7 +244,8 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         cluster=row.cluster,
         track=entry.track,
         baseline=entry.fact.baseline,
-        late=any(each.late for each in row.entries.values()),
+        counts=counts,
+        late=any(each.late for each in row.uploads),
         # A source, such as a paper's title, would name an anonymous team.
         reported=row.reported if credit.named else dict.fromkeys(row.reported, "reported"),
         note=row.note,
@@ -198,6 +254,7 @@ def board_row(standings: Standings, row: Row) -> BoardRow:
         paper_url=credit.paper_url,
         code_url=credit.code_url,
         metadata=dict(credit.metadata),
+        mixed_metadata=row_facts.differing(standings.credits(row)),
     )
 
 
@@ -223,26 +280,66 @@ def _columns(standings: Standings) -> list[BoardColumn]:
             higher_is_better=column.higher_is_better,
             signature=" & ".join(filter(None, (facts.signature(gold_id, each.key) for each in column.columns))) or None,
             reported=any(each.reported for each in column.columns),
-            best=(max if column.higher_is_better else min)(
-                (score for scores in ranked if (score := scores[key]) is not None), default=None
-            ),
+            best=_best((scores[key] for scores in ranked), column.higher_is_better),
         )
         for key, (title, column, gold_id) in _keyed_columns(standings).items()
     ]
 
 
-def _arranged(standings: Standings, listing: Listing) -> list[Row]:
+def _best(scores: Iterable[float | None], higher_is_better: bool) -> float | None:
+    choose = max if higher_is_better else min
+    return choose((score for score in scores if score is not None), default=None)
+
+
+def _groups(standings: Standings) -> list[BoardGroup]:
+    if not (standings.aggregate and standings.aggregate.groups):
+        return []
+    ranked = [row for row in standings.rows() if row.rank]
+    return [
+        BoardGroup(
+            name=name,
+            tasks=[scope.task.slug for scope in group.scopes],
+            scale=group.scale,
+            higher_is_better=group.higher_is_better,
+            best=standings.shown(_best((row.groups[name] for row in ranked), group.higher_is_better)),
+        )
+        for name, group in standings.aggregate.groups.items()
+    ]
+
+
+def _best_averages(standings: Standings) -> dict[str, float | None]:
+    if not standings.aggregate:
+        return {}
+    ranked = [row for row in standings.rows() if row.rank]
+    return {
+        average: standings.shown(_best((row.averages[average] for row in ranked), standings.higher_is_better))
+        for average in AVERAGES
+    }
+
+
+def _other_systems(standings: Standings, searched: str) -> list[Row]:
+    wanted = name_key(searched)
+    found = (row for row in standings.other_systems() if wanted in name_key(standings.credit(row).system))
+    return standings.scored([row.entries for row in found])
+
+
+def sort_keys(standings: Standings) -> list[str]:
+    fields = (each.name for each in standings.first.facts.rules.fields)
+    return ["rank", "system", "team", "date", *_keyed_columns(standings), *fields]
+
+
+def _arranged(standings: Standings, listing: Listing, others: Sequence[Row]) -> list[Row]:
     """Search and sort go by the names that the viewer sees, never by hidden ones."""
     rows = standings.rows()
     if listing.q:
         wanted = name_key(listing.q)
         rows = [row for row in rows if any(wanted in name_key(name) for name in standings.credit(row)[:2])]
+        rows += others
     if not listing.sort:
         return rows
     key = listing.sort.removeprefix("-")
     columns = _keyed_columns(standings)
-    known = ["rank", "system", "team", "date", *columns, *(each.name for each in standings.first.today.rules.fields)]
-    if key not in known:
+    if key not in (known := sort_keys(standings)):
         raise Invalid(f'cannot sort by "{key}"; {suggestion(key, known)}')
 
     def place(row: Row) -> Any:
@@ -289,6 +386,11 @@ def _notes(standings: Standings) -> list[str]:
             + ". Luck has a part in such a lead, so its range and its interval are wider."
         )
     first = standings.first
+    if first.facts.rules.counts == "mean":
+        notes.append(
+            "A score is the mean of a system's uploads, and its interval and range allow for their spread. "
+            "Two uploads tell little of that spread, and one tells nothing."
+        )
     if not standings.aggregate:
         view, specs = standings.view, [column.spec for column in first.columns]
         if view.average and not view.metric and f"_{view.average}" not in standings.metric:

@@ -7,9 +7,11 @@ system is a final overall row by itself.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from statistics import fmean
 
 from leaderboard.benchmarks.record.rules import Column
 from leaderboard.benchmarks.record.snapshot import Entry
+from leaderboard.standings import means
 from leaderboard.standings.measures import Measure
 from leaderboard.standings.view import Scope, View
 
@@ -33,6 +35,34 @@ def eligible(scope: Scope, view: View) -> list[Entry]:
     ]
 
 
+def contenders(scope: Scope, view: View) -> list[Entry]:
+    """What a row or a final can be: an eligible submission or, under `counts = "mean"`, a system's together."""
+    entries = eligible(scope, view)
+    if scope.facts.rules.counts != "mean":
+        return entries
+    systems = grouped(entries, lambda entry: system_of(scope, entry))
+    return sorted((_mean_of(scope, uploads) for uploads in systems), key=lambda entry: entry.order)
+
+
+def _mean_of(scope: Scope, uploads: list[Entry]) -> Entry:
+    """Of those that have a score. A reported number is no run: the latest replaces the others."""
+    scored = having(scope, uploads, scope.column) or uploads
+    if scored[-1].fact.upload_id is None:
+        scored = scored[-1:]
+    return means.averaged(scored, picked=any(each.picked for each in uploads))
+
+
+def admitted(scope: Scope, entries: Iterable[Entry]) -> list[Entry]:
+    """Those that meet the view's conditions. A mean is then of the uploads that do."""
+    if not scope.where:
+        return list(entries)
+    found = []
+    for entry in entries:
+        if uploads := list(filter(scope.admits, means.uploads_of(entry))):
+            found.append(means.averaged(uploads, picked=entry.picked) if isinstance(entry, means.Averaged) else entry)
+    return found
+
+
 def grouped(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
     groups: dict[Hashable, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -52,9 +82,11 @@ def having(scope: Scope, entries: list[Entry], column: Column) -> list[Entry]:
 
 
 def score_of(scope: Scope, entry: Entry, measure: Measure, split: str) -> float | None:
-    results = (scope.result(entry, column, split) for column in measure.columns)
-    value: float | None = measure.value([result and result.value(split) for result in results])
-    return value
+    values = []
+    for upload in means.uploads_of(entry):
+        results = (scope.result(upload, column, split) for column in measure.columns)
+        values.append(measure.value([result and result.value(split) for result in results]))
+    return None if None in values else fmean(values)
 
 
 def _best_first(scope: Scope, entries: list[Entry], measure: Measure, split: str) -> list[Entry]:
@@ -110,7 +142,7 @@ def representative(scope: Scope, entries: list[Entry]) -> Entry:
     # A pick is for the final board, which is the public one only where there is no private split.
     if scope.first_edition or not scope.gold.private_items:
         scored = [entry for entry in scored if entry.picked] or scored
-    if (rules.rows, rules.counts) == ("team", "best") and not is_baseline:
+    if rules.rows == "team" and rules.counts != "last" and not is_baseline:
         return _best_first(scope, scored, scope.measure, "public")[0]
     return scored[-1]
 
@@ -120,17 +152,17 @@ def rows_among(scope: Scope, entries: list[Entry]) -> list[Entry]:
     is_final = scope.split == "private"
     own_rows = is_final and scope.facts.rules.rows == "system" and not scope.first_edition
     groups = grouped(
-        filter(scope.admits, finals(scope, entries) if is_final else entries),
+        admitted(scope, finals(scope, entries) if is_final else entries),
         lambda entry: entry.id if own_rows and not entry.fact.baseline else row_of(scope, entry),
     )
     return [representative(scope, group) for group in groups]
 
 
 def rows(scope: Scope, view: View) -> list[Entry]:
-    return rows_among(scope, eligible(scope, view))
+    return rows_among(scope, contenders(scope, view))
 
 
 def latest_of_each_system(scope: Scope, view: View) -> list[Entry]:
     """Every system, also those that the board's rules leave out."""
-    groups = grouped(filter(scope.admits, eligible(scope, view)), lambda entry: system_of(scope, entry))
+    groups = grouped(admitted(scope, contenders(scope, view)), lambda entry: system_of(scope, entry))
     return [(having(scope, group, scope.column) or group)[-1] for group in groups]

@@ -14,7 +14,7 @@ from leaderboard.benchmarks.record.items import SPLITS
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Snapshot
-from leaderboard.standings import selection
+from leaderboard.standings import means, selection
 from leaderboard.standings.boards import Standings, standings
 from leaderboard.standings.view import View
 from leaderboard.submissions import summaries
@@ -78,8 +78,10 @@ def _specs(today: Snapshot, task: Task) -> dict[str, str]:
 def _counting(board: Standings) -> set[tuple[int, str]]:
     """The results that can stand on this board, by id and split."""
     scope = board.first
-    entries = selection.eligible(scope, board.view)
-    entries = selection.finals(scope, entries) if scope.split == "private" else entries
+    if scope.split == "private":
+        entries = means.every_upload(selection.finals(scope, selection.contenders(scope, board.view)))
+    else:
+        entries = selection.eligible(scope, board.view)
     return {
         (result.id, scope.split)
         for column in scope.columns

@@ -14,7 +14,7 @@ from leaderboard.standings.view import Scope, View
 
 def of_each(scope: Scope, view: View, shown: Sequence[Entry], *, is_final: bool) -> dict[int, int]:
     """For each shown submission, by its id. `is_final` says whether the board is made of the teams' finals."""
-    rules, standing = scope.facts.rules, selection.eligible(scope, view)
+    rules, standing = scope.facts.rules, selection.contenders(scope, view)
     if scope.split == "private":
         if rules.rows == "system":
             return {entry.id: 1 for entry in shown}
@@ -35,19 +35,14 @@ def of_each(scope: Scope, view: View, shown: Sequence[Entry], *, is_final: bool)
     for entry in _scored(scope, _withdrawn(scope, view)):
         withdrawn[row_of(entry) if row_of(entry) in uploads else team_of(entry)].append(entry)
 
-    by_score = scope.split == "private" or (rules.counts == "best" and (rules.rows == "team" or is_final))
+    by_score = scope.split == "private" or (rules.counts != "last" and (rules.rows == "team" or is_final))
     found = {}
     for entry in shown:
         own = uploads.get(row_of(entry), [])
         tried = own if by_score or _was_gone_back_to(scope, entry, own) else [entry]
         tried = [*tried, *withdrawn.get(row_of(entry), ()), *withdrawn.get(team_of(entry), ())]
-        found[entry.id] = 1 if entry.fact.baseline else len({_predictions(each) for each in [entry, *tried]})
+        found[entry.id] = 1 if entry.fact.baseline else len({each.predictions for each in [entry, *tried]})
     return found
-
-
-def _predictions(entry: Entry) -> Hashable:
-    """The same for two uploads of the same predictions, which are one try."""
-    return entry.fact.digest.partition(" ")[0] or entry.id
 
 
 def _scored(scope: Scope, entries: Sequence[Entry]) -> list[Entry]:
@@ -72,5 +67,5 @@ def _withdrawn(scope: Scope, view: View) -> list[Entry]:
 
 def _was_gone_back_to(scope: Scope, entry: Entry, uploads: Sequence[Entry]) -> bool:
     """Whether its team, seeing the scores, preferred it to a later upload: by a pick, or by sending it again."""
-    in_order_of_first_sending = list(dict.fromkeys(map(_predictions, uploads)))
-    return not scope.task.blind and _predictions(entry) in in_order_of_first_sending[:-1]
+    in_order_of_first_sending = list(dict.fromkeys(each.predictions for each in uploads))
+    return not scope.task.blind and entry.predictions in in_order_of_first_sending[:-1]

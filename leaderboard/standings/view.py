@@ -36,6 +36,7 @@ class View(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     task: str | None = Field(default=None, description="Without it: the only task, or else the overall board.")
+    group: str | None = Field(default=None, description="In place of a task: the board of a group of tasks.")
     metric: str | None = Field(default=None, description="The spec to rank by. By default the task's first.")
     average: Literal["micro", "macro"] | None = None
     split: Literal["public", "private"] | None = Field(default=None, description="By default private, once revealed.")
@@ -149,7 +150,8 @@ def cut(today: Snapshot, view: View) -> Snapshot:
 
 
 def is_overall(facts: Snapshot, view: View) -> bool:
-    return view.task is None and len(facts.rules.live_tasks) > 1
+    """A group's board is the overall board of its tasks."""
+    return view.task is None and (view.group is not None or len(facts.rules.live_tasks) > 1)
 
 
 def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scope]:
@@ -157,9 +159,11 @@ def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scop
     facts = cut(today, view)
     if view.track:
         facts.rules.track(view.track)
+    if view.task and view.group:
+        raise Invalid("a board is of a task or of a group; name only one")
     if not is_overall(facts, view):
         return [_scope(site, viewer, today, facts, facts.rules.task(view.task), view, overall=False)]
-    tasks = [task for task in facts.rules.live_tasks if task.overall]
+    tasks = facts.rules.group(view.group) if view.group else [task for task in facts.rules.live_tasks if task.overall]
     if not tasks:
         slugs = ", ".join(task.slug for task in facts.rules.live_tasks)
         raise Invalid(f"{facts.rules.slug} has no overall board; name one of its tasks: {slugs}")
@@ -219,7 +223,7 @@ def _scope(
         _column(columns, facts.filling(task.slug), task, view)
     ]
     measure = Measure.of(counted, facts.rules.rescale)
-    if where := [condition(facts.rules, each) for each in view.where]:
+    if view.where:
         permissions.require(Resource.NAMES)
     return Scope(
         site=site,
@@ -234,8 +238,8 @@ def _scope(
         slice=view.slice,
         members=members,
         permissions=permissions,
-        names=Names(latest, task.slug, permissions),
-        where=where,
+        names=Names(latest, task.slug, permissions, facts.rules),
+        where=[condition(facts.rules, each) for each in view.where],
         first_edition=task.row_rules == 1,
         plain_ranges=task.range_rules == 1,
     )

@@ -131,15 +131,30 @@ def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
         change.audit(viewer, "rename", f"{entry.system} to {name}")
 
 
-def correct_metadata(site: Site, viewer: Viewer, submission_id: int, given: Mapping[str, Any]) -> None:
-    """It holds for the system's other submissions from the same file too, and for past dates."""
+def correct_metadata(
+    site: Site, viewer: Viewer, submission_id: int, given: Mapping[str, Any], *, only_this: bool = False
+) -> None:
+    """It holds for past dates too, and for the system's other tasks where they gave the same value or none."""
     with _deciding(site, viewer, submission_id, "metadata", team_may=True) as (change, entry):
         today, fact = change.before, entry.fact
         checked = metadata.checked(today.rules, given)
         values = metadata.merged(today.rules, entry, checked, require=None in checked.values() and not fact.baseline)
-        if values != entry.metadata:
-            change.events("metadata", values, _from_the_same_file(today, entry))
-            change.audit(viewer, "correct facts", f"submission {entry.id}: {', '.join(checked)}")
+        if values == entry.metadata:
+            return
+        change.event("metadata", values, of=entry.id)
+        wrong = {name: entry.metadata.get(name) for name in checked if checked[name] != entry.metadata.get(name)}
+        for other in () if only_this else _of_the_same_system(today, entry):
+            shared = {name: checked[name] for name in wrong if other.metadata.get(name) in (wrong[name], None)}
+            if shared:
+                change.event("metadata", metadata.merged(today.rules, other, shared, require=False), of=other.id)
+        change.audit(viewer, "correct facts", f"submission {entry.id}: {', '.join(checked)}")
+
+
+def _of_the_same_system(today: Snapshot, entry: Entry) -> list[Entry]:
+    """Its other uploads to the same task are other versions of it, unless a row is their mean."""
+    tasks = [task for task in today.rules.tasks if task.slug != entry.fact.task or today.rules.counts == "mean"]
+    own = (each for task in tasks for each in today.team_entries(task, entry.fact.team_id))
+    return [each for each in own if each.system == entry.system and each.id != entry.id]
 
 
 def _from_the_same_file(today: Snapshot, entry: Entry) -> list[int]:
@@ -152,7 +167,7 @@ def _from_the_same_file(today: Snapshot, entry: Entry) -> list[int]:
 
 
 def edit_about(site: Site, viewer: Viewer, submission_id: int, given: Mapping[str, str]) -> None:
-    """Change a description or links, at any time. As for facts, that holds for all that came from the same file."""
+    """Change a description or links, at any time. That holds for all that came from the same file."""
     with _deciding(site, viewer, submission_id, "description", team_may=True) as (change, entry):
         checked = intake.checked(About(**given))
         if changed := {

@@ -19,6 +19,7 @@ _POWERS = {"": 0, "k": 3, "m": 6, "b": 9, "t": 12}
 _FLAGS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
 _TESTS = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne, "==": operator.eq}
 _TESTS |= {"<": operator.lt, ">": operator.gt, "=": operator.eq}
+_TESTS |= {"≤": operator.le, "≥": operator.ge, "≠": operator.ne}
 
 
 def _declared(rules: Rules, name: str) -> Field:
@@ -93,10 +94,22 @@ def _comparable(value: Any) -> Any:
     return validation.name_key(value) if isinstance(value, str) else value
 
 
+def example(rules: Rules) -> str:
+    """A condition that these rules take, on a number if they have one."""
+    field = min(rules.fields, key=lambda each: each.type != "number")
+    return field.name + {"number": "<=8B", "text": "=TEXT", "flag": "=yes"}[field.type]
+
+
 def condition(rules: Rules, written: str) -> Condition:
-    if not (parts := re.fullmatch(rf"([^<>=!]+)({'|'.join(_TESTS)})(.+)", written.strip(), re.DOTALL)):
-        raise Invalid(f"{quote(written)} is no condition; write a field, one of {' '.join(_TESTS)}, and a value")
-    field = _declared(rules, parts[1].strip())
-    if field.type != "number" and parts[2][0] in "<>":
+    if not rules.fields:
+        raise Invalid(f"teams give no facts in {rules.slug}, so it has no field to filter by")
+    advice = f"write a field, a sign and a value, as in {example(rules)}"
+    if not (parts := re.fullmatch(rf"([^<>=!≤≥≠]+)({'|'.join(_TESTS)})(.+)", written.strip(), re.DOTALL)):
+        raise Invalid(f"{quote(written)} is no condition; {advice}. The signs are < <= = != >= >")
+    name, sign = parts[1].strip(), parts[2]
+    if not (field := next((each for each in rules.fields if each.name.lower() == name.lower()), None)):
+        known = ", ".join(each.name for each in rules.fields)
+        raise Invalid(f"{rules.slug} has no field {quote(name)}; {advice}. The fields are {known}")
+    if field.type != "number" and sign[0] in "<>≤≥":
         raise Invalid(f"the field {field.name} is no number, so it takes only = and !=")
-    return Condition(field.name, _TESTS[parts[2]], _typed(field, parts[3]))
+    return Condition(field.name, _TESTS[sign], _typed(field, parts[3]))

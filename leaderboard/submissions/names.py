@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from leaderboard.benchmarks.access.permissions import Permissions, Resource
+from leaderboard.benchmarks.record.rules import Rules
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.submissions import metadata
 
@@ -23,8 +24,10 @@ class Credit(NamedTuple):
 class Names:
     """Names within one task. A hidden one is numbered by its first submission there, so tasks cannot be joined."""
 
-    def __init__(self, today: Snapshot, task: str, permissions: Permissions) -> None:
+    def __init__(self, today: Snapshot, task: str, permissions: Permissions, rules: Rules | None = None) -> None:
+        """`rules` are those of a past revision, whose fields are then the ones shown."""
         self._today, self._task, self._permissions = today, task, permissions
+        self._rules = rules or today.rules
 
     @cached_property
     def _numbers(self) -> dict[int | tuple[int, str], int]:
@@ -37,7 +40,7 @@ class Names:
     def of(self, entry: Entry) -> Credit:
         fact = entry.fact
         if self._permissions.sees(Resource.NAMES, fact.team_id):
-            facts = metadata.current(self._today.rules, entry)
+            facts = metadata.current(self._rules, entry)
             return Credit(
                 fact.team or entry.system, entry.system, fact.description, fact.paper_url, fact.code_url, True, facts
             )

@@ -10,4 +10,6 @@ _RENDERERS = {"table": plain.terminal, "csv": plain.comma_separated, "markdown":
 
 def render(table: OutputTable, fmt: str) -> str:
     """The table as `table` (for a terminal), `csv`, `markdown` or `latex`."""
+    if fmt != "csv" and table.only_in_csv:
+        table = table.without(table.only_in_csv)
     return _RENDERERS[fmt](table)

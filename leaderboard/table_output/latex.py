@@ -1,5 +1,6 @@
-"""A table that fits a page of LaTeX's article class: scaled to its width, and continued where it is too long."""
+"""A table that fits a page of LaTeX's article class in legible type. One that is too wide or too long is continued."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,8 @@ _LATIN = re.compile(
 _STYLE = r"\centering\small\sloppy\setlength{\tabcolsep}{3pt}"
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _LINES_ON_A_PAGE, _CAPTION_CHARS = 40, 60
+# Widths are in points, in type of 9 pt. The page has 345, so the widest table is shrunk to a little over 7 pt.
+_WIDEST_TABLE, _WIDEST_CELL, _BETWEEN_CELLS = 430, 110, 6
 
 
 def _escaped(text: str) -> str:
@@ -27,19 +30,43 @@ def _escaped(text: str) -> str:
     return "{}".join(piece.translate(_ESCAPES) for piece in pieces)
 
 
-def _cell(cell: Cell) -> str:
+def _width(cell: Cell) -> float:
+    """A little more than it takes on one line."""
+
+    def of_character(character: str) -> float:
+        if character in "MWmw@%&" or unicodedata.east_asian_width(character) in "WF":
+            return 9.3
+        if character.isupper():
+            return 7.2
+        return 2.9 if character in " .,:;il" else 5.3 if is_bold else 4.9
+
+    is_bold = isinstance(cell, Number) and cell.best
+    return sum(map(of_character, shown(cell)))
+
+
+def _lines(cell: Cell) -> int:
+    """Broken lines are seldom full."""
+    return 1 if (width := _width(cell)) <= _WIDEST_CELL else math.ceil(1.3 * width / _WIDEST_CELL)
+
+
+def _cell(cell: Cell, place: str = "t") -> str:
+    """A long text is broken into lines. `place` says if the top or the bottom one is level with its row."""
+    if isinstance(cell, str) and _lines(cell) > 1:
+        return rf"\parbox[{place}]{{{_WIDEST_CELL}pt}}{{\raggedright\strut {_breakable(cell, 11)}\strut}}"
     text = _escaped(shown(cell))
     return rf"\textbf{{{text}}}" if isinstance(cell, Number) and cell.best else text
 
 
-def _caption(text: str) -> str:
-    """A signature or an address has no spaces, and needs other places for a line to end."""
+def _breakable(text: str, longest: int) -> str:
+    """A signature, an address or a model's name has no spaces, and needs other places for a line to end."""
 
-    def breakable(word: str) -> str:
-        parts = re.findall(r".{1,24}?(?:[|/]|$)|.{1,24}", word) if len(word) > 24 else [word]
+    def of_word(word: str) -> str:
+        if len(word) <= longest:
+            return _escaped(word)
+        parts = re.findall(rf".{{1,{longest}}}?(?:[|/_]|-(?!-)|$)|.{{1,{longest}}}", word)
         return r"\allowbreak{}".join(map(_escaped, parts))
 
-    return " ".join(map(breakable, shown(" ".join(text.splitlines())).split()))
+    return " ".join(map(of_word, shown(" ".join(text.splitlines())).split()))
 
 
 def _needs(body: str) -> list[str]:
@@ -52,40 +79,61 @@ def _needs(body: str) -> list[str]:
     return lines + [r"% Needs \usepackage[T1]{fontenc}"] * bool(beyond)
 
 
-def _pages(table: OutputTable) -> Iterator[list[tuple[str, Sequence[Cell]]]]:
+def _parts(table: OutputTable) -> list[OutputTable]:
+    """The columns that hold anything, in as many tables as their width calls for. Each names its rows again."""
+    table = table.without(table.not_in_print)
+    if filled := [at for at in range(len(table.columns)) if any(shown(row[at]) for row in table.rows)]:
+        table = table.with_only(filled)
+    widths = [
+        _BETWEEN_CELLS + min(max(map(_width, cells)), _WIDEST_CELL)
+        for cells in zip(table.columns, *table.rows, strict=True)
+    ]
+    heads = [at for at, name in enumerate(table.columns) if name in table.row_heads] or [0]
+    parts = [list(heads)]
+    for at in (at for at in range(len(widths)) if at not in heads):
+        if parts[-1] != heads and sum(widths[each] for each in parts[-1]) + widths[at] > _WIDEST_TABLE:
+            parts.append(list(heads))
+        parts[-1].append(at)
+    return [table.with_only(sorted(part)) for part in parts]
+
+
+def _pages(table: OutputTable, caption: str) -> Iterator[list[tuple[str, Sequence[Cell]]]]:
     """Each page's rows, with their headings. The first page has the caption too."""
-    room, page = _LINES_ON_A_PAGE - len(table.caption) // _CAPTION_CHARS, list[tuple[str, Sequence[Cell]]]()
+    whole_page = _LINES_ON_A_PAGE - max(map(_lines, table.columns))
+    room = whole_page - len(caption) // _CAPTION_CHARS
+    page: list[tuple[str, Sequence[Cell]]] = []
     for heading, members in (table.groups or {"": range(len(table.rows))}).items():
-        for at in members:
-            if page and len(page) + 2 * len({each for each, _ in page}) >= room:
+        room -= 2
+        for row in (table.rows[at] for at in members):
+            height = max(map(_lines, row))
+            if page and height > room:
                 yield page
-                room, page = _LINES_ON_A_PAGE, []
-            page.append((heading, table.rows[at]))
+                room, page = whole_page - 2, []
+            page.append((heading, row))
+            room -= height
     yield page
 
 
+def _float(table: OutputTable, page: Sequence[tuple[str, Sequence[Cell]]], caption: str) -> list[str]:
+    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
+    lines = [r"\begin{table}[htbp]", _STYLE + _SHRUNK_TO_FIT, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+    lines.append(" & ".join(_cell(name, "b") for name in table.columns) + r" \\")
+    for at, (heading, row) in enumerate(page):
+        if not at or heading != page[at - 1][0]:
+            lines.append(r"\midrule")
+            if heading:
+                lines.append(rf"\multicolumn{{{len(row)}}}{{l}}{{\emph{{{_escaped(shown(heading))}}}}} \\")
+        lines.append(" & ".join(map(_cell, row)) + r" \\")
+    lines += [r"\bottomrule", r"\end{tabular}}"]
+    if caption:
+        lines.append(rf"\caption{{{_breakable(caption, 24)}}}")
+    return [*lines, r"\end{table}"]
+
+
 def floats(table: OutputTable) -> str:
-    kept = [at for at, name in enumerate(table.columns) if name not in table.not_in_print]
-    alignment = "".join("r" if numeric else "l" for at, numeric in enumerate(numeric_columns(table)) if at in kept)
-
-    def line(row: Sequence[Cell]) -> str:
-        return " & ".join(_cell(row[at]) for at in kept) + r" \\"
-
-    lines = []
-    for number, page in enumerate(_pages(table)):
-        lines += [r"\begin{table}[htbp]", _STYLE + _SHRUNK_TO_FIT]
-        lines += [
-            rf"\begin{{tabular}}{{{alignment}}}",
-        ]
-        lines += [r"\toprule", line(table.columns)]
-        for at, (heading, row) in enumerate(page):
-            if not at or heading != page[at - 1][0]:
-                lines += [
-                    r"\midrule",
-                    *[rf"\multicolumn{{{len(kept)}}}{{l}}{{\emph{{{_cell(heading)}}}}} \\"] * bool(heading),
-                ]
-            lines.append(line(row))
-        lines += [r"\bottomrule", r"\end{tabular}}"]
-        caption = "Continued." if number else _caption(table.caption)
-        lines += [*[rf"\caption{{{caption}}}"] * bool(caption), r"\end{table}"]
+    lines: list[str] = []
+    for part in _parts(table):
+        caption = "Continued, with further columns." if lines else table.caption
+        for number, page in enumerate(_pages(part, caption)):
+            lines += _float(part, page, "Continued." if number else caption)
     return "\n".join([*_needs("".join(lines)), *lines, ""])

@@ -1,8 +1,8 @@
 """A table, and its cells as people read them."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 
@@ -28,6 +28,18 @@ class OutputTable:
     """Columns that LaTeX leaves out, to fit a page."""
     headline: str = ""
     """The table's point in one sentence, for a terminal and for Markdown."""
+    only_in_csv: Sequence[str] = ()
+    """Columns that others sum up, and that people can therefore do without."""
+    row_heads: Sequence[str] = ()
+    """Columns that name a row, which LaTeX repeats in each part of a wide table. By default the first."""
+
+    def without(self, names: Collection[str]) -> "OutputTable":
+        kept = [at for at, name in enumerate(self.columns) if name not in names]
+        return self.with_only(kept)
+
+    def with_only(self, places: Sequence[int]) -> "OutputTable":
+        rows = [[row[at] for at in places] for row in self.rows]
+        return replace(self, columns=[self.columns[at] for at in places], rows=rows)
 
 
 # C0 and C1 controls start terminal escapes; the bidirectional ones reorder what follows them.

@@ -14,6 +14,7 @@ from leaderboard.db import outages
 from leaderboard.errors import LeaderboardError, OverQuota, Throttled, Unconfirmed
 from leaderboard.files import Refused
 from leaderboard.web.context import site
+from leaderboard.web.pages import badges
 from scoring import ScoringError
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,8 @@ def problem(status: int, detail: str, **extra: Any) -> Response:
     if request.path.startswith("/api/") or request.path in _PROBES or request.args.get("format") == "json":
         response = jsonify(document)
         response.content_type = "application/problem+json"
+    elif request.path.endswith("/badge.svg"):
+        response = badges.drawn("leaderboard", HTTP_STATUS_CODES[status].lower())
     else:
         response = make_response(render_template("problem.html", problem=document))
     response.status_code = status

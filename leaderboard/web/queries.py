@@ -29,7 +29,9 @@ class BoardQuery(schemas.Listing, ViewQuery):
             board = boards.standings(site(), viewer(), benchmark, self)
             text = board_cache.served(board, "json", lambda shown: schemas.board(shown, self).model_dump_json())
             return Response(text, mimetype="application/json")
-        return formatted(self.answer(benchmark), self.format, reply_tables.board, f"{benchmark}-{self.task or 'board'}")
+        return formatted(
+            self.answer(benchmark), self.format, reply_tables.board, f"{benchmark}-{self.task or self.group or 'board'}"
+        )
 
 
 class CompareQuery(ViewQuery):
@@ -47,10 +49,11 @@ class CompareQuery(ViewQuery):
 
 
 class PairwiseQuery(ViewQuery):
-    top: int = Field(default=10, ge=2, le=40)
+    top: int = Field(default=10, ge=2, le=40, description="How many systems.")
+    offset: int = Field(default=0, ge=0, description="How many of the best to skip.")
 
     def answer(self, benchmark: str) -> comparison.Pairwise:
-        return comparison.pairwise(boards.standings(site(), viewer(), benchmark, self), self.top)
+        return comparison.pairwise(boards.standings(site(), viewer(), benchmark, self), self.top, self.offset)
 
     def export(self, benchmark: str) -> Response:
         table = partial(reply_tables.pairwise, p_values=self.format == "csv")

@@ -164,7 +164,9 @@ class TaskDefinition(Inherited, _Named):
     overall_metrics: Annotated[Names, BeforeValidator(_as_list)] = _key(
         [], "Metrics for the overall board", "Their mean counts. By default the one that ranks."
     )
-    group: Name | None = _key(None, "Group", "Tasks of one group are averaged first, and count once.")
+    group: Name | None = _key(
+        None, "Group", "Its tasks are averaged first, count once, and share a column and a board."
+    )
     weight: Annotated[float, Field(gt=0, le=10**9)] = _key(1, "Weight", "In the macro average.")
     archived: StrictBool = _key(False, "Archived: off the lists and the overall board, and closed to uploads")
 
@@ -224,8 +226,10 @@ class Definition(Inherited, _Named):
     rows: Literal["system", "team"] = _key(
         "system", "A board's row is", choices={"system": "A system", "team": "A team"}
     )
-    counts: Literal["best", "last"] = _key(
-        "best", "A team's row shows", choices={"best": "Its best", "last": "Its last"}
+    counts: Literal["best", "last", "mean"] = _key(
+        "best",
+        "Of several uploads, what counts",
+        choices={"best": "A team's best", "last": "A team's last", "mean": "The mean of a system's, such as its seeds"},
     )
     final_picks: Count = _key(1, "Finals a team may pick")
     average: Literal["macro", "micro"] = _key(

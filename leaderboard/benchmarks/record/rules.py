@@ -151,7 +151,7 @@ class Rules(_Frozen):
     description: str
     average: Literal["macro", "micro"]
     rows: Literal["system", "team"]
-    counts: Literal["best", "last"]
+    counts: Literal["best", "last", "mean"]
     tracks: tuple[str, ...]
     timezone: str
     anonymous: bool
@@ -169,6 +169,16 @@ class Rules(_Frozen):
     @property
     def live_tasks(self) -> list[Task]:
         return [task for task in self.tasks if not task.archived]
+
+    @property
+    def groups(self) -> list[str]:
+        return list(dict.fromkeys(task.group for task in self.live_tasks if task.group))
+
+    def group(self, name: str) -> list[Task]:
+        """The tasks of a group's board: those that count overall or, if none does, all."""
+        if not (members := [task for task in self.live_tasks if task.group == name]):
+            raise NotFound(f'{self.slug} has no group of tasks "{name}"; {suggestion(name, self.groups)}')
+        return [task for task in members if task.overall] or members
 
     def with_tasks(self, changed: Collection[Task], **changes: Any) -> "Rules":
         tasks = tuple(each.model_copy(update=changes) if each in changed else each for each in self.tasks)

@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from leaderboard.benchmarks.record.facts import (
@@ -61,6 +61,11 @@ class Entry:
     @property
     def metadata(self) -> dict[str, Any]:
         return dict(json.loads(self.fact.facts)) if self.fact.facts else {}
+
+    @property
+    def predictions(self) -> str | int:
+        """The same for two uploads of the same predictions."""
+        return self.fact.digest.partition(" ")[0] or self.id
 
     @property
     def practice(self) -> bool:
@@ -178,6 +183,17 @@ class Snapshot:
     def past_rules(self, task: str = "") -> list[Rules]:
         """Every edition of the rules, oldest first. With a task, only those since it was last replaced."""
         return [event.value for event in self.events("rules") if event.revision >= self._first_of(task)]
+
+    def track_once_named(self, name: str) -> str:
+        """The name of a track at this revision, given that or an earlier one."""
+        if name in self.rules.tracks:
+            return name
+        for before, after in pairwise(self.past_rules()):
+            if name in before.tracks and name not in after.tracks and len(before.tracks) == len(after.tracks):
+                in_its_place = after.tracks[before.tracks.index(name)]
+                if in_its_place not in before.tracks:
+                    name = in_its_place
+        return name
 
     def own_deadlines(self, task: str) -> dict[int, datetime]:
         """By team. One counts only while it is later than the task's."""

@@ -1,6 +1,7 @@
 """Upload, list, withdraw and pick submissions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from apiflask import APIBlueprint
@@ -76,6 +77,9 @@ class SubmissionEdit(BaseModel):
     track: str | None = Field(default=None, description="For organisers.")
     team: str | None = Field(default=None, description="For organisers: moves the submission to this team.")
     metadata: dict[str, Any] | None = Field(default=None, description="Fields to correct; null removes a value.")
+    only_this: bool = Field(
+        default=False, description="Correct those fields here, and not in the system's other tasks."
+    )
     description: str | None = Field(default=None, description="An empty text removes it, as for the links.")
     paper_url: str | None = None
     code_url: str | None = None
@@ -165,12 +169,12 @@ def undo_withdrawal(submission_id: int) -> Submission:
 def correct(submission_id: int, correction: SubmissionEdit) -> Submission:
     """Rename a submission's system, edit its description and links, correct its track or fields, or move it."""
     edits: dict[str, Callable[..., None]] = {
-        "metadata": actions.correct_metadata,
+        "metadata": partial(actions.correct_metadata, only_this=correction.only_this),
         "system": actions.rename,
         "track": actions.correct_track,
         "team": actions.move,
     }
-    given = {key: value for key, value in correction if value is not None}
+    given = {key: value for key, value in correction if value is not None and key != "only_this"}
     about: dict[str, str] = {key: given.pop(key) for key in ("description", "paper_url", "code_url") if key in given}
     if len(given) > 1 or not (given or about):
         viewer().require(summaries.is_own(site(), viewer(), submission_id), "this submission is another team's")

@@ -19,15 +19,18 @@ _STATIC = Path(__file__).resolve().parent.parent / "static"
 def _listings(site: Site, viewer: Viewer, slug: str) -> dict[str, tuple[str, schemas.Listing]]:
     """Each page's file name, to its title and its view: every board, on each split that may be seen."""
     rules = site.today(slug).rules
-    titles: dict[str | None, str] = {None: "Overall"} if len(rules.live_tasks) > 1 else {}
+    # Each board's part of a file name, its title and its options. A group's name may not be fit for a file.
+    wanted: list[tuple[str, str, dict[str, str]]] = [("overall", "Overall", {})] if len(rules.live_tasks) > 1 else []
+    wanted += [(f"group-{number}", group, {"group": group}) for number, group in enumerate(rules.groups, 1)]
+    wanted += [(f"task-{task.slug}", task.title, {"task": task.slug}) for task in rules.tasks]
     found: dict[str, tuple[str, schemas.Listing]] = {}
-    for task, title in (titles | {task.slug: task.title for task in rules.tasks}).items():
+    for stem, title, options in wanted:
         with suppress(Invalid, Forbidden):  # there is no overall board, or not yet
-            board = boards.standings(site, viewer, slug, schemas.Listing(task=task))
+            board = boards.standings(site, viewer, slug, schemas.Listing.model_validate(options))
             splits = boards.visible_splits(board)
             for split in sorted(splits, key=lambda split: split != board.split):
-                name = "index" if not found else f"{split}-task-{task}" if task else f"{split}-overall"
-                listing = schemas.Listing.model_validate({"task": task, "split": split})
+                name = "index" if not found else f"{split}-{stem}"
+                listing = schemas.Listing.model_validate(options | {"split": split})
                 found[f"{name}.html"] = title + f" ({split})" * (len(splits) > 1), listing
     return found
 

@@ -53,11 +53,15 @@ def over_time(history: History, until: datetime, link: Link) -> Plot | None:
 
 
 def best_trade_offs(board: Board, field: str, *, more_is_better: bool) -> list[tuple[BoardRow, float, bool]]:
-    """The rows that have a score and this number, each with whether no other is as good on both and better on one."""
+    """The rows that have a score and this number, each with whether no other is as good on both and better on one.
+
+    A row that is made of several systems has the number of its costliest.
+    """
+    costliest = min if more_is_better else max
     rows = [
-        (row, row.metadata[field])
+        (row, costliest(row.values_of(field)))
         for row in board.rows
-        if row.score is not None and type(row.metadata.get(field)) is float
+        if row.score is not None and all(type(value) is float for value in row.values_of(field))
     ]
     signs = -1 if more_is_better else 1, -1 if board.higher_is_better else 1
     costs = [(signs[0] * value, signs[1] * (row.score or 0)) for row, value in rows]
@@ -70,11 +74,14 @@ def best_trade_offs(board: Board, field: str, *, more_is_better: bool) -> list[t
 
 
 def against(board: Board, title: str, field: str, rows: Sequence[tuple[BoardRow, float, bool]], link: Link) -> Plot:
+    def score(row: BoardRow) -> str:
+        return shown(row.score or 0, board.scale) + ("†" if board.source_of(row) else "")
+
     dots = [
         Dot(
             value,
             row.score or 0,
-            f"{_who(row)}: {shown(row.score or 0, board.scale)}, {field} {compact(value)}",
+            f"{_who(row)}: {score(row)}, {field} {compact(value)}",
             "" if is_best else "rest",
             link(row.submission),
         )

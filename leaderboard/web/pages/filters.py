@@ -62,7 +62,11 @@ def sentence(text: str) -> str:
 
 
 def fact(value: Any) -> str:
-    cell = reply_tables.fact(value)
+    return facts([value])
+
+
+def facts(values: Sequence[Any]) -> str:
+    cell = reply_tables.facts(values)
     return cell.text if isinstance(cell, Number) else str(cell or "")
 
 
@@ -98,6 +102,8 @@ def install(app: Flask) -> None:
         markdown=markdown,
         when=when,
         fact=fact,
+        facts=facts,
+        uploads=reply_tables.uploads,
         as_dict=dict,
         zip=zip,
         distinct_names=reply_tables.distinct_names,

@@ -109,7 +109,7 @@ def move(submission_id: int) -> Response:
 @routes.post("/metadata")
 @form_on(page)
 def correct_metadata(submission_id: int) -> Response:
-    actions.correct_metadata(site(), viewer(), submission_id, typed_metadata())
+    actions.correct_metadata(site(), viewer(), submission_id, typed_metadata(), only_this=bool(field("only_this")))
     return _done(submission_id, "has the facts that you gave")
 
 

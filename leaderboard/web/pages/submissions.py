@@ -4,7 +4,7 @@ from flask import Blueprint, Response, render_template
 from pydantic import Field
 
 from leaderboard.benchmarks.access.permissions import Resource
-from leaderboard.standings import boards, reply_tables, systems
+from leaderboard.standings import boards, captions, reply_tables, systems
 from leaderboard.standings.view import View
 from leaderboard.submissions import summaries
 from leaderboard.web.context import site, viewer
@@ -52,7 +52,7 @@ def detail(submission_id: int) -> Response | str:
         return formatted(report, query.format, reply_tables.report, f"submission-{submission_id}")
     today = site().today(site().benchmark_of(submission_id))
     entry, slug = today.entry(submission_id), today.rules.slug
-    board = boards.standings(site(), viewer(), slug, query.but(task=entry.fact.task))
+    board = boards.standings(site(), viewer(), slug, query.but(task=entry.fact.task, group=None))
     scope = board.first
     versions = [each for each in today.team_entries(scope.task, entry.fact.team_id) if each.system == entry.system]
     return render_template(
@@ -64,7 +64,8 @@ def detail(submission_id: int) -> Response | str:
         named=scope.names.of(entry).named,
         own=scope.permissions.sees(Resource.FILE, entry.fact.team_id),
         has_file=entry.fact.upload_id is not None,
-        row=next((row for row in board.rows() if row.entry.id == submission_id), None),
+        row=next((row for row in board.rows() if any(each.id == submission_id for each in row.uploads)), None),
+        filters=captions.filters(board),
         counts=any(each.id == submission_id for each in scope.facts.entries(scope.task)),
         task=scope.task,
         standings=board,
