@@ -42,7 +42,9 @@ def boards(trials):
 
 
 def means(trials):
-    print(f"{'Means, without -> with their spread':<48} {'any wrong range':>16}  {'covered':>16}  {'real gaps found':>16}")
+    print(
+        f"{'Means, without -> with their spread':<48} {'any wrong range':>16}  {'covered':>16}  {'real gaps found':>16}"
+    )
     for scenario in mean_calibration.SCENARIOS:
         without, today = mean_calibration.simulate(scenario, trials)
         met = today.wrong <= MOST_WRONG and today.covered >= LEAST_COVERED

@@ -167,7 +167,7 @@ def board(reply: Json) -> OutputTable:
         tracks,
         needless,
         only_in_csv=[task for group in reply["groups"] for task in group["tasks"]],
-        row_heads=["rank", "system", "team"],
+        row_heads=["rank", "system"],
     )
 
 

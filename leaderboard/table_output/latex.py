@@ -4,8 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from leaderboard.table_output.model import Cell, Number, OutputTable, numeric_columns, shown
+
+AnyCell = TypeVar("AnyCell", bound=Cell)
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -21,7 +25,13 @@ _STYLE = r"\centering\small\sloppy\setlength{\tabcolsep}{3pt}"
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _LINES_ON_A_PAGE, _CAPTION_CHARS = 40, 60
 # Widths are in points, in type of 9 pt. The page has 345, so the widest table is shrunk to a little over 7 pt.
-_WIDEST_TABLE, _WIDEST_CELL, _BETWEEN_CELLS = 430, 110, 6
+_WIDEST_TABLE, _WIDEST_CELL, _BETWEEN_CELLS = 430, 130, 6
+# LaTeX holds back only so many floats at once.
+_FLOATS_AT_ONCE = 12
+
+
+class _Wrapped(str):
+    """A long text that is broken into lines, because its table is too wide."""
 
 
 def _escaped(text: str) -> str:
@@ -46,12 +56,12 @@ def _width(cell: Cell) -> float:
 
 def _lines(cell: Cell) -> int:
     """Broken lines are seldom full."""
-    return 1 if (width := _width(cell)) <= _WIDEST_CELL else math.ceil(1.3 * width / _WIDEST_CELL)
+    return math.ceil(1.3 * _width(cell) / _WIDEST_CELL) if isinstance(cell, _Wrapped) else 1
 
 
 def _cell(cell: Cell, place: str = "t") -> str:
-    """A long text is broken into lines. `place` says if the top or the bottom one is level with its row."""
-    if isinstance(cell, str) and _lines(cell) > 1:
+    """`place` says whether the top or the bottom line of a wrapped text is level with its row."""
+    if isinstance(cell, _Wrapped):
         return rf"\parbox[{place}]{{{_WIDEST_CELL}pt}}{{\raggedright\strut {_breakable(cell, 11)}\strut}}"
     text = _escaped(shown(cell))
     return rf"\textbf{{{text}}}" if isinstance(cell, Number) and cell.best else text
@@ -79,15 +89,21 @@ def _needs(body: str) -> list[str]:
     return lines + [r"% Needs \usepackage[T1]{fontenc}"] * bool(beyond)
 
 
+def _wrapped(cell: AnyCell) -> AnyCell | str:
+    return _Wrapped(cell) if isinstance(cell, str) and _width(cell) > _WIDEST_CELL else cell
+
+
 def _parts(table: OutputTable) -> list[OutputTable]:
     """The columns that hold anything, in as many tables as their width calls for. Each names its rows again."""
     table = table.without(table.not_in_print)
     if filled := [at for at in range(len(table.columns)) if any(shown(row[at]) for row in table.rows)]:
         table = table.with_only(filled)
-    widths = [
-        _BETWEEN_CELLS + min(max(map(_width, cells)), _WIDEST_CELL)
-        for cells in zip(table.columns, *table.rows, strict=True)
-    ]
+    widths = [_BETWEEN_CELLS + max(map(_width, cells)) for cells in zip(table.columns, *table.rows, strict=True)]
+    if sum(widths) <= _WIDEST_TABLE:
+        return [table]
+    rows = [list(map(_wrapped, row)) for row in table.rows]
+    table = replace(table, columns=[_wrapped(name) for name in table.columns], rows=rows)
+    widths = [min(width, _BETWEEN_CELLS + _WIDEST_CELL) for width in widths]
     heads = [at for at, name in enumerate(table.columns) if name in table.row_heads] or [0]
     parts = [list(heads)]
     for at in (at for at in range(len(widths)) if at not in heads):
@@ -131,9 +147,12 @@ def _float(table: OutputTable, page: Sequence[tuple[str, Sequence[Cell]]], capti
 
 
 def floats(table: OutputTable) -> str:
-    lines: list[str] = []
+    tables: list[list[str]] = []
     for part in _parts(table):
-        caption = "Continued, with further columns." if lines else table.caption
+        caption = "Continued, with further columns." if tables else table.caption
         for number, page in enumerate(_pages(part, caption)):
-            lines += _float(part, page, "Continued." if number else caption)
+            tables.append(_float(part, page, "Continued." if number else caption))
+    for held_back in tables[_FLOATS_AT_ONCE::_FLOATS_AT_ONCE]:
+        held_back.insert(0, r"\clearpage")
+    lines = [line for each in tables for line in each]
     return "\n".join([*_needs("".join(lines)), *lines, ""])

@@ -65,5 +65,7 @@ def simulate(scenario, boards):
         for at, spread in enumerate(spreads):
             samples[at] = spread.added_to(samples[at], seed=board * len(spreads) + at)
             ends[at] = spread.widened(values[at], ends[at], metric.scale)
-        today.append(judged(scenario, ranks.step_down(values, np.array(samples), True, spreads=spreads, **options), ends))
+        today.append(
+            judged(scenario, ranks.step_down(values, np.array(samples), True, spreads=spreads, **options), ends)
+        )
     return Rates(*np.mean(without, axis=0)), Rates(*np.mean(today, axis=0))

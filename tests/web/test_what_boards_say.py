@@ -30,6 +30,10 @@ def tab(page, name):
     page.get_by_role("navigation", name="Tasks").get_by_role("link", name=name).click()
 
 
+def exported(page):
+    return page.request.get(page.get_by_role("link", name="Markdown").get_attribute("href")).text()
+
+
 def badge(page, query):
     reply = page.goto(f"{BOARD}/badge.svg?{query}")
     assert (reply.status, reply.headers["content-type"]) == (200, "image/svg+xml; charset=utf-8")
@@ -40,7 +44,12 @@ def teams_of_several_systems(site):
     """The row of Ants is made of big in one task and small in the other. Its third system has no row."""
     site.create(tasks=TWO_TASKS, fields=SIZE, rows="team")
     ants, bees = site.team("Ants"), site.team("Bees")
-    runs = [(ants, "big", "70B", 0, 5), (ants, "small", "1B", 5, 0), (ants, "spare", "2B", 4, 4), (bees, "mid", "7B", 2, 2)]
+    runs = [
+        (ants, "big", "70B", 0, 5),
+        (ants, "small", "1B", 5, 0),
+        (ants, "spare", "2B", 4, 4),
+        (bees, "mid", "7B", 2, 2),
+    ]
     for token, system, params, *errors in runs:
         for task, count in zip(("one", "two"), errors, strict=True):
             site.submit(wrong_on(count), system, token, task=task, **sized(params))
@@ -59,7 +68,7 @@ def test_a_teams_row_of_several_systems(site_on_duckdb, visit):
     follow(page, "Ranking")
     fill(page, {"Search": "spare"})
     press(page, "Show")
-    expect(page.locator("tbody tr")).to_have_text([re.compile(r"spare\s+not ranked.*0\.6000", re.DOTALL)])
+    expect(page.locator("tbody tr")).to_have_text([re.compile(r"spare\s*not ranked.*0\.6000", re.DOTALL)])
     follow(page, "Compare")
     choose(page, "First", "spare (Ants)")
     expect(page.locator(".tiles")).to_contain_text("0.6000 against 0.8000")
@@ -124,7 +133,7 @@ def test_a_permalink_keeps_its_fields_zone_and_tracks_and_leads_on_to_todays(sit
     follow(page, "See today's")
     systems(page).to_have_text(["large", "small"])
     expect(page.locator("tbody time").first).to_have_text("2025-03-02")
-    assert page.url.endswith("?track=free")
+    assert page.url.endswith("?split=public&track=free")
     page.goto(f"{BOARD}?track=open")
     expect(page.get_by_role("combobox", name="Track")).to_have_value("free")
 
@@ -180,11 +189,10 @@ def test_the_view_is_kept_and_said(site_on_duckdb, visit):
     view = "open track, only Params ≤ 8B"
     for name in ("Compare", "Pairwise", "History", "Changes", "Ranking"):
         follow(page, name)
-        assert view in page.request.get(page.get_by_role("link", name="Markdown").get_attribute("href")).text
+        assert view in exported(page)
     fill(page, {"Search": "wide"})
     press(page, "Show")
-    exported = page.request.get(page.get_by_role("link", name="Markdown").get_attribute("href")).text
-    assert "holds “wide”" in exported and "**" not in exported
+    assert "holds “wide”" in exported(page) and "**" not in exported(page)
     snippets = page.locator("details pre").all_text_contents()
     assert view in badge(page, re.search(r"\?(.*)\)", snippets[0])[1])
     page.goto(re.search('src="(.*?)"', snippets[1])[1])
