@@ -19,7 +19,9 @@ def versions(site: Site, today: Snapshot, team_id: int, sent: NewSubmission) -> 
 
 def unchanged(today: Snapshot, sent_before: list[Entry], repeated: list[Entry], sent: NewSubmission) -> Entry | None:
     """The system's current submission, if storing this one would add nothing to it."""
-    current = next((entry for entry in reversed(sent_before) if entry.withdrawn_at is None), None)
+    # Every upload of a mean is current, not only the latest.
+    candidates = repeated if today.rules.counts == "mean" else sent_before
+    current = next((entry for entry in reversed(candidates) if entry.withdrawn_at is None), None)
     if current is None or current not in repeated or current.fact.baseline != sent.baseline:
         return None
     if today.rules.counts == "last":

@@ -9,7 +9,8 @@ import pytest
 from scipy import stats
 
 from scoring import normal
-from tests.harness import lines, wrong_on
+from tests.commands import Commands
+from tests.harness import lines, toml, wrong_on
 from tests.scoring import mean_calibration
 from tests.scoring.board_calibration import LEAST_COVERED, MOST_WRONG
 
@@ -43,6 +44,7 @@ def test_a_row_is_the_mean_and_its_interval_range_and_test_include_the_spread(si
     found = rows(site)
     assert [row["score"] for row in found.values()] == pytest.approx([0.8, 0.8, 0.7])
     assert (found["uneven"]["mean_of"], found["uneven"]["uploads"]) == (3, {"test": uneven})
+    assert send(site, "uneven", 150, 250, 200) == uneven, "sending the seeds again adds nothing"
     of_runs = [site.get(f"submissions/{each}")["scores"]["f1_macro"] for each in uneven]
     assert found["uneven"]["scores"]["f1_macro"] == pytest.approx(sum(of_runs) / 3)
     of_seeds, of_items = stats.t.ppf(0.975, 2) * 0.05 / math.sqrt(3), 1.96 * math.sqrt(0.8 * 0.2 / 1000)
@@ -63,11 +65,11 @@ def test_what_counts_in_a_mean(site_on_duckdb):
     token = site.team("Ants")
     ids = [
         send(site, "run", errors, token=token, metadata=json.dumps({"seed": seed}))[0]
-        for seed, errors in [(1, 100), (2, 200), (3, 600), (1, 100)]
+        for seed, errors in [(1, 100), (2, 200), (3, 600), (0, 100)]
     ]
     cited, row = site.board()["revision"], rows(site)["run"]
     assert (row["score"], row["mean_of"]) == (pytest.approx(0.7), 3), "the same predictions count once"
-    assert row["mixed_metadata"] == {"seed": [1, 2, 3]}
+    assert row["mixed_metadata"] == {"seed": [0, 2, 3]}
     assert rows(site, where="seed>1")["run"]["score"] == pytest.approx(0.6)
     site.api("DELETE", f"submissions/{ids[2]}", token)
     after = rows(site)["run"]
@@ -121,3 +123,15 @@ def test_intervals_and_ranges_hold_where_seeds_differ_more_than_test_sets():
     without, today = mean_calibration.simulate(mean_calibration.seeds(10, 3, 6), 60)
     assert without.wrong > 0.9 and without.covered < 0.6
     assert today.wrong <= MOST_WRONG and today.covered >= LEAST_COVERED
+
+
+def test_seeds_from_the_command_line(tmp_path):
+    (tmp_path / "gold.txt").write_bytes(lines(GOLD))
+    (tmp_path / "benchmark.toml").write_text(toml(counts="mean"))
+    for errors in (100, 200, 300):
+        (tmp_path / f"seed-{errors}.txt").write_bytes(lines(wrong_on(errors, GOLD)))
+    run = Commands("--data", tmp_path / "site")
+    run.run("benchmark", "create", tmp_path / "benchmark.toml")
+    run.run("submit", "topics/test", *sorted(tmp_path.glob("seed-*")), "--system", "tuned")
+    [row] = run.json("board", "topics")["rows"]
+    assert (row["system"], row["score"], row["mean_of"]) == ("tuned", pytest.approx(0.8), 3)

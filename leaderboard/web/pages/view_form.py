@@ -102,6 +102,8 @@ class ViewForm:
         if self.has_date:
             controlled.add("as_of")
         fields = [(name, value) for name, value in self._to.options.items() if value and name not in controlled]
+        if request.args.get("task") and self._to.task:
+            fields.append(("task", self._to.task))
         # What the controls show although nobody chose it. Left alone, it follows the date and the task.
         board = self._board
         shown = {"split": board.split, "average" if board.aggregate else "metric": board.metric}
