@@ -52,11 +52,13 @@ class Spread(NamedTuple):
         order = np.argsort(np.random.PCG64(seed).random_raw(RESAMPLES), kind="stable")
         return np.asarray(samples + _NORMAL_DRAWS[order] * (self.reach / Z))
 
-    def widened(self, value: float, interval: Interval, scale: Scale) -> Interval:
+    def widened(self, value: float, interval: Interval, scale: Scale, higher_is_better: bool) -> Interval:
         low = value - math.hypot(value - interval[0], self.reach)
         high = value + math.hypot(interval[1] - value, self.reach)
         if scale:
             low, high = max(low, scale[0]), min(high, scale[1])
+        elif not higher_is_better and interval[0] >= 0:
+            low = max(low, 0)  # an error has no scale, and yet ends at 0
         return intervals.spanning(interval, (low, high))
 
 

@@ -98,11 +98,13 @@ class Aggregate:
             row.samples, row.interval = averaged[self.average], row.average_intervals[self.average]
             row.at_edge = any(part.at_edge for part in in_order)
             spreads = {average: self._spread(in_order, average) for average in AVERAGES}
-            row.include(spreads[self.average], self.scale)
+            row.include(spreads[self.average], self.scale, self.higher_is_better)
             for average, spread in spreads.items():
                 if spread.error:
                     interval = row.average_intervals[average]
-                    row.average_intervals[average] = spread.widened(row.averages[average], interval, self.scale)
+                    row.average_intervals[average] = spread.widened(
+                        row.averages[average], interval, self.scale, self.higher_is_better
+                    )
         else:
             row.note = next(filter(None, (part.note for part in parts.values())), None)
         return row

@@ -133,7 +133,7 @@ class Standings:
         if not self.aggregate:
             rows = ranking.task_rows(self.first, [each[self.first.task.slug] for each in lineups])
             for row in rows:
-                row.include(Spread.of(row.runs), self.scale)
+                row.include(Spread.of(row.runs), self.scale, self.higher_is_better)
             return rows
         parts: dict[int, Row] = {}
         for scope in self.scopes:

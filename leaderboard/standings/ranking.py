@@ -12,9 +12,9 @@ from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.standings import evidence, means
 from leaderboard.standings.evidence import Drawn, Samples
 from leaderboard.standings.view import Scope
-from scoring import bootstrap, intervals
+from scoring import bootstrap
 from scoring.arrays import Bools
-from scoring.intervals import Interval
+from scoring.intervals import Interval, Scale
 from scoring.spread import Spread, mean_of_runs
 
 _MOST_TRIES = 1e200
@@ -82,11 +82,11 @@ class Row:
         """All that it is made of."""
         return means.every_upload(self.entries.values())
 
-    def include(self, spread: Spread, scale: intervals.Scale) -> None:
+    def include(self, spread: Spread, scale: Scale, higher_is_better: bool) -> None:
         if spread.error and self.value is not None and self.samples is not None and self.interval:
             self.spread = spread
             self.samples = spread.added_to(self.samples, seed=min(each.id for each in self.uploads))
-            self.interval = spread.widened(self.value, self.interval, scale)
+            self.interval = spread.widened(self.value, self.interval, scale, higher_is_better)
 
 
 def task_rows(scope: Scope, entries: Sequence[Entry], *, every_column: bool = True, sampled: bool = True) -> list[Row]:

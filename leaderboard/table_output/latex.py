@@ -25,13 +25,16 @@ _STYLE = r"\centering\small\sloppy\setlength{\tabcolsep}{3pt}"
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _LINES_ON_A_PAGE, _CAPTION_CHARS = 40, 60
 # Widths are in points, in type of 9 pt. The page has 345, so the widest table is shrunk to a little over 7 pt.
-_WIDEST_TABLE, _WIDEST_CELL, _BETWEEN_CELLS = 430, 130, 6
+_WIDEST_TABLE, _WIDEST_CELL, _NARROWEST_HEAD, _BETWEEN_CELLS = 430, 130, 45, 6
+_LONGEST_PIECE = 13
 # LaTeX holds back only so many floats at once.
 _FLOATS_AT_ONCE = 12
 
 
 class _Wrapped(str):
     """A long text that is broken into lines, because its table is too wide."""
+
+    width: float
 
 
 def _escaped(text: str) -> str:
@@ -56,27 +59,27 @@ def _width(cell: Cell) -> float:
 
 def _lines(cell: Cell) -> int:
     """Broken lines are seldom full."""
-    return math.ceil(1.3 * _width(cell) / _WIDEST_CELL) if isinstance(cell, _Wrapped) else 1
+    return math.ceil(1.4 * _width(cell) / cell.width) if isinstance(cell, _Wrapped) else 1
 
 
 def _cell(cell: Cell, place: str = "t") -> str:
     """`place` says whether the top or the bottom line of a wrapped text is level with its row."""
     if isinstance(cell, _Wrapped):
-        return rf"\parbox[{place}]{{{_WIDEST_CELL}pt}}{{\raggedright\strut {_breakable(cell, 11)}\strut}}"
+        return rf"\parbox[{place}]{{{cell.width:.0f}pt}}{{\raggedright\strut {_breakable(cell, _LONGEST_PIECE)}\strut}}"
     text = _escaped(shown(cell))
     return rf"\textbf{{{text}}}" if isinstance(cell, Number) and cell.best else text
 
 
-def _breakable(text: str, longest: int) -> str:
+def _pieces(word: str, longest: int) -> list[str]:
     """A signature, an address or a model's name has no spaces, and needs other places for a line to end."""
+    if len(word) <= longest:
+        return [word]
+    return re.findall(rf".{{1,{longest - 1}}}?(?:[|/_]|-(?!-)|$)|.{{1,{longest}}}", word)
 
-    def of_word(word: str) -> str:
-        if len(word) <= longest:
-            return _escaped(word)
-        parts = re.findall(rf".{{1,{longest}}}?(?:[|/_]|-(?!-)|$)|.{{1,{longest}}}", word)
-        return r"\allowbreak{}".join(map(_escaped, parts))
 
-    return " ".join(map(of_word, shown(" ".join(text.splitlines())).split()))
+def _breakable(text: str, longest: int) -> str:
+    words = shown(" ".join(text.splitlines())).split()
+    return " ".join(r"\allowbreak{}".join(map(_escaped, _pieces(word, longest))) for word in words)
 
 
 def _needs(body: str) -> list[str]:
@@ -89,8 +92,19 @@ def _needs(body: str) -> list[str]:
     return lines + [r"% Needs \usepackage[T1]{fontenc}"] * bool(beyond)
 
 
-def _wrapped(cell: AnyCell) -> AnyCell | str:
-    return _Wrapped(cell) if isinstance(cell, str) and _width(cell) > _WIDEST_CELL else cell
+def _wrapped_width(name: str, cells: Sequence[Cell]) -> float:
+    """Of a column whose long cells are wrapped. Its heading is wrapped to fit them."""
+    pieces = [piece for word in shown(name).split() for piece in _pieces(word, _LONGEST_PIECE)]
+    needed = [min(_width(name), _NARROWEST_HEAD), *map(_width, pieces), *map(_width, cells)]
+    return math.ceil(min(max(needed), _WIDEST_CELL))
+
+
+def _wrapped(cell: AnyCell, width: float) -> AnyCell | str:
+    if not isinstance(cell, str) or _width(cell) <= width:
+        return cell
+    wrapped = _Wrapped(cell)
+    wrapped.width = width
+    return wrapped
 
 
 def _parts(table: OutputTable) -> list[OutputTable]:
@@ -101,9 +115,10 @@ def _parts(table: OutputTable) -> list[OutputTable]:
     widths = [_BETWEEN_CELLS + max(map(_width, cells)) for cells in zip(table.columns, *table.rows, strict=True)]
     if sum(widths) <= _WIDEST_TABLE:
         return [table]
-    rows = [list(map(_wrapped, row)) for row in table.rows]
-    table = replace(table, columns=[_wrapped(name) for name in table.columns], rows=rows)
-    widths = [min(width, _BETWEEN_CELLS + _WIDEST_CELL) for width in widths]
+    inner = [_wrapped_width(name, [row[at] for row in table.rows]) for at, name in enumerate(table.columns)]
+    rows = [list(map(_wrapped, row, inner)) for row in table.rows]
+    columns = [_wrapped(name, width) for name, width in zip(table.columns, inner, strict=True)]
+    table, widths = replace(table, columns=columns, rows=rows), [_BETWEEN_CELLS + width for width in inner]
     heads = [at for at, name in enumerate(table.columns) if name in table.row_heads] or [0]
     parts = [list(heads)]
     for at in (at for at in range(len(widths)) if at not in heads):

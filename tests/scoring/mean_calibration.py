@@ -64,7 +64,7 @@ def simulate(scenario, boards):
 
         for at, spread in enumerate(spreads):
             samples[at] = spread.added_to(samples[at], seed=board * len(spreads) + at)
-            ends[at] = spread.widened(values[at], ends[at], metric.scale)
+            ends[at] = spread.widened(values[at], ends[at], metric.scale, True)
         today.append(
             judged(scenario, ranks.step_down(values, np.array(samples), True, spreads=spreads, **options), ends)
         )

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from scoring import normal
+from tests.accounts import people
 from tests.commands import Commands
 from tests.harness import lines, toml, wrong_on
 from tests.scoring import mean_calibration
@@ -19,7 +20,7 @@ SPLIT = lines(["id,split", *(f"{at},{'public' if at <= 500 else 'private'}" for 
 
 
 def create(site, **rules):
-    site.create({"gold.txt": lines(GOLD), "items.csv": SPLIT}, counts="mean", **rules)
+    return site.create({"gold.txt": lines(GOLD), "items.csv": SPLIT}, counts="mean", **rules)
 
 
 def send(site, system, *errors, **fields):
@@ -114,6 +115,15 @@ def test_a_preview_of_new_gold_moves_the_means(site_on_duckdb):
     assert (move["score_before"], move["score_after"]) == pytest.approx((0.8, 0.9))
 
 
+def test_the_interval_of_a_mean_error_ends_at_zero(site_on_duckdb):
+    site_on_duckdb.create(
+        {"gold.txt": lines(range(60))}, counts="mean", tasks=[{"type": "regression", "metrics": ["rmse"]}]
+    )
+    for error in (1, 2, 3):
+        site_on_duckdb.submit(range(error, 60 + error))
+    assert rows(site_on_duckdb)["run"]["interval"] == pytest.approx([0, 2 + 4.303 / math.sqrt(3)])
+
+
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 99])
 def test_students_t_is_scipys(freedom):
     assert normal.student(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=0.006)
@@ -135,3 +145,25 @@ def test_seeds_from_the_command_line(tmp_path):
     run.run("submit", "topics/test", *sorted(tmp_path.glob("seed-*")), "--system", "tuned")
     [row] = run.json("board", "topics")["rows"]
     assert (row["system"], row["score"], row["mean_of"]) == ("tuned", pytest.approx(0.8), 3)
+
+
+@pytest.mark.parametrize("kind", ["system", "team"])
+def test_every_view_of_a_split_overall_board_of_means(site_on_duckdb, kind):
+    site = site_on_duckdb
+    site.agreeing(create, site, rows=kind, tasks=[{"slug": slug, "items": "items.csv"} for slug in ("one", "two")])
+    ann = people.signed_up(site, "ann", "Ants")
+    token = ann.token()
+    for task in ("one", "two"):
+        send(site, "falls", 50, token=token, task=task)
+    send(site, "falls", 450, token=token, task="one")
+    for task in ("one", "two"):
+        send(site, "holds", 100, 101, token=token, task=task)
+    records = site.get("benchmarks/topics/history", every=True)["submissions"]
+    assert [point["score"] for point in records[:2]] == pytest.approx([0.9, 0.7])
+    assert records[-1]["score"] == pytest.approx(site.board()["rows"][0]["score"])
+    assert "the mean of a system's uploads" in people.words(ann.get("/benchmarks/topics/submit"))
+    site.api("POST", "benchmarks/topics/reveal")
+    [row] = site.board(None)["rows"]
+    assert row["uploads"] == {"one": [4, 5], "two": [6, 7] if kind == "system" else [2]}
+    for page in ("", "/pairwise", "/compare", "/history", "/diff", "/about", "/embed", "?q=falls&format=latex"):
+        site.request("GET", f"/benchmarks/topics{page}", None)
