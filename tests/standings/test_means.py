@@ -135,6 +135,7 @@ def test_intervals_and_ranges_hold_where_seeds_differ_more_than_test_sets():
     assert today.wrong <= MOST_WRONG and today.covered >= LEAST_COVERED
 
 
+@pytest.mark.long
 def test_seeds_from_the_command_line(tmp_path):
     (tmp_path / "gold.txt").write_bytes(lines(GOLD))
     (tmp_path / "benchmark.toml").write_text(toml(counts="mean"))
@@ -148,6 +149,7 @@ def test_seeds_from_the_command_line(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["system", "team"])
+@pytest.mark.long
 def test_every_view_of_a_split_overall_board_of_means(site_on_duckdb, kind):
     site = site_on_duckdb
     site.agreeing(create, site, rows=kind, tasks=[{"slug": slug, "items": "items.csv"} for slug in ("one", "two")])

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.accounts import people
 from tests.browser import expect, fill, follow, press, told
 from tests.harness import GOLD, lines, wrong_on
@@ -154,6 +156,7 @@ def test_history_does_not_change_the_split_of_a_revealed_board(site_on_duckdb, v
     systems(page).to_have_text(["winner", "overfit"])
 
 
+@pytest.mark.long
 def test_the_view_is_kept_and_said(site_on_duckdb, visit):
     site = site_on_duckdb
     tasks = [task | {"metrics": ["f1_macro", "f1_micro"]} for task in TWO_TASKS]
@@ -199,6 +202,7 @@ def test_the_view_is_kept_and_said(site_on_duckdb, visit):
     told(page, f"{view}, only rows that hold “wide”")
 
 
+@pytest.mark.long
 def test_a_mistake_keeps_the_form_and_says_what_to_type(site_on_duckdb, visit):
     site = site_on_duckdb
     tasks = [{"slug": "one"}, NUMBERS | {"slug": "two"}]
