@@ -118,7 +118,12 @@ def gigabytes(site):
 
 def regression(site):
     gold = DRAW.random(ITEMS)
-    site.create({"benchmark.toml": toml("numbers", [{"type": "regression"}]), "gold.txt": numbers(gold)})
+    site.create(
+        {
+            "benchmark.toml": toml("numbers", [{"type": "regression", "metrics": ["rmse", "mae", "pearson"]}]),
+            "gold.txt": numbers(gold),
+        }
+    )
     began = time.perf_counter()
     for at in range(2000):
         send(site, "numbers", f"run-{at}", numbers(gold + DRAW.normal(0, 0.1, ITEMS)))
