@@ -26,7 +26,11 @@ from leaderboard.standings import reply_tables
     type=click.Choice(["refuse", "skip"]),
     help="For new tasks: refuse a log with a failed sample, or leave that out.  [default: refuse]",
 )
-@click.option("--counts", metavar="HOW", help="For a new benchmark: with mean, a row is the mean of a system's runs.")
+@click.option(
+    "--counts",
+    type=click.Choice(["last", "mean"]),
+    help="For a new benchmark: whether a row is a system's last run, or the mean of its runs.  [default: last]",
+)
 @no_wait_option
 @format_option
 @click.pass_obj

@@ -102,3 +102,11 @@ def test_only_organisers_import(site, tmp_path):
         with pytest.raises(Refusal, match="only organisers"):
             imported(site, write_lm_eval(tmp_path), target, site.team(f"Team {target}"))
     assert [len(each["tasks"]) for each in site.get("benchmarks")] == [1]
+
+
+def test_seeds_of_one_model_can_count_as_their_mean(site, tmp_path):
+    for day, passed in enumerate(([1] * 6, [1, 1, 1, 0, 0, 0], [0] * 6), 1):
+        write_lm_eval(tmp_path, passed, tasks=("sums", "more"), stamp=f"2025-02-0{day}T10-00-00.000001")
+    imported(site, tmp_path, counts="mean")
+    [row] = site.board(benchmark="evals", group="suite")["rows"]
+    assert (row["score"], site.board(benchmark="evals", task="sums")["rows"][0]["mean_of"]) == (0.5, 3)

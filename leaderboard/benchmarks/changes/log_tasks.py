@@ -30,8 +30,7 @@ def spec_of(figure: Figure) -> str:
 
 def bundle_for(slug: str, logs: Mapping[str, Log], missing: str | None, counts: str | None) -> Bundle:
     """A benchmark with a task for each of these logs, which are by the task's slug."""
-    document = {"slug": slug, "visibility": "participants", "registration": "invite"}
-    document |= {"counts": counts} if counts else {}
+    document = {"slug": slug, "visibility": "participants", "registration": "invite", "counts": counts or "last"}
     listed = [_task(task, log, missing) for task, log in logs.items()]
     files = {f"{task}.jsonl": _items(log) for task, log in logs.items()}
     try:
