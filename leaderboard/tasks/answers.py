@@ -1,8 +1,9 @@
 """Answers: a language model's raw output, or several samples of it, in which a rule finds the answer."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -35,6 +36,7 @@ class Answers(TaskType):
     template = "tasks/answers.html"
     may_be_empty = True
     takes_samples = True
+    suggests_gold = "commonest"
     gold_names = "final_answer|answer_key"
 
     @property
@@ -234,6 +236,26 @@ class Answers(TaskType):
                         }
                     )
         return {"outputs": listed, "output_counts": dict(counts)}
+
+    # What many systems show together.
+
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[Any]) -> Sequence[Any]:
+        """Each item's commonest answer, in one spelling."""
+        spelled = cache(self.rule.kind.spelled)
+        votes = (Counter(filter(None, map(spelled, filter(None, each)))) for each in self.rule.in_outputs(predictions))
+        return [max(each, key=each.__getitem__, default=None) for each in votes]
+
+    def are_right(self, references: Sequence[Any], answers: Sequence[Any]) -> Iterable[bool]:
+        spelled = cache(self.rule.kind.spelled)
+        pairs = zip(answers, self.rule.in_gold(references), strict=True)
+        return [answer is not None and answer in map(spelled, accepted) for answer, accepted in pairs]
+
+    def as_gold(self, answer: Any, reference: Any) -> Any:
+        """A gold pattern would find nothing in a bare answer."""
+        return None if answer is None or self.layout.gold_pattern else (answer,)
+
+    def shown_answer(self, prediction: Any) -> str:
+        return self.final_answers((), [prediction])[0] or "(no answer)"
 
 
 def _listed_texts(cell: str) -> tuple[str, ...] | None:

@@ -200,6 +200,19 @@ class Scores(TaskType):
     def shown_references(self, reference: None) -> list[str]:
         return [""]
 
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[Any]) -> Sequence[Any]:
+        """Two systems that fail one item have not given the same answer."""
+        return [None] * len(predictions)
+
+    def prediction_record(self, prediction: Any) -> dict[str, Any]:
+        """Beside a main column, only those that the metrics name are written, so that it is found again."""
+        columns = prediction or {name: [] for name in self.run_columns}
+        named = {name: numbers for name, numbers in columns.items() if name != MAIN}
+        if MAIN not in columns:
+            return named
+        others = {name: numbers for name, numbers in named.items() if name in self.run_columns}
+        return others | {"score": columns[MAIN]}
+
 
 def _parts(cell: Cell) -> list[str]:
     """A cell's scores as they are written. One that has none gives an empty text."""

@@ -38,6 +38,11 @@ class Kind(ABC):
     def same(self, gold: Any, value: Any) -> bool:
         return bool(gold == value)
 
+    def spelled(self, answer: str) -> str | None:
+        """One spelling for equal answers, as far as that is quick to find."""
+        value = self.value(answer)
+        return None if value is None else str(value)
+
     def check_installed(self) -> None:
         return
 
@@ -101,6 +106,16 @@ class Number(Kind):
         top, bottom = int(found["top"] or found["over"]), int(found["bottom"] or found["under"])
         return Fraction(-top if found["minus"] else top, bottom) if bottom else None
 
+    def spelled(self, answer: str) -> str | None:
+        value = self.value(answer)
+        if isinstance(value, Fraction):
+            decimal = Decimal(value.numerator) / value.denominator
+            value = decimal if decimal == value else value
+        if not isinstance(value, Decimal):
+            return None if value is None else str(value)
+        digits = f"{value:f}" if value else "0"
+        return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+
     def is_all(self, text: str) -> bool:
         return bool(_NUMBER.fullmatch(_plain_digits(unwrapped(text).lstrip(_CURRENCY).rstrip("% "))))
 
@@ -163,6 +178,9 @@ class Math(Kind):
 
     def value(self, answer: str) -> Any:
         return _parsed_math(answer) or None
+
+    def spelled(self, answer: str) -> str:
+        return " ".join(unwrapped(answer).split())
 
     def same(self, gold: Any, value: Any) -> bool:
         from math_verify import verify

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from leaderboard import tasks
 from tests.commands import Commands
 from tests.harness import lines
 
@@ -203,3 +204,11 @@ def test_a_further_column_can_become_a_metric_and_an_axis(site):
     for query in ({}, {"metric": cost, "x": "mean"}, {"metric": cost, "x": cost}):
         best = site.request("GET", "/benchmarks/topics/plot", query_string=query).text.partition("<tbody>")[2]
         assert ["cheap" in best, "good" in best, "wasteful" in best] == [True, True, False]
+
+
+def test_systems_agree_by_their_answers_and_not_by_their_words():
+    task_type = tasks.get("answers", layout=tasks.Layout(answer="number"))
+    gold = [("#### 1,000",), ("0.5",), ("3",), ("4",)]
+    answers = task_type.final_answers(gold, [["It is $1000.0"], ["1/2"], ["7", "no", "2/3", "4/6"], ["no"]])
+    assert answers == ["1000", "0.5", "2/3", None]
+    assert list(task_type.are_right(gold, answers)) == [True, True, False, False]
