@@ -64,7 +64,7 @@ def race(name: str, layout: Layout, tolerance: float) -> bool:
 
 
 def write_log(folder: Path) -> None:
-    """As lm-evaluation-harness writes one. Nearly half of it is outputs, which is as much as a log can have."""
+    """As lm-evaluation-harness writes one. Nearly half of it is outputs, which is close to their limit."""
     chance, stamp = random.Random(0), "2026-01-01T00-00-00.000000"
     words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=chance.randint(2, 9))) for _ in range(5000)]
     scores = []

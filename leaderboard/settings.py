@@ -74,6 +74,7 @@ class Settings:
     max_document_values: int = 15_000_000
     max_output_chars: int = 1_000_000
     max_nesting: int = 32
+    max_log_items: int = 100_000
     max_log_item_bytes: int = 64 * 2**20
     max_log_output_bytes: int = 256 * 2**20
     max_task_factor: int = 1

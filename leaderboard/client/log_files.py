@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from leaderboard.reading.formats.archives import unpack
-from leaderboard.reading.formats.logs import Log, Reading, inspect_ai, lm_eval, read_log
+from leaderboard.reading.formats.logs import Log, Reading, Spool, inspect_ai, lm_eval, read_log
 from leaderboard.reading.limits import Limits
 from leaderboard.reading.notes import warning
 from leaderboard.reading.refusal import Refused, about, quote, refusal
@@ -26,23 +26,23 @@ class Run:
     results: Path | None = None
     """lm-evaluation-harness's. If it is the `path`, the run is all its tasks."""
 
-    def logs(self, limits: Limits, only: str | None = None) -> Iterator[Log]:
+    def logs(self, limits: Limits, only: str | None = None, spool: Spool | None = None) -> Iterator[Log]:
         """One at a time, since each holds its outputs. `only` chooses among a run's several tasks."""
         # Logs are streamed, so their size alone costs no memory.
         limits = replace(limits, upload_bytes=2**50, unpacked_bytes=2**50)
         if self.results is None:
-            yield self._alone(limits)
+            yield self._alone(limits, spool)
             return
         with about(str(self.results)):
             results = lm_eval.Results.read(_opened(self.results, limits), Reading(limits))
             samples = self._samples(results.tasks, only)
         for task, path in samples.items():
             with about(str(path)):
-                yield lm_eval.read_samples(_opened(path, limits), results, Reading(limits), task)
+                yield lm_eval.read_samples(_opened(path, limits), results, Reading(limits, spool=spool), task)
 
-    def _alone(self, limits: Limits) -> Log:
+    def _alone(self, limits: Limits, spool: Spool | None) -> Log:
         with about(str(self.path)):
-            if (log := read_log(_opened(self.path, limits), Reading(limits))) is None:
+            if (log := read_log(_opened(self.path, limits), Reading(limits, spool=spool))) is None:
                 raise refusal("this is no log of lm-evaluation-harness or Inspect, or it is broken at its start")
         if log.harness == lm_eval.HARNESS and not log.started:
             log.notes.append(warning("its file of results is not beside it, so the run could not be checked"))

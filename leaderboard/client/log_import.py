@@ -11,7 +11,7 @@ from isal import igzip
 
 from leaderboard.client.connection import Connection, Refusal, Unreachable, given
 from leaderboard.client.log_files import Run
-from leaderboard.reading.formats.logs import condensed
+from leaderboard.reading.formats.logs import Spool, condensed
 from leaderboard.reading.limits import Limits
 from leaderboard.reading.refusal import Refused
 
@@ -71,13 +71,15 @@ def send(
 def _condense(run: Run, folder: Path, task: str | None) -> _Condensed:
     folder.mkdir()
     found = _Condensed(run)
-    for log in run.logs(Limits.from_env(), task):
-        path = folder / str(len(found.files))
-        with igzip.open(path, "wb", compresslevel=1) as stream:  # type: ignore[no-untyped-call]
-            condensed.write(log, stream)
-        found.files.append((f"{log.task.rpartition('/')[2]}.jsonl.gz", path))
-        found.sizes[log.task], found.started = len(log.items), log.started
-        log.items.clear()  # or they would stay in memory while the next log is read
+    with tempfile.TemporaryFile(dir=folder) as outputs:
+        spool = Spool(outputs)
+        for log in run.logs(Limits.from_env(), task, spool):
+            path = folder / str(len(found.files))
+            with igzip.open(path, "wb", compresslevel=1) as stream:  # type: ignore[no-untyped-call]
+                condensed.write(log, spool, stream)
+            spool.clear()
+            found.files.append((f"{log.task.rpartition('/')[2]}.jsonl.gz", path))
+            found.sizes[log.task], found.started = len(log.items), log.started
     return found
 
 

@@ -23,6 +23,7 @@ _UNITS = {
     "document_values": "values in JSON, XML or a workbook",
     "output_chars": "characters in one value",
     "nesting": "levels of nesting",
+    "log_items": "items in one log of a harness",
     "log_item_bytes": "bytes in one item of a harness's log",
     "log_output_bytes": "bytes of a model's outputs in one log",
 }
@@ -41,6 +42,7 @@ class Limits:
     document_values: int = Settings.max_document_values
     output_chars: int = Settings.max_output_chars
     nesting: int = Settings.max_nesting
+    log_items: int = Settings.max_log_items
     log_item_bytes: int = Settings.max_log_item_bytes
     log_output_bytes: int = Settings.max_log_output_bytes
     task_factor: int = Settings.max_task_factor

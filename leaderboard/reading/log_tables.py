@@ -124,7 +124,9 @@ def _check_hashes(log: Log, ids: list[str], target: Target, task_type: TaskType)
     for column, (what, example) in causes.items():
         ours = target.columns.get(column, ())
         pairs = zip(log.items, places, strict=True)
-        if other := [item.id for item, at in pairs if 0 <= at < len(ours) and ours[at] not in ("", vars(item)[column])]:
+        if other := [
+            item.id for item, at in pairs if 0 <= at < len(ours) and ours[at] not in ("", getattr(item, column))
+        ]:
             cause = f"its {what} differ from the task's for {count(len(other), 'item')}, such as {quote(other[0])}"
             task_type.doubt(f"{cause}, as with {example}", "run it as the others were, or use a task of another name")
             warnings.append(warning(cause))

@@ -95,12 +95,12 @@ def test_a_broken_inspect_log_is_refused(content, cause):
         read(content)
 
 
-@pytest.mark.parametrize("limit", ["log_item_bytes", "log_output_bytes"])
+@pytest.mark.parametrize("limit", ["log_items", "log_item_bytes", "log_output_bytes"])
 def test_a_log_has_stated_limits(monkeypatch, limit):
     monkeypatch.setattr(stream, "_BLOCK", 7)
     for content in (as_eval(inspect_log()), json.dumps(inspect_log()).encode()):
-        with pytest.raises(Refused, match=f"limit of 200 bytes.*LEADERBOARD_MAX_{limit.upper()}"):
-            read(content, **{limit: 200})
+        with pytest.raises(Refused, match=f"limit of 5 .*LEADERBOARD_MAX_{limit.upper()}"):
+            read(content, **{limit: 5})
 
 
 def test_the_stream_reads_what_json_does(monkeypatch):

@@ -2,10 +2,10 @@
 
 from leaderboard.reading.formats.archives import is_eval
 from leaderboard.reading.formats.logs import condensed, inspect_ai, lm_eval
-from leaderboard.reading.formats.logs.model import Figure, Log, LogItem, Reading
+from leaderboard.reading.formats.logs.model import Figure, Log, LogItem, Reading, Spool
 from leaderboard.reading.upload import File
 
-__all__ = ["Figure", "Log", "LogItem", "Reading", "read_log"]
+__all__ = ["Figure", "Log", "LogItem", "Reading", "Spool", "read_log"]
 
 _HEAD = 2**20
 

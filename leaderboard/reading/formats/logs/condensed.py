@@ -4,19 +4,26 @@ It has the outputs and the scores, and neither targets, prompts nor the model's 
 """
 
 import json
+from dataclasses import fields
+from sys import intern
 from typing import IO, Any
 
 from leaderboard.reading.formats.logs.damage import naming_damage
-from leaderboard.reading.formats.logs.model import Figure, Log, LogItem, Reading, is_number
+from leaderboard.reading.formats.logs.model import Figure, Log, LogItem, Reading, Spool, is_number
 from leaderboard.reading.formats.logs.stream import JsonStream
 from leaderboard.reading.upload import File
 
 _MARK = "harness_log"
 
 
-def write(log: Log, stream: IO[bytes]) -> None:
+def write(log: Log, spool: Spool, stream: IO[bytes]) -> None:
+    """The log's outputs are in the spool."""
     about = {_MARK: 1, **vars(log), "items": len(log.items), "figures": list(map(vars, log.figures))}
-    for record in (about, *map(vars, log.items)):
+    stream.write(json.dumps(about).encode() + b"\n")
+    names = [field.name for field in fields(LogItem) if field.name != "extracted"]
+    for item in log.items:
+        record = {name: getattr(item, name) for name in names}
+        record["outputs"] = item.outputs and list(map(spool.get, item.outputs))
         stream.write(json.dumps(record).encode() + b"\n")
 
 
@@ -31,7 +38,7 @@ def read(file: File, reading: Reading) -> Log:
         about = next(records)
         for record in records:
             items.append(_item(record, reading))
-            reading.limits.check("items", len(items))
+            reading.limits.check("log_items", len(items))
         if not 0 < len(items) == about["items"]:
             raise ValueError(f"it has {len(items)} of its {about['items']} items")
         figures = [
@@ -49,11 +56,10 @@ def _item(record: dict[str, Any], reading: Reading) -> LogItem:
         item_hash=str(record["item_hash"]),
         prompt_hash=str(record["prompt_hash"]),
         outputs=None if record["outputs"] is None else reading.kept(map(str, record["outputs"])),
-        scores={name: list(map(_number, scores)) for name, scores in record["scores"].items()},
-        slices={name: str(value) for name, value in record["slices"].items()},
+        scores={intern(name): list(map(_number, scores)) for name, scores in record["scores"].items()},
+        slices={intern(name): intern(str(value)) for name, value in record["slices"].items()},
         own_id=_text(record["own_id"]),
         text_hashes=list(map(str, record["text_hashes"])),
-        extracted=_text(record["extracted"]) if reading.keeps_outputs else None,
         error=_text(record["error"]),
         is_unscored=bool(record["is_unscored"]),
     )

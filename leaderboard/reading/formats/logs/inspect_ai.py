@@ -134,7 +134,7 @@ class _Samples:
             self._items[item] = epoch, _item(sample)
         if not self._scored.add(item, epoch, sample) and sample.get("error"):
             self._failures[item] = str(sample["error"].get("message"))[:200] or "an error"
-        self._reading.limits.check("items", len(self._items))
+        self._reading.limits.check("log_items", len(self._items))
         self.where = f"after the sample {quote(item)}"
 
     def add_reductions(self, stream: JsonStream) -> None:

@@ -7,6 +7,7 @@ versions name a row's filter.
 import hashlib
 import json
 import re
+import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
@@ -148,11 +149,12 @@ def _read_rows(file: File, log: Log, filters: list[str], reading: Reading) -> Va
                 items[item].extracted = None
             else:
                 items[item] = _item(row, reading)
-            earlier.append(name)
+            earlier.append(sys.intern(name))
             for metric in (
                 row.keys() - _NO_METRICS if "metrics" not in row else filter(row.__contains__, row["metrics"])
             ):
                 values.setdefault((metric, name), {})[item] = _compact(row[metric])
+            reading.limits.check("log_items", len(items))
             reading.limits.check("items", number)
             where = f"in row {number + 1}, after doc_id {item}"
     _require_every_filter(seen)
@@ -215,7 +217,7 @@ def _is_rolling(arguments: Any, outputs: list[str] | None) -> bool:
 
 
 def _only(filtered: list[str] | None, outputs: list[str] | None, reading: Reading) -> str | None:
-    if not (outputs and filtered and len(filtered) == 1 and reading.keeps_outputs):
+    if not (outputs and filtered and len(filtered) == 1 and reading.keeps_extracted):
         return None
     return outputs[0] if filtered[0] == outputs[0] else reading.kept(filtered)[0]
 

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any
 
 from leaderboard.reading.limits import Limits
 
@@ -15,7 +15,7 @@ _SLICE_NAME = re.compile("(?i)subject|(?:sub)?category|(?:sub)?domain|topic|disc
 _ID_NAMES = ("id", "question_id", "task_id", "problem_id", "unique_id", "qid", "idx")
 
 
-@dataclass
+@dataclass(slots=True)
 class LogItem:
     id: str
     item_hash: str
@@ -70,21 +70,49 @@ class Log:
         return [figure for figure in self.figures if figure.value is not None]
 
 
+class Spool:
+    """Texts that wait in a temporary file. A short receipt stands for each."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._size = 0
+
+    def put(self, text: str) -> str:
+        """All texts are put before any is got."""
+        start = self._size
+        self._size += self._file.write(text.encode(errors="surrogatepass"))
+        return f"{start} {self._size - start}"
+
+    def get(self, receipt: str) -> str:
+        start, length = map(int, receipt.split())
+        self._file.seek(start)
+        return self._file.read(length).decode(errors="surrogatepass")
+
+    def clear(self) -> None:
+        self._size = self._file.truncate(self._file.seek(0))
+
+
 @dataclass
 class Reading:
-    """How one log is read. Its outputs are all that can grow large, so they have a limit."""
+    """How one log is read. Only its outputs and the number of its items cost memory, so those have limits."""
 
     limits: Limits
     keeps_outputs: bool = True
+    spool: Spool | None = None
+    """With one, the items have receipts in place of their outputs."""
     _bytes: int = 0
+
+    @property
+    def keeps_extracted(self) -> bool:
+        return self.keeps_outputs and self.spool is None
 
     def kept(self, outputs: Iterable[str]) -> list[str]:
         if not self.keeps_outputs:
             return []
         texts = list(outputs)
-        self._bytes += sum(map(sys.getsizeof, texts))
+        self._bytes += sum(len(text.encode(errors="replace")) if self.spool else sys.getsizeof(text) for text in texts)
         self.limits.check("log_output_bytes", self._bytes)
-        return texts
+        return list(map(self.spool.put, texts)) if self.spool else texts
 
 
 def hash_of(*parts: Any) -> str:
