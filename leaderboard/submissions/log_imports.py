@@ -118,6 +118,7 @@ def _make_tasks(
 
 def _submission(site: Site, viewer: Viewer, today: Snapshot, sent: _Sent, request: LogImport) -> NewSubmission:
     log, task = sent.log, today.rules.task(sent.task)
+    log.items.clear()  # they are read again as any upload's are, and need not be in memory twice
     description = f"Run with {log.harness}" + (f" at {log.started}." if log.started else ".")
     upload = intake.UploadRequest(
         sent.file, task.slug, sent.system, about=About(description), as_is=request.as_is, wording=request.wording
