@@ -59,3 +59,12 @@ def score(
     `language` is that of the texts. Without it, the references' script chooses the tokenizer.
     """
     return Scorer(metric(spec, labels=labels, language=language), references, once=True).score(predictions)
+
+
+def __getattr__(name: str) -> str:
+    """`__version__` is looked up on use, since reading a package's metadata would slow every import."""
+    if name != "__version__":
+        raise AttributeError(f"module 'scoring' has no attribute '{name}'")
+    from importlib.metadata import version
+
+    return version("eval-leaderboard")

@@ -14,6 +14,7 @@ from scoring.errors import ScoringError, UndefinedScore, suggestion
 from scoring.intervals import Interval
 from scoring.languages import primary_language
 from scoring.options import Option, spelled
+from scoring.sacrebleu_signature import sacrebleu_signature
 from scoring.statistics import ItemNumbers, Statistics
 from scoring.weights import Weights, Whole
 
@@ -27,6 +28,14 @@ class Score:
     value: float
     signature: str
     details: dict[str, Any]
+
+    def __float__(self) -> float:
+        return self.value
+
+    @property
+    def sacrebleu_signature(self) -> str | None:
+        """Of BLEU, chrF and TER: the signature that sacreBLEU prints for this score."""
+        return sacrebleu_signature(self.signature)
 
 
 class Metric(ABC):

@@ -16,7 +16,7 @@ import numpy as np
 
 import scoring
 from leaderboard import files, tasks
-from leaderboard.cli import own_scorer
+from leaderboard.cli import item_scores, own_scorer
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.errors import Invalid, as_flag
 from leaderboard.files import Limits, Target, Upload
@@ -26,11 +26,12 @@ from leaderboard.reading.notes import level_of, warning
 from leaderboard.reading.upload import File
 from leaderboard.scoring_process.work import Part
 from leaderboard.standings.reply_tables import number, shown, span
-from leaderboard.table_output import Cell, OutputTable, printable
+from leaderboard.table_output import Cell, Number, OutputTable, printable
 from leaderboard.tasks import Layout
 from leaderboard.tasks.groups import group_column, numbered_groups, with_documents
-from scoring import Metric, Scorer, Statistics, bootstrap
+from scoring import Metric, Scorer, Statistics, TextMetric, bootstrap
 from scoring.metrics.classification import Rate
+from scoring.sacrebleu_signature import sacrebleu_signature
 
 _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 
@@ -68,11 +69,12 @@ _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 @click.option("--as-is", is_flag=True, help="Score outputs that look like a mistake, such as with </s>, as they are.")
 @click.option("--scorer", type=_FILE, help="Your own scorer: a Python file with Kaggle's function score(...).")
 @click.option("--lower-is-better", metavar="NAME", multiple=True, help="One of the scorer's metrics that is so.")
-@click.option("--compare", is_flag=True, help="Rank by the first metric, with 95% intervals and rank ranges.")
+@click.option("--items", "by_item", is_flag=True, help="Give each item's scores, in the gold's order.")
+@click.option("--compare", is_flag=True, help="Rank by the first metric, with intervals, rank ranges and p-values.")
 @click.option("--resample-by", metavar="C", help="The gold's column, such as the document, whose items go together.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the resamples for --compare.")
 @format_option
-@click.argument("paths", metavar="FILE...", type=_FILE, nargs=-1, required=True)
+@click.argument("paths", metavar="[FILE...]", type=_FILE, nargs=-1)
 def score(
     golds: Sequence[Path],
     specs: Sequence[str],
@@ -80,6 +82,7 @@ def score(
     language: str | None,
     labels: Sequence[str],
     unknown_labels: Literal["refuse", "wrong"],
+    by_item: bool,
     compare: bool,
     resample_by: str | None,
     seed: int,
@@ -94,16 +97,22 @@ def score(
     """Score system outputs against a gold file. Needs no server and stores nothing.
 
     Files may be text with one item a line, CSV, TSV, JSON, JSON Lines, xlsx, Parquet, COCO or WMT XML, plain or in
-    zip or gzip. A FILE of - is standard input.
+    zip or gzip. A FILE of - is standard input, which is also read if no FILE is named.
 
     \b
     leaderboard score --gold gold.csv predictions.csv
     leaderboard score --gold ref.A.txt --gold ref.B.txt -m bleu -m chrf:word_order=2 systems/*.txt
     leaderboard score --gold ref.zh --language zh --compare baseline.zh ours.zh
     leaderboard score --gold test.jsonl --gold-column answer.text --prediction-column output run.jsonl
+    translate < source.de | leaderboard score --gold ref.en --items --format csv
     leaderboard score --gold gold.txt --type multilabel -m f1_macro --format json run.txt
     """
     atexit.register(gc.freeze)  # nothing needs closing, and a last search for garbage takes a tenth of a second
+    if by_item and compare:
+        raise click.UsageError("give --items or --compare, not both")
+    if by_item and scorer:
+        raise click.UsageError("--items needs metrics, since a scorer gives single items no score")
+    paths = paths or _piped(golds)
     limits = Limits.from_env()
     declared = list(dict.fromkeys(filter(None, (label.strip() for given in labels for label in given.split(",")))))
     layout = Layout(**columns)
@@ -133,6 +142,8 @@ def score(
     else:
         scorers = {spec: metric.prepare(gold.references) for spec, metric in metrics.items()}
         _tell("", dict.fromkeys(warning(text) for each in scorers.values() for text in each.warnings))
+        if by_item:
+            return _emit_items(fmt, systems, scorers, gold.ids)
         rows, samples = _measure(
             systems, scorers, bootstrap.resamples(len(gold.ids), seed, groups) if compare else None
         )
@@ -162,6 +173,12 @@ def _types_taking(keys: set[str], task_type: str | None, specs: Sequence[str]) -
         raise Invalid(f"give --scorer, and none of {as_flag('labels')} and {as_flag('label_separator')}")
     metrics = [scoring.metric(spec, to_measure=False) for spec in specs]
     return [name for name in taking if all(name in metric.task_types for metric in metrics)] or taking
+
+
+def _piped(golds: Sequence[Path]) -> list[Path]:
+    if sys.stdin.isatty() or Path("-") in golds:
+        raise click.UsageError("name a FILE to score, or pipe one in")
+    return [Path("-")]
 
 
 def _upload(path: Path, limits: Limits) -> Upload | File:
@@ -238,9 +255,10 @@ def _measure(
     """Each system's JSON row and, given resamples, its scores on them."""
     rows, samples = [], []
     signatures = {spec: scorer.signature for spec, scorer in scorers.items()}
+    of_sacrebleu = {spec: found for spec, ours in signatures.items() if (found := sacrebleu_signature(ours))}
     for entry in systems:
         scores: dict[str, float | None] = {}
-        sampled = {}
+        sampled, details = {}, {}
         for spec, scorer in scorers.items():
             statistics = _statistics(scorer, entry)
             try:
@@ -249,11 +267,26 @@ def _measure(
                 scores[spec] = None
                 _tell(str(entry.system), [warning(str(undefined))])
                 continue
+            if isinstance(scorer.metric, TextMetric) and (figures := scorer.metric.details(statistics)):
+                details[spec] = figures
             if resamples:
                 sampled[spec] = bootstrap.samples(scorer.metric, statistics, resamples)
-        rows.append({"system": entry.system, "scores": scores, "signatures": signatures})
+        row = {"system": entry.system, "scores": scores, "signatures": signatures}
+        if of_sacrebleu:
+            row["sacrebleu_signatures"] = of_sacrebleu
+        if details:
+            row["details"] = details
+        rows.append(row)
         samples.append(sampled)
     return rows, samples
+
+
+def _emit_items(fmt: str, systems: Sequence[Entry], scorers: Mapping[str, Scorer], ids: Sequence[str]) -> None:
+    rows = []
+    for entry in systems:
+        statistics = {spec: _statistics(scorer, entry) for spec, scorer in scorers.items()}
+        rows += item_scores.rows_of(entry.system, ids, scorers, statistics)
+    emit(fmt, rows, item_scores.table([] if fmt == "json" else rows, scorers))
 
 
 def _statistics(scorer: Scorer, entry: Entry) -> Statistics:
@@ -285,7 +318,23 @@ def _ranked(
         ranked.append(
             row | {"rank": rank, "rank_range": rank_range, "interval": intervals[first], "intervals": intervals}
         )
-    return sorted(ranked, key=lambda row: row["rank"] or len(rows) + 1)
+    order = sorted(range(len(rows)), key=lambda at: ranked[at]["rank"] or len(rows) + 1)
+    best = order[0]
+    for at in order:
+        ranked[at] |= {"difference": None, "p_value": None}
+        if at in placings:
+            ranked[at]["difference"] = rows[at]["scores"][first] - rows[best]["scores"][first]
+        if first in samples[at] and first in samples[best]:
+            ranked[at]["p_value"] = bootstrap.p_value(samples[at][first], samples[best][first])
+    return [ranked[at] for at in order]
+
+
+def _against_first(row: dict[str, Any], scale: tuple[float, float] | None) -> list[Cell]:
+    difference, p_value = row["difference"], row["p_value"]
+    return [
+        None if difference is None else Number(difference, shown(difference, scale, signed=True)),
+        None if p_value is None else Number(p_value, f"{p_value:.3f}"),
+    ]
 
 
 def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, _Kind], items: int) -> OutputTable:
@@ -304,9 +353,15 @@ def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, _Kind], items: 
             if compared:
                 line.append(" to ".join(shown(bound, metric.scale) for bound in row["intervals"][spec] or ()))
     caption = [f"{items:,} items", *rows[0]["signatures"].values()]
+    for spec, signature in rows[0].get("sacrebleu_signatures", {}).items():
+        caption.append(f"{spec} as sacreBLEU signs it: {signature}")
     if compared:
+        columns += ["difference", "p"]
+        for line, row in zip(cells, rows, strict=True):
+            line += _against_first(row, next(iter(metrics.values())).scale)
         caption.append(
             f"Ranked by {next(iter(metrics))}. With 95% confidence, every system's true rank is within its range "
             f"(a paired bootstrap of {bootstrap.RESAMPLES:,} resamples, corrected for the number of pairs)."
         )
+        caption.append("The difference and p are against the first row. Each p is of that one pair, uncorrected.")
     return OutputTable(columns, cells, "\n".join(caption))
