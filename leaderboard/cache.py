@@ -20,6 +20,9 @@ _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 class StillWorking(Exception):
     """A value was not ready in time. The work goes on, and asking again later will find it."""
 
+    progress: float | None = None
+    """From 0 to 1, if the work tells it."""
+
 
 @contextmanager
 def patience(seconds: float) -> Iterator[None]:

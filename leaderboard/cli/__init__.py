@@ -15,7 +15,7 @@ from leaderboard.settings import settings
 _COMMANDS = (
     *("demo", "serve", "worker", "backup", "restore", "score", "metrics", "benchmark", "gold", "import", "announce"),
     *("team", "token", "user", "submit", "submissions", "withdraw", "pick", "unpick", "edit", "accept", "participants"),
-    *("board", "compare", "history", "diff", "system", "sql", "export"),
+    *("board", "compare", "history", "diff", "system", "sql", "export", "analyse", "report"),
 )
 # The commands that are not in a module of their own name.
 _MODULES = {"import": "import_table", **dict.fromkeys(("withdraw", "pick", "unpick", "edit", "accept"), "submissions")}

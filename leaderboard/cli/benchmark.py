@@ -232,6 +232,7 @@ def terms(options: Options, slug: str, accept: bool) -> None:
         info = client.call("POST", "benchmarks", slug, "terms") if accept else client.call("GET", "benchmarks", slug)
     click.echo("\n".join(map(printable, info["terms"].splitlines())))
     note("there are none" if not info["terms"] else "accepted" if info["terms_accepted"] else "not accepted yet")
+    note(info["release_notice"])
 
 
 @benchmark.command("files")

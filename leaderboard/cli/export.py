@@ -12,7 +12,12 @@ from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.table_output import OutputTable
 
-_EXPORTED_PAGE = re.compile(r"(public|private)-(overall|task-.+)\.html")
+# An earlier export may have had such files, of hidden scores or of outputs, that this one lacks.
+_MAY_BE_LEFT_OVER = re.compile(
+    r"(public|private)-(overall|task-[^/]+)\.html"
+    r"|rebuild/(benchmark\.toml|README\.txt|submissions\.(csv|jsonl))"
+    r"|rebuild/[^/]+/((gold|items|sources|outputs/\d+-[^/]*)\.jsonl|scorer\.py)"
+)
 
 
 @click.command()
@@ -21,20 +26,28 @@ _EXPORTED_PAGE = re.compile(r"(public|private)-(overall|task-.+)\.html")
 @click.option(
     "--all/--public", "everything", help="All that you may see, or only what a stranger may.  [default: public]"
 )
+@click.option("--no-outputs", is_flag=True, help="Leave out the published gold and the systems' outputs.")
 @format_option
 @click.pass_obj
-def export(options: Options, benchmark: str, folder: Path, everything: bool, fmt: str) -> None:
-    """Write the SQL tables as Parquet, and the boards as pages that need no server."""
+def export(options: Options, benchmark: str, folder: Path, everything: bool, no_outputs: bool, fmt: str) -> None:
+    """Write the SQL tables as Parquet, and the boards as pages that need no server.
+
+    Where the gold is published, an organiser also gets it and the systems' outputs, in DIR/rebuild.
+    """
+    asked = {"all": everything, "outputs": "false" if no_outputs else None}
     with connect(options) as client:
-        content = client.send("GET", "benchmarks", benchmark, "export", params={"all": everything}).content
+        content = client.send("GET", "benchmarks", benchmark, "export", params=asked).content
         info = client.call("GET", "benchmarks", benchmark)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         written = [archive.extract(name, folder) for name in archive.namelist()]
-        # An earlier export may have had pages, of hidden scores, that this one lacks.
-        for page in folder.iterdir():
-            if _EXPORTED_PAGE.fullmatch(page.name) and page.name not in archive.namelist():
-                page.unlink()
-                note(f"note: removed {page}, a page of an earlier export")
+        names = set(archive.namelist())
+    for path in [*folder.iterdir(), *folder.glob("rebuild/**/*")]:
+        name = path.relative_to(folder).as_posix()
+        if _MAY_BE_LEFT_OVER.fullmatch(name) and name not in names:
+            path.unlink()
+            note(f"note: removed {path}, a file of an earlier export")
+    if "rebuild/README.txt" in names:
+        note(f"note: {folder / 'rebuild'} holds the gold and the systems' outputs; its README.txt says how to use them")
     secrets = (
         task["blind"] or task["private_items"] or info["anonymous"] for task in info["tasks"] if not task["revealed"]
     )

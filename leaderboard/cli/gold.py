@@ -40,9 +40,13 @@ def gold() -> None:
 @click.argument("target", metavar="BENCH/TASK")
 @click.argument("paths", metavar="[FILE...]", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--drop", metavar="ID", multiple=True, help="Remove this item.")
+@click.option("--accept", metavar="ID", multiple=True, help="Give this item the gold that `analyse` suggests.")
+@click.option("--metric", metavar="SPEC", help="With --accept: the one that `analyse` was given.")
 @_options
 @click.pass_obj
-def revise(options: Options, /, paths: tuple[Path, ...], drop: tuple[str, ...], **common: Any) -> None:
+def revise(
+    options: Options, /, paths: tuple[Path, ...], drop: tuple[str, ...], accept: tuple[str, ...], **common: Any
+) -> None:
     """Make a new gold version, score every submission on it, then switch the board.
 
     \b
@@ -50,7 +54,8 @@ def revise(options: Options, /, paths: tuple[Path, ...], drop: tuple[str, ...], 
     leaderboard gold revise topics/test --drop 117 --drop 540 --reason "duplicates"
     """
     sent = [("file", (path.name, path.read_bytes())) for path in paths]
-    _change(options, ["gold"], lambda fields: {"data": fields | {"drop": list(drop)}, "files": sent}, **common)
+    items = {"drop": list(drop), "accept": list(accept)}
+    _change(options, ["gold"], lambda fields: {"data": fields | items, "files": sent}, **common)
 
 
 @gold.command()

@@ -271,7 +271,7 @@ def _measure(
                 details[spec] = figures
             if resamples:
                 sampled[spec] = bootstrap.samples(scorer.metric, statistics, resamples)
-        row = {"system": entry.system, "scores": scores, "signatures": signatures}
+        row: dict[str, Any] = {"system": entry.system, "scores": scores, "signatures": signatures}
         if of_sacrebleu:
             row["sacrebleu_signatures"] = of_sacrebleu
         if details:
@@ -311,7 +311,7 @@ def _ranked(
     scored = [at for at, row in enumerate(rows) if row["scores"][first] is not None]
     values, sampled = [rows[at]["scores"][first] for at in scored], [samples[at].get(first) for at in scored]
     placings = dict(zip(scored, bootstrap.placings(values, sampled, metric.higher_is_better), strict=True))
-    ranked = []
+    ranked: list[dict[str, Any]] = []
     for at, (row, each) in enumerate(zip(rows, samples, strict=True)):
         intervals = {spec: list(bootstrap.interval(each[spec])) if spec in each else None for spec in metrics}
         rank, rank_range, _ = placings.get(at, (None, None, None))

@@ -2,9 +2,10 @@
 
 from leaderboard.client.client import Client, PartlyRefused
 from leaderboard.client.connection import Refusal
-from leaderboard.client.replies import Board, BoardRow, Comparison, History, Point, Problem, Rows, Submission
+from leaderboard.client.replies import Analysis, Board, BoardRow, Comparison, History, Point, Problem, Rows, Submission
 
 __all__ = [
+    "Analysis",
     "Board",
     "BoardRow",
     "Client",

@@ -13,7 +13,7 @@ from typing import Any
 from leaderboard.client.batch import Batch, Upload
 from leaderboard.client.connection import Connection, Refusal, given
 from leaderboard.client.predictions import as_file
-from leaderboard.client.replies import Board, Comparison, History, Rows, Submission
+from leaderboard.client.replies import Analysis, Board, Comparison, History, Rows, Submission
 from leaderboard.reading.file_names import system_names
 
 Json = dict[str, Any]
@@ -148,6 +148,14 @@ class Client(Connection):
         self, target: str, *, team: str | None = None, system: str | Sequence[str] = (), **view: Any
     ) -> History:
         return History.model_validate(self.view(target, "history", team=team, system=system, every=True, **view))
+
+    def analyse(
+        self, target: str, *, limit: int = 100, metric: str | None = None, progress: Callable[[float], object] = float
+    ) -> Analysis:
+        """Hard items, suspected gold errors and copies. Meanwhile, `progress` is told the share that is done."""
+        while "progress" in (reply := self.view(target, "analysis", limit=limit, metric=metric, wait="false")):
+            progress(reply["progress"])
+        return Analysis.model_validate(reply)
 
     def sql(self, query: str) -> Rows:
         reply = self.call("POST", "sql", json={"query": query})

@@ -124,6 +124,24 @@ class History(_Reply):
         return _frame(points, [*Point.model_fields, "record"])
 
 
+class Analysis(_Reply):
+    """Each list's entries are dicts, with the API's keys."""
+
+    metric: str
+    too_few_teams: bool
+    hardest: list[dict[str, Any]]
+    separating: list[dict[str, Any]]
+    suspected_gold: list[dict[str, Any]]
+    copies: list[dict[str, Any]]
+    close_to_gold: list[dict[str, Any]]
+    headroom: list[dict[str, Any]]
+    notes: list[str]
+
+    def to_pandas(self, part: str = "suspected_gold") -> Any:
+        """One of the lists, by its name."""
+        return _frame(getattr(self, part))
+
+
 class Rows(list[dict[str, Any]]):
     """The result of a query: a list of dicts."""
 

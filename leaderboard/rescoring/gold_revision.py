@@ -95,6 +95,17 @@ def revise(
     return _carry_out(site, viewer, today, revised, changes, intent, "no reason was given", drop)
 
 
+def correct_items(
+    site: Site, viewer: Viewer, slug: str, task: str, corrections: Mapping[str, Any], intent: Intent
+) -> GoldRevision:
+    """Give some items, by id, other references."""
+    today, revised = _open(site, viewer, slug, task)
+    current = items_of(site, revised, today.gold(revised.slug))
+    references = [corrections.get(item, old) for item, old in zip(current.ids, current.references, strict=True)]
+    changes = gold_changes.between(current, replace(current, references=references), [])
+    return _carry_out(site, viewer, today, revised, changes, intent, "errors in the gold were corrected")
+
+
 def restore(site: Site, viewer: Viewer, slug: str, task: str | None, version: int, intent: Intent) -> GoldRevision:
     """An earlier version comes back as a new one, so every past board stays as it was."""
     today, restored = _open(site, viewer, slug, task)

@@ -85,9 +85,9 @@ class Computer:
         return Computed(wanted.key, signatures[0], scores, work.resampled_by)
 
 
-def _called(call: Call) -> Any:
+def _called(call: Call, ask: Callable[[Any], Any], progress: Callable[[float], None]) -> Any:
     try:
-        return call.function()
+        return call.function(ask, progress) if call.talks else call.function()
     except Exception as error:
         raise MetricFailed(f"{type(error).__name__}: {error}") from error
 
@@ -119,7 +119,7 @@ def serve(requests: BinaryIO, replies: BinaryIO, scorers_kept: int, signals: Sto
         signals.received = False
         try:
             if isinstance(work, Call):
-                say("done", _called(work))
+                say("done", _called(work, references, lambda share: say("progress", share)))
             else:
                 say("done", computer.compute(work, references, lambda share: say("progress", share)))
         except scoring.TemporarilyUnavailable as cause:

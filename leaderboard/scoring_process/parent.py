@@ -146,6 +146,14 @@ class ScoringProcess:
         answer: T = self._converse(Call(partial(function, *arguments, **options)), lambda _: (), lambda _: None)
         return answer
 
+    def call_talking(
+        self, function: Callable[..., T], answer: Callable[[Any], Any], waiting: Callable[[float | None], None]
+    ) -> T:
+        """The same for a function that asks for its input bit by bit, and tells its progress. See `Call.talks`."""
+        self.start()
+        result: T = self._converse(Call(function, talks=True), answer, waiting)
+        return result
+
     def _converse(
         self, work: Work | Call, references: Callable[[str], Sequence[Any]], waiting: Callable[[float | None], None]
     ) -> Any:

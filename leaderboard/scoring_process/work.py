@@ -58,7 +58,9 @@ class Work(NamedTuple):
 class Call(NamedTuple):
     """Other work that is too large for a web process."""
 
-    function: Callable[[], Any]
+    function: Callable[..., Any]
+    talks: bool = False
+    """Whether the function takes two more: one that asks the parent for a value, and one that tells it the progress."""
 
 
 class SplitScore(NamedTuple):

@@ -7,7 +7,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -95,10 +95,17 @@ def run(scope: Scope, function: Callable[..., T], sources: Sequence[Source], *ar
 
     if scope.gold.items() <= LARGE_ITEMS and max(blobs.sizes(database, ids).values()) <= LARGE_BYTES:
         return function(load(), sources, *arguments, **options)
+    with own_process(scope) as process:
+        return process.call(function, load(), sources, *arguments, **options)
+
+
+@contextmanager
+def own_process(scope: Scope) -> Iterator[ScoringProcess]:
+    """A process for large work, once it is the benchmark's turn."""
     with scope.site.large_work.take(scope.today.id):
         process = ScoringProcess("fast", JobLimits(settings().slow_job_seconds, settings().job_memory_mb))
         try:
-            return process.call(function, load(), sources, *arguments, **options)
+            yield process
         except (MetricFailed, Crashed) as error:
             log.error("a view could not be worked out: %s", error)
             cause = error if isinstance(error, PastLimit | Crashed) else "the server's log has the cause"

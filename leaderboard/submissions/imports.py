@@ -25,6 +25,7 @@ from scoring import ScoringError
 COLUMNS = (
     *("task", "team", "system", "track", "date", "file", "metric", "value", "source"),
     *("scale", "direction", "split", "gold_version", "baseline", "description", "paper_url", "code_url"),
+    *("picked", "as_is"),
 )
 _ALIASES = {"score": "value", "submitted_at": "date"}
 _FLAGS = {"": False, "false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
@@ -54,7 +55,7 @@ def read_rows(table: Upload, limits: Limits) -> tuple[list[tuple[int, dict[str, 
         rows = [{name: "" if cell == "NA" else cell for name, cell in row.items()} for row in rows]
     for row in rows:
         # pandas writes whole numbers so in a column that has gaps.
-        row |= {name: row[name].removesuffix(".0") for name in ("gold_version", "baseline")}
+        row |= {name: row[name].removesuffix(".0") for name in ("gold_version", "baseline", "picked", "as_is")}
         row["file"] = row["file"].replace("\\", "/")
     return list(zip(read.lines, rows, strict=True)), [name for name in names if name and name not in COLUMNS]
 
@@ -85,7 +86,7 @@ def import_table(
             given = {name: row[name.lower()] for name in fields if row.get(name.lower())}
             request = replace(_request(row, attached), metadata=given)
             submissions = intake.read_upload(site, viewer, today, request, now) if row["file"] else []
-            work += [(row["team"], new, None) for new in submissions]
+            work += [(row["team"], replace(new, picked=_flag(row, "picked")), None) for new in submissions]
             if row["metric"] or row["value"] or not row["file"]:
                 new = (
                     replace(submissions[0], file=None, predictions=None)
@@ -133,6 +134,8 @@ def _store(
                 outcome.submissions.append(storage.store(change, new, team_id, "organiser"))
                 reports.meet(outcome.submissions[-1], team_id, new)
                 outcome.files += 1
+                if new.picked:
+                    change.event("pick", True, of=outcome.submissions[-1])
             outcome.already_there += not added
         confirmation.require(grave=reports.replaced)
         outcome.submissions += reports.created
@@ -157,9 +160,13 @@ def _is_new(site: Site, change: Change, team_id: int, new: NewSubmission, stored
     return not repeated
 
 
+def _flag(row: dict[str, str], name: str) -> bool:
+    if row[name].lower() not in _FLAGS:
+        raise Invalid(f'{name} is "{row[name]}"; write true or false')
+    return _FLAGS[row[name].lower()]
+
+
 def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> intake.UploadRequest:
-    if row["baseline"].lower() not in _FLAGS:
-        raise Invalid(f'baseline is "{row["baseline"]}"; write true or false')
     if row["team"]:
         validation.name(row["team"], "the team's name")
     return intake.UploadRequest(
@@ -169,7 +176,8 @@ def _request(row: dict[str, str], attached: Mapping[str, bytes]) -> intake.Uploa
         track=row["track"] or None,
         about=About(row["description"], row["paper_url"], row["code_url"]),
         submitted_at=row["date"] or None,
-        baseline=_FLAGS[row["baseline"].lower()],
+        baseline=_flag(row, "baseline"),
+        as_is=_flag(row, "as_is"),
     )
 
 

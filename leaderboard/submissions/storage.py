@@ -85,6 +85,8 @@ class NewSubmission:
     """The first and last moment of the date that it was given, if it was backdated."""
     team_id: int | None = None
     """After a check: the team that it would belong to, if that exists."""
+    picked: bool = False
+    """Of an import: whether its team chose it as a final."""
 
     def is_dated_as(self, time: datetime) -> bool:
         """Whether this could be a repeat of something from that time."""

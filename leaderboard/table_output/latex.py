@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from leaderboard.table_output.model import Cell, Number, OutputTable, numeric_columns, shown
+from leaderboard.table_output.model import Cell, Number, OutputTable, numeric_columns, printable, shown
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -89,3 +89,19 @@ def floats(table: OutputTable) -> str:
         caption = "Continued." if number else _caption(table.caption)
         lines += [*[rf"\caption{{{caption}}}"] * bool(caption), r"\end{table}"]
     return "\n".join([*_needs("".join(lines)), *lines, ""])
+
+
+def paragraph(text: str) -> str:
+    """Text to stand outside a table."""
+    return _caption(text)
+
+
+def in_latin(text: str) -> str:
+    """With each character that pdflatex cannot set transliterated, as Ω is to O."""
+    from anyascii import anyascii
+
+    def is_known(character: str) -> bool:
+        return character.isascii() or ord(character) in _ESCAPES or bool(_LATIN.match(character))
+
+    composed = unicodedata.normalize("NFC", printable(" ".join(text.splitlines())))
+    return "".join(each if is_known(each) else anyascii(each) for each in composed)

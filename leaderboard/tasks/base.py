@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from leaderboard.errors import Wording, as_flag
 from leaderboard.reading.cells import Cell, as_text, texts
@@ -16,6 +16,7 @@ from leaderboard.reading.names import DETAIL_NAME, Role
 from leaderboard.reading.refusal import Problem, Problems, Refused, listing, quote, refusal
 from leaderboard.reading.spelling import number
 from leaderboard.reading.table import Table
+from scoring.arrays import Floats
 
 SEPARATOR_NAMES = {"space": " ", "tab": "\t", "\\t": "\t"}
 """What may be written for a separator that is hard to type."""
@@ -123,6 +124,8 @@ class TaskType(ABC):
     """Whether predictions can be any numbers. A team could then choose them so that a score's digits spell the gold."""
     shows_details: ClassVar[bool] = False
     """Whether whoever sees a score may also see the figures behind it, such as BLEU's n-gram precisions."""
+    suggests_gold: ClassVar[Literal["commonest", "mean"] | None] = None
+    """What the analysis offers in place of gold that the teams agree against: their commonest answer, or their mean."""
 
     labels: Sequence[str] | None = None
     unknown_labels: str = "refuse"
@@ -337,6 +340,31 @@ class TaskType(ABC):
 
     def board_notes(self, specs: Sequence[str]) -> list[str]:
         return []
+
+    # The analysis and the archive. They get predictions as these were stored, in JSON, so a tuple has become a list.
+
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[Any]) -> Sequence[Any]:
+        """What one system's predictions amount to. Systems agree where these are equal, and None is no answer."""
+        return [tuple(each) if isinstance(each, list) else each for each in predictions]
+
+    def are_right(self, references: Sequence[Any], answers: Sequence[Any]) -> Iterable[bool]:
+        """For each of the `final_answers`. One that gets the metric's best score counts as right too."""
+        return map(self.is_exact, answers, references)
+
+    def as_gold(self, answer: Any, reference: Any) -> Any:
+        """The item's reference once it is corrected to this answer, or None if the answer cannot be gold."""
+        return answer
+
+    def as_numbers(self, predictions: Sequence[Any]) -> Floats | None:
+        """(items,) or (items, columns), where systems are combined by their mean, and not by a vote."""
+        return None
+
+    def shown_answer(self, prediction: Any) -> str:
+        return self.shown(prediction)
+
+    def prediction_record(self, prediction: Any) -> dict[str, Any]:
+        """An item's row in a released file of outputs, which must be read back as the same prediction."""
+        return {"prediction": prediction}
 
 
 def check_lengths(cells: Sequence[Cell], table: Table, limits: Limits) -> None:

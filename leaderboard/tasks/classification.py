@@ -15,6 +15,7 @@ class Classification(LabelTask):
     title = "Classification"
     default_metrics = ("accuracy", "f1_macro")
     keys = ("labels", "unknown_labels")
+    suggests_gold = "commonest"
 
     def known(self) -> Known:
         return Known(is_value=self.is_label if self.labels else None)
@@ -48,6 +49,9 @@ class Classification(LabelTask):
 
     def from_texts(self, stored: tuple[str, ...]) -> str:
         return stored[0]
+
+    def final_answers(self, references: Sequence[str], predictions: Sequence[str]) -> Sequence[str | None]:
+        return [label or None for label in predictions]
 
     def board_notes(self, specs: Sequence[str]) -> list[str]:
         has_micro = any("_micro" in spec and "labels=" not in spec for spec in specs)

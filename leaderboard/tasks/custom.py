@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -132,3 +132,19 @@ class Custom(TaskType):
 
     def is_exact(self, prediction: Any, reference: Any) -> bool:
         return False
+
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[str]) -> Sequence[Any]:
+        """The values of the predicted columns. Those of a record that lacks them, apart from its id."""
+        answers = []
+        for record in map(json.loads, predictions):
+            names = [name for name in self._predicted if name in record]
+            names = names or [name for name in record if name not in ("id", self.layout.id_column)]
+            answers.append(json.dumps([record[name] for name in names]))
+        return answers
+
+    def are_right(self, references: Sequence[str], answers: Sequence[str]) -> Iterable[bool]:
+        gold = self.final_answers(references, references)
+        return (ours == theirs for ours, theirs in zip(answers, gold, strict=True))
+
+    def prediction_record(self, prediction: str) -> dict[str, Any]:
+        return dict(json.loads(prediction))

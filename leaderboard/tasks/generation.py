@@ -48,6 +48,7 @@ class Generation(TaskType):
     takes_several_columns = True
     pools_rows = True
     shows_details = True
+    suggests_gold = "commonest"
 
     @property
     def _form(self) -> TextForm:
@@ -217,7 +218,7 @@ class Generation(TaskType):
         return sum(map(len, values)) if all_text(values) else sum(max(map(len, each), default=0) for each in values)
 
     def gold_records(self, reference: tuple[str, ...]) -> list[dict[str, Any]]:
-        return [{"reference": text} for text in reference]
+        return [{"reference": text} for text in reference or [""]]
 
     def stratum(self, reference: Any) -> str:
         return ""
@@ -238,6 +239,13 @@ class Generation(TaskType):
 
     def shown_references(self, reference: tuple[str, ...]) -> list[str]:
         return list(reference)
+
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[str]) -> Sequence[str | None]:
+        return [text.strip() or None for text in predictions]
+
+    def as_gold(self, answer: str, reference: tuple[str, ...]) -> tuple[str, ...]:
+        """It takes the place of a lone reference, and joins several."""
+        return (*reference, answer) if len(reference) > 1 else (answer,)
 
     def spans(self, text: str, references: list[str]) -> list[tuple[str, bool]]:
         """Mark the words that line up with any one reference."""

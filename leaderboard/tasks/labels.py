@@ -333,6 +333,9 @@ class LabelTask(TaskType):
         labels = self.labels or ["example"]
         return [{"prediction": self.value([label])} for label in labels]
 
+    def as_gold(self, answer: Any, reference: Any) -> Any:
+        return answer if all(label in (self.labels or ()) for label in self.to_texts(answer)) else None
+
     def report(self, references: Sequence[Any], predictions: Sequence[Any]) -> dict[str, Any]:
         return vars(scoring.class_report(references, predictions))
 

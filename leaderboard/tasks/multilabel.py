@@ -25,6 +25,7 @@ class Multilabel(LabelTask):
     keys = ("labels", "unknown_labels", "label_separator")
     may_be_empty = True
     pools_rows = True
+    suggests_gold = "commonest"
 
     def known(self) -> Known:
         return Known(is_value=self.is_label if self.labels else None, lists=True)

@@ -1,9 +1,11 @@
 """Probabilities: the gold is labels, and a prediction has a number for each class."""
 
+import operator
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,7 @@ from leaderboard.tasks.label_set import LabelSet
 from leaderboard.tasks.labels import LabelTask
 from leaderboard.tasks.multilabel import Multilabel
 from leaderboard.tasks.numbers import is_meant_as_number, is_numeric, read_numbers
-from scoring.arrays import Floats
+from scoring.arrays import Bools, Floats
 from scoring.metrics.labels import in_numeric_order, usual_positive
 from scoring.metrics.probabilities import ROUNDING
 
@@ -43,6 +45,7 @@ class Probabilities(TaskType):
     template = "tasks/probabilities.html"
     real_valued = True
     needs_labels_shown = True
+    suggests_gold = "commonest"
 
     # The gold.
 
@@ -280,6 +283,36 @@ class Probabilities(TaskType):
         return {"curves": curves.of(classes, list(map(self.to_texts, references)), predictions)}
 
     plots = staticmethod(curves.plots)
+
+    # The analysis and the archive.
+
+    def as_numbers(self, predictions: Sequence[Any]) -> Floats:
+        return np.array(list(map(_last, predictions)) if self._is_binary else predictions, np.float64)
+
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[Any]) -> Sequence[Any]:
+        """The likeliest of several classes. A lone number may be on any scale, so it goes by its rank."""
+        numbers, classes = self.as_numbers(predictions), self.label_order()
+        if self._is_binary:
+            is_positive = _highest(numbers, sum(label == classes[1] for label in references))
+            return [classes[at] for at in is_positive.tolist()]
+        if not self.layout.multi_label:
+            return [classes[at] for at in numbers.argmax(axis=1).tolist()]
+        counts = self.label_counts(references)
+        marks = np.column_stack([_highest(numbers[:, at], counts[label]) for at, label in enumerate(classes)])
+        return [tuple(sorted(compress(classes, row))) for row in marks.tolist()]
+
+    def are_right(self, references: Sequence[Any], answers: Sequence[Any]) -> Iterable[bool]:
+        return map(operator.eq, answers, references)
+
+    def prediction_record(self, prediction: Any) -> dict[str, Any]:
+        numbers = prediction if isinstance(prediction, list) else [prediction]
+        classes = self.label_order()[-len(numbers) :]
+        return {f"p_{label}": number for label, number in zip(classes, numbers, strict=True)}
+
+
+def _highest(numbers: Floats, count: int) -> Bools:
+    """Which are among the `count` highest. Numbers that tie across that line are not."""
+    return numbers > np.sort(numbers)[-count - 1] if count < len(numbers) else np.ones(len(numbers), bool)
 
 
 def _last(prediction: Any) -> Any:

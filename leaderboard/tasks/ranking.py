@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
@@ -179,6 +179,13 @@ class Ranking(TaskType):
 
     def is_exact(self, prediction: Any, reference: Any) -> bool:
         return set(prediction) == {document for document, _ in reference}
+
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[Any]) -> Sequence[Any]:
+        return [tuple(ranked[:SHOWN]) or None for ranked in predictions]
+
+    def are_right(self, references: Sequence[Any], answers: Sequence[Any]) -> Iterable[bool]:
+        """Only the metric can tell."""
+        return [False] * len(answers)
 
     def shown(self, value: Any) -> str:
         return (self.layout.label_separator or " ").join(value[:SHOWN])

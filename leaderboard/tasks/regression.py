@@ -1,6 +1,6 @@
 """Regression: a number for each item, or one in each of several columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,11 @@ from leaderboard.reading.refusal import count, listing, quote, refusal
 from leaderboard.reading.table import Table
 from leaderboard.tasks.base import Fit, Rows, TaskType
 from leaderboard.tasks.numbers import is_meant_as_number, is_numeric, read_numbers
+from scoring.arrays import Floats
 
 MOST_POINTS = 1000
+_SAME_WITHIN = 0.01
+"""Of the gold's standard deviation: numbers this close are one answer, so that rounding hides no copy."""
 
 
 class Regression(TaskType):
@@ -28,6 +31,7 @@ class Regression(TaskType):
     real_valued = True
     takes_several_columns = True
     gold_names = "score|value|rating"
+    suggests_gold = "mean"
 
     @property
     def _names(self) -> Sequence[str]:
@@ -96,6 +100,25 @@ class Regression(TaskType):
 
     def shown(self, value: Any) -> str:
         return ", ".join(f"{each:.10g}" for each in _row(value))
+
+    def final_answers(self, references: Sequence[Any], predictions: Sequence[Any]) -> Sequence[Any]:
+        """Each error as a whole number of small steps."""
+        gold, predicted = (self.as_numbers(side).reshape(len(side), -1) for side in (references, predictions))
+        step = _SAME_WITHIN * np.where(gold.std(axis=0) > 0, gold.std(axis=0), 1)
+        steps = np.round((predicted - gold) / step) + 0.0  # which makes -0.0 plain
+        return list(map(tuple, steps.tolist()))
+
+    def are_right(self, references: Sequence[Any], answers: Sequence[Any]) -> Iterable[bool]:
+        return (not any(steps) for steps in answers)
+
+    def as_gold(self, answer: Any, reference: Any) -> Any:
+        return self.from_texts(tuple(f"{each:.6g}" for each in _row(answer)))
+
+    def as_numbers(self, predictions: Sequence[Any]) -> Floats:
+        return np.array(predictions, np.float64)
+
+    def prediction_record(self, prediction: Any) -> dict[str, Any]:
+        return dict(zip(self._names or ["prediction"], _row(prediction), strict=True))
 
     def item_report(self, ids: Sequence[str], references: Sequence[Any], predictions: Sequence[Any]) -> dict[str, Any]:
         gold, predicted = (np.array(side, np.float64).reshape(len(side), -1) for side in (references, predictions))

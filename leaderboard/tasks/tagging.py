@@ -86,6 +86,7 @@ class Tagging(TaskType):
     id_names = SENTENCE_ID.pattern
     gold_names = "(?:ner_)?tags?"
     claims_first = True
+    suggests_gold = "commonest"
 
     @property
     def _form(self) -> Sentences:

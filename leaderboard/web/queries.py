@@ -3,8 +3,11 @@
 from functools import partial
 
 from flask import Response, request
-from pydantic import Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
+from leaderboard.analysis.schemas import Analysis
+from leaderboard.analysis.view import analysis
+from leaderboard.analysis.work import MOST_LISTED
 from leaderboard.standings import boards, comparison, history, reply_tables, schemas
 from leaderboard.standings.view import View
 from leaderboard.web import board_cache
@@ -87,3 +90,13 @@ class DiffQuery(ViewQuery):
 
     def export(self, benchmark: str) -> Response:
         return formatted(self.answer(benchmark), self.format, reply_tables.diff, f"{benchmark}-diff")
+
+
+class AnalysisQuery(BaseModel):
+    task: str | None = Field(default=None, description="Without it, the only task.")
+    metric: str | None = Field(default=None, description="The spec that scores the items. By default the board's.")
+    limit: int = Field(default=100, ge=0, description=f"How many of each list. At most {MOST_LISTED} are kept.")
+    wait: bool = Field(default=True, description="If false, work that is under way answers 202 with its `progress`.")
+
+    def answer(self, benchmark: str) -> Analysis:
+        return analysis(site(), viewer(), benchmark, self.task or None, self.metric or None, self.limit)

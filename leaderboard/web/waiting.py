@@ -15,7 +15,7 @@ def _is_page() -> bool:
 
 
 def _waiting_page(error: StillWorking) -> Response:
-    response = make_response(render_template("waiting.html"), 202)
+    response = make_response(render_template("waiting.html", progress=error.progress), 202)
     response.headers["Refresh"] = "1"
     return response
 

@@ -13,6 +13,11 @@ from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Snapshot
 
+RELEASE_NOTICE = (
+    "Once a task's gold is published, the outputs that were uploaded to it are released too, under their teams' names: "
+    "anyone can read them, and the organisers' archive holds them."
+)
+
 
 class GoldVersion(BaseModel):
     version: int
@@ -87,6 +92,7 @@ class BenchmarkInfo(BaseModel):
     terms: str
     terms_version: str
     terms_accepted: bool = Field(description="By you. True if there are none.")
+    release_notice: str = Field(default=RELEASE_NOTICE, description="What teams are told before they upload.")
     notes: list[str] = Field(default=[], description="In the reply to a change: what was noticed or done.")
 
     @property

@@ -96,5 +96,6 @@ def _opens_of_task(today: Snapshot, old: Task, task: Task, now: datetime) -> Ite
         )
     if task.publish_gold and not old.publish_gold:
         yield f"Anyone will be able to download the gold of {task.slug}."
+        yield f"Once no score of {task.slug} is hidden, anyone will see its analysis, with the systems' answers."
     if old.blind and not task.blind and not today.revealed(task.slug):
         yield f"Anyone will see the public scores of {task.slug}, before the reveal."

@@ -1,6 +1,7 @@
 """What one process keeps in memory of a site. A key names a value that never changes, so nothing is invalidated."""
 
 import secrets
+from collections.abc import Hashable
 
 from leaderboard.cache import Cache, SlowCache
 
@@ -23,5 +24,7 @@ class Caches:
         """Which of a board's rows beat which, by a hash of all that decides it."""
         self.findings = SlowCache(128 * 2**20)
         """What was worked out from single items: slices' scores and samples, reports and comparisons."""
+        self.progress: dict[Hashable, float] = {}
+        """How far each analysis that is under way has come."""
         self.gold = Cache(4_000_000, weight=lambda held: len(held.ids))
         """Gold versions' items, weighed by their number."""

@@ -3,7 +3,7 @@
 from apiflask import APIFlask
 from flask import request
 
-from leaderboard.web.api import accounts, benchmarks, campaign, health, organiser, standings, submissions
+from leaderboard.web.api import accounts, analysis, benchmarks, campaign, health, organiser, standings, submissions
 from leaderboard.web.context import viewer
 
 PREFIX = "/api/v1"
@@ -17,7 +17,7 @@ def _require_sign_in_to_write() -> None:
 
 def install(app: APIFlask) -> None:
     app.before_request(_require_sign_in_to_write)
-    for module in (benchmarks, submissions, standings, organiser, campaign, accounts):
+    for module in (benchmarks, submissions, standings, organiser, analysis, campaign, accounts):
         app.register_blueprint(module.routes, url_prefix=PREFIX)
     app.register_blueprint(campaign.organiser_routes, url_prefix=PREFIX)
     app.register_blueprint(health.routes)

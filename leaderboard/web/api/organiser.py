@@ -8,6 +8,7 @@ from apiflask import APIBlueprint
 from flask import Response, request
 from pydantic import BaseModel, Field
 
+from leaderboard.analysis import view as analysis
 from leaderboard.benchmarks.access.schemas import BenchmarkInfo
 from leaderboard.benchmarks.changes import lifecycle, review
 from leaderboard.benchmarks.definitions import bundle
@@ -90,6 +91,8 @@ class GoldChange(Form):
 class RevisedGold(GoldChange):
     file: Files = Field(default=None, description="The corrected gold: one file, or one per reference.")
     drop: str | None = Field(default=None, description="An item's id. Repeat the field for more.")
+    accept: str | None = Field(default=None, description="Instead: a suspected item's id, whose suggestion is taken.")
+    metric: str | None = Field(default=None, description="With `accept`: that of the analysis which suspects them.")
 
 
 class RestoredGold(GoldChange):
@@ -298,6 +301,10 @@ def take_back_grant(benchmark: str, which: TeamInTask) -> str:
 def revise_gold(benchmark: str, form: RevisedGold) -> gold_revision.GoldRevision:
     """Make, or preview, a new gold version."""
     drop = [item for item in request.form.getlist("drop") if item]
+    if accepted := [item for item in request.form.getlist("accept") if item]:
+        if drop or uploads():
+            raise Invalid("accept suggestions in one revision, and send files or drop items in another")
+        return analysis.accept(site(), viewer(), benchmark, form.task, form.metric, accepted, form.intent())
     return gold_revision.revise(site(), viewer(), benchmark, form.task, uploads(), drop, form.intent())
 
 

@@ -33,6 +33,7 @@ class Query(Formatted):
 
 class ExportQuery(Form):
     all: bool = Field(default=False, description="All that you may see. By default, only what a stranger may.")
+    outputs: bool = Field(default=True, description="For an organiser: with published gold, and the systems' outputs.")
 
 
 @routes.get("/benchmarks/<benchmark>/board")
@@ -110,4 +111,9 @@ def export(benchmark: str, query: ExportQuery) -> Response:
     """A zip of the SQL tables as Parquet, and the boards as static pages."""
     viewer().require_signed_in()
     who = viewer() if query.all else STRANGER
-    return made_in_turn(lambda: Upload(f"{benchmark}.zip", archive.build(site(), who, benchmark)), "application/zip")
+    outputs = query.outputs and viewer().organises(site().today(benchmark).id)
+
+    def zipped() -> Upload:
+        return Upload(f"{benchmark}.zip", archive.build(site(), who, benchmark, outputs=outputs))
+
+    return made_in_turn(zipped, "application/zip")

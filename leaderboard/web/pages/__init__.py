@@ -5,6 +5,7 @@ from apiflask import APIFlask
 from leaderboard.web.pages import (
     account,
     admin,
+    analysis,
     announcements,
     benchmark_rules,
     benchmarks,
@@ -34,7 +35,7 @@ def install(app: APIFlask) -> None:
     filters.install(app)
     reading = (benchmarks, boards, submissions, sharing, sql, docs)
     accounts = (sign_in, account, teams, links, admin, provider)
-    campaign = (submit, submission_actions, organiser, people, gold, lifecycle, benchmark_rules)
+    campaign = (submit, submission_actions, organiser, people, gold, lifecycle, benchmark_rules, analysis)
     notices = (announcements, mail, outbox)
     for module in (*reading, *accounts, *campaign, exceptions, *notices):
         app.register_blueprint(module.routes)

@@ -8,6 +8,7 @@ from pathlib import Path
 from flask import render_template
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.analysis import release
 from leaderboard.benchmarks.access.schemas import describe
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.errors import Forbidden, Invalid
@@ -32,7 +33,8 @@ def _listings(site: Site, viewer: Viewer, slug: str) -> dict[str, tuple[str, sch
     return found
 
 
-def build(site: Site, viewer: Viewer, slug: str) -> bytes:
+def build(site: Site, viewer: Viewer, slug: str, *, outputs: bool) -> bytes:
+    """With `outputs`, also those of the tasks whose gold is published, in a folder that rebuilds their boards."""
     import pyarrow.parquet
 
     from leaderboard.standings import sql_tables
@@ -50,4 +52,8 @@ def build(site: Site, viewer: Viewer, slug: str) -> bytes:
             archive.writestr(name, render_template("archived.html", archived=True, to=None, **context))
         for name in ("site.css", "standings.css", "icon.svg"):
             archive.write(_STATIC / name, name)
+        today = site.today(slug)
+        if outputs and (released := release.tasks_of(site, viewer, today)):
+            for name, content in release.files(site, today, released):
+                archive.writestr(f"rebuild/{name}", content, compresslevel=1)
     return out.getvalue()

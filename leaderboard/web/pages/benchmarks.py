@@ -5,6 +5,7 @@ import posixpath
 from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
+from leaderboard.analysis.view import may_see
 from leaderboard.benchmarks.access import directory, downloads
 from leaderboard.benchmarks.access.permissions import Resource, permissions_of
 from leaderboard.benchmarks.access.schemas import BenchmarkInfo, describe
@@ -46,6 +47,7 @@ def about(benchmark: str) -> str:
             and outline_of(site(), task, today.gold(task.slug)).has_sources
         )
         offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": permissions.sees(Resource.GOLD)}
+        offered[task.slug]["analysis"] = may_see(permissions, today.gold(task.slug))
     return render_template("about.html", info=info_of(benchmark, labels=True), offered=offered, section="about")
 
 

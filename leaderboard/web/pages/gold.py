@@ -19,12 +19,12 @@ def page(benchmark: str, preview: GoldRevision | None = None) -> str:
     return render("gold", benchmark, preview=preview)
 
 
-def _intent() -> Intent:
+def intent() -> Intent:
     previewed = field("previewed")
     return Intent(field("reason"), not previewed, previewed, wording=lambda key: f"{as_field(key)} under Edit rules")
 
 
-def _outcome(benchmark: str, revision: GoldRevision) -> Response | str:
+def outcome(benchmark: str, revision: GoldRevision) -> Response | str:
     if revision.preview:
         return page(benchmark, revision)
     waiting = f"; the board switches once {revision.submissions} submissions are scored again"
@@ -36,7 +36,7 @@ def _outcome(benchmark: str, revision: GoldRevision) -> Response | str:
 @form_on(page)
 def revise(benchmark: str) -> Response | str:
     drop, task = [item.strip() for item in field("drop").split("\n") if item.strip()], field("task") or None
-    return _outcome(benchmark, gold_revision.revise(site(), viewer(), benchmark, task, uploads(), drop, _intent()))
+    return outcome(benchmark, gold_revision.revise(site(), viewer(), benchmark, task, uploads(), drop, intent()))
 
 
 @routes.post("/restore")
@@ -44,4 +44,4 @@ def revise(benchmark: str) -> Response | str:
 def restore(benchmark: str) -> Response | str:
     organised(benchmark)
     version, task = whole_number(field("version"), "the version"), field("task") or None
-    return _outcome(benchmark, gold_revision.restore(site(), viewer(), benchmark, task, version, _intent()))
+    return outcome(benchmark, gold_revision.restore(site(), viewer(), benchmark, task, version, intent()))

@@ -1,0 +1,57 @@
+"""The page of a task's analysis, the gold revision that is ticked on it, and the page of the report and the archive."""
+
+from flask import Blueprint, jsonify, render_template, request
+from werkzeug import Response
+
+from leaderboard.accounts.viewer import STRANGER
+from leaderboard.analysis import release, view
+from leaderboard.analysis.work import MOST_LISTED
+from leaderboard.errors import Invalid
+from leaderboard.web.context import site, viewer
+from leaderboard.web.pages import gold
+from leaderboard.web.pages.benchmarks import info_of
+from leaderboard.web.pages.forms import field, form_on
+from leaderboard.web.pages.organiser import organised, organises_benchmark, render
+from leaderboard.web.pages.parameters import parsed
+from leaderboard.web.queries import AnalysisQuery
+
+routes = Blueprint("analysis", __name__, url_prefix="/benchmarks/<benchmark>")
+
+
+@routes.get("/analysis")
+def page(benchmark: str) -> Response | str:
+    today = site().today(benchmark)
+    tasks = today.rules.live_tasks
+    with_uploads = [task for task in tasks if today.entries(task)]
+    query = parsed(AnalysisQuery, {"task": (with_uploads or tasks)[-1].slug, "limit": 10})
+    found = query.answer(benchmark)
+    if request.args.get("format") == "json":
+        return jsonify(found.model_dump(mode="json"))
+    organises = organises_benchmark(benchmark)
+    return render_template(
+        "campaign/analysis.html",
+        info=info_of(benchmark),
+        section="organise" if organises else "about",
+        tab="analysis" if organises else None,
+        analysis=found,
+        task=today.rules.task(found.task),
+        limit=query.limit,
+        most_listed=MOST_LISTED,
+    )
+
+
+@routes.post("/organise/gold/suggestions")
+@form_on(gold.page)
+def accept(benchmark: str) -> Response | str:
+    organised(benchmark)
+    if not (ticked := request.form.getlist("accept")):
+        raise Invalid("no item is ticked; go back to the analysis, and tick those whose gold is wrong")
+    task, metric = field("task") or None, field("metric") or None
+    return gold.outcome(benchmark, view.accept(site(), viewer(), benchmark, task, metric, ticked, gold.intent()))
+
+
+@routes.get("/organise/report")
+def report(benchmark: str) -> str:
+    today = organised(benchmark)
+    public, every = (release.tasks_of(site(), who, today) for who in (STRANGER, viewer()))
+    return render("report", benchmark, released=public, released_with_all=every)
