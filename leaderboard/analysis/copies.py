@@ -10,8 +10,10 @@ from leaderboard.analysis.agreement import Codes, is_right
 from scoring.arrays import Floats, Ints
 
 FEWEST_SHARED = 10
-_SPREADS = 4
+_SPREADS = 8
 """How far above the usual overlap a pair must be, in robust standard deviations of all pairs of teams."""
+_TEAMS_FOR_A_SPREAD = 8
+"""With fewer, that spread is too uncertain to go by alone."""
 _CHANCE_SPREADS = 2
 """An overlap is first lowered by this many of its own standard errors."""
 _EXAMPLES = 5
@@ -71,6 +73,15 @@ def _lowered(share: Floats, size: Floats) -> Floats:
     return np.asarray((share + z**2 / (2 * size) - margin) / (1 + z**2 / size))
 
 
+def _line(usual: float, spread: float, teams: int) -> float:
+    """The overlap above which a pair stands out. It is always part of the way from the usual one to 1.
+
+    So pairs that hardly vary list no small difference, and pairs that vary much hide no near copy.
+    """
+    least, most = 0.15 if teams >= _TEAMS_FOR_A_SPREAD else 0.5, 0.7
+    return usual + min(max(_SPREADS * spread, least * (1 - usual)), most * (1 - usual))
+
+
 def find(codes: Codes, teams: Ints, voters: Sequence[int], progress: Callable[[float], None]) -> list[Pair]:
     """For each pair of teams that stands out, their two closest submissions. The closest pair comes first.
 
@@ -84,10 +95,7 @@ def find(codes: Codes, teams: Ints, voters: Sequence[int], progress: Callable[[f
 
     of_teams = overlap[np.ix_(voters, voters)][np.triu_indices(len(voters), 1)]
     usual = _lower_median(of_teams)
-    spread = 1.4826 * _lower_median(np.abs(of_teams - usual))
-    halfway = (usual + 1) / 2
-    # The pairs may vary so much that no overlap could be that many spreads away. A near copy still counts.
-    line = max(halfway, min(usual + _SPREADS * spread, (halfway + 1) / 2))
+    line = _line(usual, 1.4826 * _lower_median(np.abs(of_teams - usual)), len(voters))
     stands_out = (_lowered(overlap, either) > line) & (shared >= FEWEST_SHARED) & (teams[:, None] != teams)
 
     by_teams: dict[frozenset[int], list[tuple[int, int]]] = {}

@@ -13,7 +13,7 @@ from leaderboard.times import local
 Json = Mapping[str, Any]
 Axes = Any
 
-MOST_ROWS, MOST_PAIRED = 40, 15
+MOST_ROWS, MOST_PAIRED = 40, 12
 _WIDTH = 6.3
 """Inches, as the text of a two-column paper is across both."""
 _BLUE, _GREY = "#2357c6", "#8a93a5"
@@ -119,7 +119,7 @@ def _pairs(axes: Axes, results: Results) -> str | None:
             text = shown(cell["difference"], pairs["scale"], signed=True).replace(
                 "0.", ".", abs(cell["difference"]) < 1
             )
-            style = {"fontsize": min(7, 430 / size / max(len(text), 6)), "weight": 700 if cell["significant"] else 400}
+            style = {"fontsize": min(7, 380 / size / max(len(text), 6)), "weight": 700 if cell["significant"] else 400}
             axes.text(column, row, text, ha="center", va="center", **style)
     edges, colours = [at - 0.5 for at in range(size + 1)], ListedColormap(["#f6cfc9", "#f4f5f7", "#c9dafb"])
     axes.pcolormesh(edges, edges, verdicts, cmap=colours, vmin=-1, vmax=1, edgecolors="white", linewidth=0.5)

@@ -30,7 +30,7 @@ def files(site: Site, viewer: Viewer, slug: str, permalink: Permalink) -> dict[s
     texts, sections = {"tables/participation.tex": paper.table(_participation(site, viewer, today))}, []
     for name, board in finals.items():
         title, path = "Overall" if board.aggregate else board.first.task.title, f"tables/{name}.tex"
-        texts[path] = paper.table(reply_tables.board(results[name].board))
+        texts[path] = paper.table(_without_signatures(results[name].board))
         sections.append(paper.board_section(title, path, permalink(board.view), drawn[name]))
     of_tasks = {board.first.task.slug: results[name].board for name, board in finals.items() if not board.aggregate}
     title, recorded_at = today.rules.title, today.revisions()[-1].recorded_at
@@ -67,6 +67,11 @@ def _results(site: Site, viewer: Viewer, name: str, board: Standings) -> Results
         history.history(public, every=True).model_dump(mode="json"),
         [public.shown(row.value) for row in on_public],
     )
+
+
+def _without_signatures(board: figures.Json) -> OutputTable:
+    """They have a file of their own, and would fill the caption."""
+    return reply_tables.board({**board, "columns": [column | {"signature": None} for column in board["columns"]]})
 
 
 def _notes(today: Snapshot) -> list[str]:

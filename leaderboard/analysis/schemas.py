@@ -21,6 +21,7 @@ class Item(BaseModel):
     id: str
     split: str
     source: str | None
+    slices: dict[str, str] = Field(description="Its value in each column that the task is sliced by.")
     gold: str = Field(description="The references as one text.")
     references: list[str]
     score: float = Field(description="The systems' mean score on it. Each team counts once.")
@@ -32,6 +33,7 @@ class Item(BaseModel):
 
 class SuspectedGold(Item):
     suggested: str = Field(description="What the teams answer.")
+    is_added: bool = Field(description="Whether that would join the references, and not replace them.")
     agreeing: int = Field(description="How many of the independent teams do.")
     with_gold: int = Field(description="How many of them give the gold.")
 

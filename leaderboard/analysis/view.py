@@ -170,6 +170,7 @@ class _Served:
             "id": items.ids[place],
             "split": items.splits[place],
             "source": items.sources[place][: work.MOST_CHARS] if items.sources else None,
+            "slices": {column: items.tags[column][place] for column in self.lineup.scope.task.slices},
             "gold": " | ".join(references),
             "references": references,
             "answers": [{"text": text, "right": right, "submissions": ids} for text, right, ids in found["answers"]],
@@ -179,7 +180,11 @@ class _Served:
         item = self._item(suspect["place"])
         revised = self._references(self._items.task_type.from_texts(tuple(suspect["stored"])))
         added = [text for text in revised if text not in item["references"]]
-        return item | suspect | {"suggested": " | ".join(added or revised)}
+        return (
+            item
+            | suspect
+            | {"suggested": " | ".join(added or revised), "is_added": len(revised) > len(item["references"])}
+        )
 
     def _copy(self, pair: Json) -> Json:
         scope, items = self.lineup.scope, self._items
