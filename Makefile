@@ -30,7 +30,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/alembic check
 
-BENCHMARKS ?= metrics other_metrics bootstrap files large_files service scale fairness rush filling
+BENCHMARKS ?= metrics other_metrics bootstrap files large_files service scale analysis fairness rush filling
 bench: .venv/installed-dev
 	$(BIN)/python -m compileall -q leaderboard scoring
 	for name in $(BENCHMARKS); do $(BIN)/python -m bench.$$name || failed=1; done; test -z "$$failed"

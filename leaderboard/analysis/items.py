@@ -56,14 +56,15 @@ class Suspect(NamedTuple):
 
 
 def outvoted(codes: Codes, voters: Sequence[int], references: Sequence[Any], merit: Floats) -> list[Suspect]:
-    """Items on which most teams give one same wrong answer, and score worse than they do on average.
+    """Items on which most teams give one same wrong answer, and score worse than they usually do.
 
     The more teams, the likelier. Between equals, a change that the teams seldom make to such gold is the likelier,
     since one that they often make is a confusion of their own.
     """
     vote, with_gold = agreement.commonest(codes, voters, only_wrong=True), agreement.right_counts(codes, voters)
     is_agreed = (vote.votes >= FEWEST_TEAMS) & (vote.votes > len(voters) / 2)
-    places = np.flatnonzero(is_agreed & (merit < merit.mean()))
+    usual = max(merit.mean(), np.median(merit))  # a few huge errors would drag the mean down
+    places = np.flatnonzero(is_agreed & (merit < usual))
     answers = codes[vote.giver[places], places].tolist()
     changes = [(references[place], answer) for place, answer in zip(places.tolist(), answers, strict=True)]
     made, having = Counter(changes), Counter(references)

@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.analysis import schemas, work
 from leaderboard.analysis.agreement import FEWEST_TEAMS
 from leaderboard.analysis.lineup import Lineup
-from leaderboard.benchmarks.access.permissions import Permissions, Resource, permissions_of, scores_of
+from leaderboard.benchmarks.access.permissions import Permissions, Resource, scores_of
 from leaderboard.benchmarks.record.facts import GoldFact
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.benchmarks.record.items import SPLITS, Items
@@ -39,12 +39,21 @@ def may_see(permissions: Permissions, gold: GoldFact) -> bool:
     return all(map(permissions.sees, needed_for(gold)))
 
 
-def _lineup(site: Site, viewer: Viewer, slug: str, task_slug: str | None, metric: str | None) -> Lineup:
+class Subject(NamedTuple):
+    """What is analysed. By default the only task, by the metric that ranks it, as it is today."""
+
+    task: str | None = None
+    metric: str | None = None
+    revision: int | None = None
+
+
+def _lineup(site: Site, viewer: Viewer, slug: str, subject: Subject) -> Lineup:
     today = site.today(slug)
-    task = today.rules.task(task_slug)
-    for resource in needed_for(today.gold(task.slug)):
-        permissions_of(viewer, today, task.slug, site.clock()).require(resource)
-    [scope] = scopes(site, viewer, today, View(task=task.slug, metric=metric, split="public"))
+    task = today.cut(subject.revision, None).rules.task(subject.task)
+    view = View(task=task.slug, metric=subject.metric, revision=subject.revision, split="public")
+    [scope] = scopes(site, viewer, today, view)
+    for resource in needed_for(scope.gold):
+        scope.permissions.require(resource)
     return Lineup.of(scope)
 
 
@@ -72,17 +81,15 @@ def _worked_out(lineup: Lineup) -> Json:
         raise
 
 
-def analysis(
-    site: Site, viewer: Viewer, slug: str, task: str | None, metric: str | None, limit: int
-) -> schemas.Analysis:
+def analysis(site: Site, viewer: Viewer, slug: str, subject: Subject, limit: int) -> schemas.Analysis:
     """With the first `limit` of each list."""
-    lineup = _lineup(site, viewer, slug, task, metric)
+    lineup = _lineup(site, viewer, slug, subject)
     scope, column = lineup.scope, lineup.column
     served = _Served(lineup, _worked_out(lineup) if lineup.teams >= FEWEST_TEAMS else {})
     return schemas.Analysis(
         benchmark=scope.today.rules.slug,
         task=scope.task.slug,
-        revision=scope.today.revision,
+        revision=scope.facts.revision,
         gold_version=scope.gold.version,
         metric=column.spec,
         title=scope.title_of(column),
@@ -97,12 +104,12 @@ def analysis(
     )
 
 
-def accept(
-    site: Site, viewer: Viewer, slug: str, task: str | None, metric: str | None, ids: Sequence[str], intent: Intent
-) -> GoldRevision:
+def accept(site: Site, viewer: Viewer, slug: str, subject: Subject, ids: Sequence[str], intent: Intent) -> GoldRevision:
     """Revise the gold of these suspected items to what was suggested."""
     viewer.require_organiser(site.today(slug).id)
-    lineup = _lineup(site, viewer, slug, task, metric)
+    lineup = _lineup(site, viewer, slug, subject)
+    if lineup.scope.gold != lineup.scope.today.gold(lineup.scope.task.slug):
+        raise Conflict("nothing was revised: the gold has changed since this analysis; look at it again")
     items = items_of(site, lineup.scope.task, lineup.scope.gold)
     suspects = _worked_out(lineup)["suspects"] if lineup.teams >= FEWEST_TEAMS else []
     stored = {items.ids[each["place"]]: tuple(each["stored"]) for each in suspects}

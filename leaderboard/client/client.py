@@ -153,7 +153,9 @@ class Client(Connection):
         self, target: str, *, limit: int = 100, metric: str | None = None, progress: Callable[[float], object] = float
     ) -> Analysis:
         """Hard items, suspected gold errors and copies. Meanwhile, `progress` is told the share that is done."""
-        while "progress" in (reply := self.view(target, "analysis", limit=limit, metric=metric, wait="false")):
+        asked: Json = {"limit": limit, "metric": metric, "wait": "false"}
+        while "progress" in (reply := self.view(target, "analysis", **asked)):
+            asked["revision"] = reply["revision"]  # or each new upload would start the work again
             progress(reply["progress"])
         return Analysis.model_validate(reply)
 

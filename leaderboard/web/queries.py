@@ -6,7 +6,7 @@ from flask import Response, request
 from pydantic import BaseModel, Field, model_validator
 
 from leaderboard.analysis.schemas import Analysis
-from leaderboard.analysis.view import analysis
+from leaderboard.analysis.view import Subject, analysis
 from leaderboard.analysis.work import MOST_LISTED
 from leaderboard.standings import boards, comparison, history, reply_tables, schemas
 from leaderboard.standings.view import View
@@ -95,8 +95,12 @@ class DiffQuery(ViewQuery):
 class AnalysisQuery(BaseModel):
     task: str | None = Field(default=None, description="Without it, the only task.")
     metric: str | None = Field(default=None, description="The spec that scores the items. By default the board's.")
+    revision: int | None = Field(default=None, description="Of the submissions and the gold as they were then.")
     limit: int = Field(default=100, ge=0, description=f"How many of each list. At most {MOST_LISTED} are kept.")
-    wait: bool = Field(default=True, description="If false, work that is under way answers 202 with its `progress`.")
+    wait: bool = Field(
+        default=True, description="If false, work that is under way answers 202, with its `progress` and `revision`."
+    )
 
     def answer(self, benchmark: str) -> Analysis:
-        return analysis(site(), viewer(), benchmark, self.task or None, self.metric or None, self.limit)
+        subject = Subject(self.task or None, self.metric or None, self.revision)
+        return analysis(site(), viewer(), benchmark, subject, self.limit)

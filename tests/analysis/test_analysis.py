@@ -150,14 +150,18 @@ def test_it_is_worked_out_once_with_its_progress_shown(site_on_duckdb, monkeypat
     with Client("http://localhost", ADMIN, transport=httpx.WSGITransport(app=site.app)) as client:
 
         def progress(share):
-            told.extend([share, site.request("GET", "/benchmarks/topics/analysis", status=202).text])
+            if not told:
+                pinned = site.request("GET", "/benchmarks/topics/analysis", status=302).location
+                told.extend([share, pinned, site.submit(TRUTH, "meanwhile")])
+                told.append(site.request("GET", pinned, status=202).text)
             may_finish.set()
 
         found = client.analyse("topics/test", progress=progress)
-    assert told[0] == 0.4 and "40% done" in told[1]
+    share, pinned, meanwhile, waiting_page = told
+    assert share == 0.4 and "40% done" in waiting_page and "See today" in site.request("GET", pinned).text
     assert set(found.to_pandas()["id"][:3]) == WRONG_IDS
 
-    site.api("POST", "benchmarks/topics/announcements", json={"text": "A revision that changes no score."})
+    site.api("DELETE", f"submissions/{meanwhile}")
     site.app = create_app(Site(site.site.database), owner_token=ADMIN)
     assert analysis(site)["hardest"] == found.hardest and len(calls) == 1
 

@@ -27,11 +27,12 @@ _PATIENCE_SECONDS = 1
 @routes.doc(security="token", responses={202: "The work is under way"})
 def analysis(benchmark: str, query: AnalysisQuery) -> Response:
     """Hard items, suspected gold errors, copies and headroom (organisers, or anyone once nothing is hidden)."""
+    query.revision = query.revision or site().today(benchmark).revision
     try:
         with nullcontext() if query.wait else patience(_PATIENCE_SECONDS):
             return Response(query.answer(benchmark).model_dump_json(), mimetype="application/json")
     except StillWorking as working:
-        response = jsonify(progress=working.progress or 0)
+        response = jsonify(progress=working.progress or 0, revision=query.revision)
         response.status_code = 202
         return response
 

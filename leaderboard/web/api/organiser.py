@@ -304,7 +304,8 @@ def revise_gold(benchmark: str, form: RevisedGold) -> gold_revision.GoldRevision
     if accepted := [item for item in request.form.getlist("accept") if item]:
         if drop or uploads():
             raise Invalid("accept suggestions in one revision, and send files or drop items in another")
-        return analysis.accept(site(), viewer(), benchmark, form.task, form.metric, accepted, form.intent())
+        subject = analysis.Subject(form.task, form.metric)
+        return analysis.accept(site(), viewer(), benchmark, subject, accepted, form.intent())
     return gold_revision.revise(site(), viewer(), benchmark, form.task, uploads(), drop, form.intent())
 
 

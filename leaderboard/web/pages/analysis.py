@@ -1,16 +1,18 @@
 """The page of a task's analysis, the gold revision that is ticked on it, and the page of the report and the archive."""
 
-from flask import Blueprint, jsonify, render_template, request
+from flask import Blueprint, jsonify, redirect, render_template, request
 from werkzeug import Response
 
 from leaderboard.accounts.viewer import STRANGER
 from leaderboard.analysis import release, view
 from leaderboard.analysis.work import MOST_LISTED
+from leaderboard.cache import StillWorking
 from leaderboard.errors import Invalid
 from leaderboard.web.context import site, viewer
 from leaderboard.web.pages import gold
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.forms import field, form_on
+from leaderboard.web.pages.filters import here
+from leaderboard.web.pages.forms import field, form_on, whole_number
 from leaderboard.web.pages.organiser import organised, organises_benchmark, render
 from leaderboard.web.pages.parameters import parsed
 from leaderboard.web.queries import AnalysisQuery
@@ -24,7 +26,14 @@ def page(benchmark: str) -> Response | str:
     tasks = today.rules.live_tasks
     with_uploads = [task for task in tasks if today.entries(task)]
     query = parsed(AnalysisQuery, {"task": (with_uploads or tasks)[-1].slug, "limit": 10})
-    found = query.answer(benchmark)
+    is_pinned, query.revision = query.revision is not None, query.revision or today.revision
+    try:
+        found = query.answer(benchmark)
+    except StillWorking:
+        if is_pinned:
+            raise
+        # The page that waits must stay with this revision, or each new upload would start the work again.
+        return redirect(here(task=query.task, revision=query.revision))
     if request.args.get("format") == "json":
         return jsonify(found.model_dump(mode="json"))
     organises = organises_benchmark(benchmark)
@@ -46,8 +55,8 @@ def accept(benchmark: str) -> Response | str:
     organised(benchmark)
     if not (ticked := request.form.getlist("accept")):
         raise Invalid("no item is ticked; go back to the analysis, and tick those whose gold is wrong")
-    task, metric = field("task") or None, field("metric") or None
-    return gold.outcome(benchmark, view.accept(site(), viewer(), benchmark, task, metric, ticked, gold.intent()))
+    subject = view.Subject(field("task"), field("metric"), whole_number(field("revision"), "the revision"))
+    return gold.outcome(benchmark, view.accept(site(), viewer(), benchmark, subject, ticked, gold.intent()))
 
 
 @routes.get("/organise/report")
