@@ -75,10 +75,6 @@ def analyse(job: Job, fetch: Callable[[int], Packed], progress: Callable[[float]
     return to_json(found)
 
 
-def _objects(values: Sequence[Any]) -> NDArray[np.object_]:
-    return np.fromiter(values, object, len(values))
-
-
 class _Table:
     """What the first reading keeps of the submissions."""
 
@@ -116,9 +112,10 @@ class _Table:
         if not is_defined.all():  # such as RMSLE's, for a negative prediction: it counts as the system's worst
             scores = np.where(is_defined, scores, self._sign * np.min(self._sign * scores[is_defined], initial=0))
         self.scores.add(row, scores)
-        is_better = self._sign * scores > self._best_merits
-        self._best_merits[is_better] = self._sign * scores[is_better]
-        self.best_predictions[is_better] = _objects(predictions)[is_better]
+        better = np.flatnonzero(self._sign * scores > self._best_merits)
+        self._best_merits[better] = self._sign * scores[better]
+        for place in better.tolist():
+            self.best_predictions[place] = predictions[place]
 
     def score(self, predictions: Sequence[Any]) -> dict[str, float]:
         """By split, of a run that is put together from the systems'. A model or an organiser's scorer is not run."""

@@ -1,6 +1,7 @@
 """Classification: one label for each item."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 
 from leaderboard.reading.cells import Cell, inside
 from leaderboard.reading.known import Known
@@ -52,6 +53,10 @@ class Classification(LabelTask):
 
     def final_answers(self, references: Sequence[str], predictions: Sequence[str]) -> Sequence[str | None]:
         return [label or None for label in predictions]
+
+    def are_right(self, references: Sequence[str], answers: Sequence[str | None]) -> Iterable[bool]:
+        """As `is_exact`, without a Python call for each item."""
+        return map(operator.eq, answers, references)
 
     def board_notes(self, specs: Sequence[str]) -> list[str]:
         has_micro = any("_micro" in spec and "labels=" not in spec for spec in specs)
