@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,29 +23,41 @@ class ItemScores:
         weights = np.array([1 / sizes[team] for team in teams])
         ranks = np.arange(len(teams))
         better, worse = weights * (ranks < half), weights * (ranks >= len(teams) - half)
-        lead = weights * (np.average(ranks, weights=weights) - ranks)
-        self._weights = np.array([weights / weights.sum(), better / better.sum(), worse / worse.sum(), lead])
-        self._sums = np.zeros((4, items))
-        self.mean, self.better_half, self.worse_half, self._with_rank = self._sums
+        self._weights = np.array([weights, better, worse])
+        self._leads = weights * (np.average(ranks, weights=weights) - ranks)
+        self._sums, self._weighed = np.zeros((2, 3, items))
+        self._with_rank = np.zeros(items)
         self._sign = 1 if higher_is_better else -1
 
     def add(self, system: int, scores: Floats) -> None:
-        self._sums += self._weights[:, system, None] * scores
+        """A score of NaN is none, and is left out of its item's means."""
+        has_score = np.isfinite(scores)
+        scores, weights = np.where(has_score, scores, 0), self._weights[:, system, None]
+        self._sums += weights * scores
+        self._weighed += weights * has_score
+        self._with_rank += self._leads[system] * scores
 
-    @property
+    @cached_property
+    def means(self) -> Floats:
+        """(3, items), once all are added: of all the systems, of the better half, and of the worse half."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(self._sums / self._weighed)
+
+    @cached_property
     def merit(self) -> Floats:
         """The mean, with higher for better. It is rounded, so that the order of a sum decides no tie."""
-        return np.round(self._sign * self.mean, 10)
+        return np.asarray(np.round(self._sign * self.means[0], 10))
 
     def hardest(self, agreeing: Ints) -> Ints:
         """Between equals, those on which the teams agree least come first: the others may just have wrong gold."""
         order = np.lexsort((agreeing, self.merit))
-        return np.asarray(order[self.merit[order] < self.merit.max()])
+        return np.asarray(order[self.merit[order] < np.nanmax(self.merit)])
 
     def separating(self) -> Ints:
-        gap = np.round(self._sign * (self.better_half - self.worse_half), 10)
+        """Between equals, those whose scores follow the systems' order most closely come first."""
+        gap = np.round(self._sign * (self.means[1] - self.means[2]), 10)
         order = np.lexsort((-np.round(self._sign * self._with_rank, 10), -gap))
-        return order[gap[order] > 0]
+        return np.asarray(order[gap[order] > 0])
 
 
 class Suspect(NamedTuple):
@@ -63,7 +76,7 @@ def outvoted(codes: Codes, voters: Sequence[int], references: Sequence[Any], mer
     """
     vote, with_gold = agreement.commonest(codes, voters, only_wrong=True), agreement.right_counts(codes, voters)
     is_agreed = (vote.votes >= FEWEST_TEAMS) & (vote.votes > len(voters) / 2)
-    usual = max(merit.mean(), np.median(merit))  # a few huge errors would drag the mean down
+    usual = max(np.nanmean(merit), np.nanmedian(merit))  # a few huge errors would drag the mean down
     places = np.flatnonzero(is_agreed & (merit < usual))
     answers = codes[vote.giver[places], places].tolist()
     changes = [(references[place], answer) for place, answer in zip(places.tolist(), answers, strict=True)]

@@ -24,9 +24,9 @@ class Item(BaseModel):
     slices: dict[str, str] = Field(description="Its value in each column that the task is sliced by.")
     gold: str = Field(description="The references as one text.")
     references: list[str]
-    score: float = Field(description="The systems' mean score on it. Each team counts once.")
-    better_half: float = Field(description="The same among the better half of the systems.")
-    worse_half: float
+    score: float | None = Field(description="The systems' mean score on it. Each team counts once.")
+    better_half: float | None = Field(description="The same among the better half of the systems.")
+    worse_half: float | None
     answers: list[Answer] = Field(description="The commonest first.")
     further_answers: int = Field(description="How many other answers are left out.")
 

@@ -3,12 +3,12 @@
 It reads every submission twice: first for its codes and its scores, and then for the few answers that are shown.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
 import scoring
@@ -16,6 +16,7 @@ from leaderboard.analysis import agreement, copies, items
 from leaderboard.analysis.agreement import FEWEST_TEAMS
 from leaderboard.analysis.items import ItemScores, Suspect
 from leaderboard.analysis.runs import Job, Reader
+from leaderboard.benchmarks.record.rules import Column
 from leaderboard.packing import Packed
 from scoring.arrays import Floats
 
@@ -70,9 +71,16 @@ def analyse(job: Job, fetch: Callable[[int], Packed], progress: Callable[[float]
         "near_gold": [each._asdict() | {"submission": job.runs[each.row].submission} for each in near],
         "vote": table.score(second.voted()) if can_vote else {},
         "vote_is_mean": table.are_numbers,
-        "best_answers": table.score(table.best_predictions.tolist()),
+        "best_answers": table.score(table.best_predictions),
     }
     return to_json(found)
+
+
+def _best_score(column: Column) -> float | None:
+    """An error with no scale is best at 0."""
+    if column.scale:
+        return max(column.scale) if column.higher_is_better else min(column.scale)
+    return None if column.higher_is_better else 0
 
 
 class _Table:
@@ -83,11 +91,11 @@ class _Table:
         count, teams = len(job.references), [run.team for run in job.runs[: job.systems]]
         first = job.runs[0]
         self.has_item_scores = bool(np.isfinite(reader.item_scores(first)).any())
-        self.are_numbers = job.task_type.as_numbers(reader.predictions(first)[:1]) is not None
         self._sign = 1 if job.column.higher_is_better or not self.has_item_scores else -1
         self.codes = np.zeros((len(job.runs), count), np.uint32)
         self.scores = ItemScores(teams, count, higher_is_better=self._sign > 0)
-        self.best_predictions, self._best_merits = np.empty(count, object), np.full(count, -np.inf)
+        self.best_predictions, self._best_merits = reader.predictions(first), np.full(count, -np.inf)
+        self.are_numbers = job.task_type.as_numbers(self.best_predictions[:1]) is not None
         self.gold_numbers = job.task_type.as_numbers(job.references) if job.task_type.suggests_gold == "mean" else None
         self.errors: list[float] = []
         self._scorers: dict[str, scoring.Scorer] = {}
@@ -97,10 +105,8 @@ class _Table:
         predictions, scores = self.reader.predictions(job.runs[row]), self.reader.item_scores(job.runs[row])
         answers = task_type.final_answers(job.references, predictions)
         right = np.fromiter(task_type.are_right(job.references, answers), bool, len(answers))
-        if job.column.scale and not self.are_numbers:
-            right |= np.isclose(scores, job.column.scale[job.column.higher_is_better])
-        elif not (job.column.higher_is_better or self.are_numbers):
-            right |= scores == 0
+        if not self.are_numbers and (best := _best_score(job.column)) is not None:
+            right |= np.isclose(scores, best)
         self.codes[row] = agreement.encode(answers, right)
         if self.gold_numbers is not None:
             self.errors.append(float(np.abs(np.asarray(predictions) - self.gold_numbers).mean()))
@@ -108,9 +114,6 @@ class _Table:
             self._add_system(row, predictions, scores if self.has_item_scores else right.astype(np.float64))
 
     def _add_system(self, row: int, predictions: Sequence[Any], scores: Floats) -> None:
-        is_defined = np.isfinite(scores)
-        if not is_defined.all():  # such as RMSLE's, for a negative prediction: it counts as the system's worst
-            scores = np.where(is_defined, scores, self._sign * np.min(self._sign * scores[is_defined], initial=0))
         self.scores.add(row, scores)
         better = np.flatnonzero(self._sign * scores > self._best_merits)
         self._best_merits[better] = self._sign * scores[better]
@@ -202,12 +205,12 @@ class _SecondReading:
 
     def item(self, place: int) -> dict[str, Any]:
         """Its commonest answers first, and those of the better systems between equals."""
-        table, scores = self._table, self._table.scores
+        table = self._table
         by_count = sorted(self.answers[place].items(), key=lambda pair: -len(pair[1]))
         answers = [
             [text, bool(table.codes[rows[0], place] & 1), [self._job.runs[row].submission for row in rows]]
             for text, rows in by_count[:MOST_ANSWERS]
         ]
-        means = {"score": scores.mean, "better_half": scores.better_half, "worse_half": scores.worse_half}
-        rounded = {name: float(f"{each[place]:.12g}") for name, each in means.items()}
+        means = zip(("score", "better_half", "worse_half"), table.scores.means[:, place].tolist(), strict=True)
+        rounded = {name: None if math.isnan(mean) else float(f"{mean:.12g}") for name, mean in means}
         return rounded | {"answers": answers, "further_answers": max(0, len(by_count) - MOST_ANSWERS)}

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from leaderboard.analysis import agreement, copies
+from leaderboard.analysis import agreement, copies, items
 from tests.analysis.field import changed, honest, truth
 
 GOLD = truth(1000)
@@ -36,6 +36,14 @@ def test_the_vote_is_that_of_a_plain_count(only_wrong, monkeypatch):
         counts = Counter(runs[voter][at] for voter in voters if runs[voter][at] not in (None, only_wrong and "a"))
         answer, votes = counts.most_common(1)[0] if counts else (None, 0)
         assert vote.votes[at] == votes and (not votes or runs[vote.giver[at]][at] == answer)
+
+
+def test_a_missing_score_is_left_out_of_its_items_mean():
+    scores = items.ItemScores([1, 1, 2], 3, higher_is_better=True)
+    for system, row in enumerate([[1, 0, np.nan], [0, np.nan, np.nan], [1, 0.3, np.nan]]):
+        scores.add(system, np.array(row))
+    assert scores.means[0, :2] == pytest.approx([0.75, 0.2])
+    assert scores.hardest(np.zeros(3, int)).tolist() == [1]
 
 
 def test_numbers_that_python_hashes_alike_are_different_answers():

@@ -3,6 +3,8 @@
 import re
 import shlex
 
+import pytest
+
 from tests.analysis.field import bring_in, honest, truth
 from tests.analysis.rebuilding import archive_of, boards_of, rebuild
 from tests.commands import Commands
@@ -80,6 +82,7 @@ def test_outputs_with_a_label_that_a_revision_removed_are_rebuilt(site_on_duckdb
     assert rebuild(site, tmp_path).ranks(benchmark="topics-again") == site.ranks()
 
 
+@pytest.mark.long
 def test_the_commands_from_analysis_to_a_rebuilt_board(tmp_path, monkeypatch):
     (tmp_path / "benchmark.toml").write_text(toml(publish_gold=True))
     (tmp_path / "gold.txt").write_bytes(lines(["b" if GOLD[0] == "a" else "a", *GOLD[1:]]))

@@ -5,6 +5,7 @@ import re
 import subprocess
 import zipfile
 
+import pytest
 from defusedxml import ElementTree
 
 from tests.analysis.field import bring_in, honest, truth
@@ -59,6 +60,7 @@ def test_the_report_of_a_campaign(site_on_duckdb, tmp_path):
     assert compiled(tmp_path, "paper")
 
 
+@pytest.mark.long
 def test_the_command_reports_a_benchmark_that_nobody_has_entered(tmp_path):
     (tmp_path / "benchmark.toml").write_text(toml())
     (tmp_path / "gold.txt").write_bytes(lines(GOLD))

@@ -60,7 +60,7 @@ EVERY_KIND = KINDS | {
     ),
 }
 SKILLS = {"binary": 0.2, "classes": 0.3, "several labels": 0.3, "ranking": 0.3}
-SLOW = ("custom", "classes", "two numbers", "transcripts")
+SLOW = ("custom", "classes", "two numbers", "transcripts", "several labels", "tagging", "multilabel")
 WITHOUT_SUGGESTIONS = ("ranking", "custom")
 
 

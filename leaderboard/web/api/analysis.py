@@ -16,7 +16,7 @@ from leaderboard.web.pages.forms import whole_address
 from leaderboard.web.queries import AnalysisQuery
 from leaderboard.web.replies import made_in_turn
 
-routes = APIBlueprint("analysis_api", __name__, tag="Organising")
+routes = APIBlueprint("analysis_api", __name__, tag="Analysis")
 
 _PATIENCE_SECONDS = 1
 
