@@ -36,7 +36,7 @@ MAY = {
         [
             *(f"submission_actions.{name}" for name in ("correct_track", "disqualify", "reinstate", "retry")),
             *(f"submissions_api.{name}" for name in ("disqualify", "reinstate", "retry")),
-            *("organiser.set_deadline", "organiser.reveal", "gold.revise", "gold.restore", "analysis.accept"),
+            *("organiser.set_deadline", "organiser.reveal", "gold.revise", "gold.restore", "gold.accept"),
             *(
                 f"people.{name}"
                 for name in ("grant", "take_back_grant", "team_token", "remove_team", "disqualify_team")

@@ -1,18 +1,15 @@
-"""The page of a task's analysis, the gold revision that is ticked on it, and the page of the report and the archive."""
+"""The page of a task's analysis, and that of the report and the archive."""
 
 from flask import Blueprint, jsonify, redirect, render_template, request
 from werkzeug import Response
 
 from leaderboard.accounts.viewer import STRANGER
-from leaderboard.analysis import release, view
+from leaderboard.analysis import release
 from leaderboard.analysis.work import MOST_LISTED
 from leaderboard.cache import StillWorking
-from leaderboard.errors import Invalid
 from leaderboard.web.context import site, viewer
-from leaderboard.web.pages import gold
 from leaderboard.web.pages.benchmarks import info_of
 from leaderboard.web.pages.filters import here
-from leaderboard.web.pages.forms import field, form_on, whole_number
 from leaderboard.web.pages.organiser import organised, organises_benchmark, render
 from leaderboard.web.pages.parameters import parsed
 from leaderboard.web.queries import AnalysisQuery
@@ -47,16 +44,6 @@ def page(benchmark: str) -> Response | str:
         limit=query.limit,
         most_listed=MOST_LISTED,
     )
-
-
-@routes.post("/organise/gold/suggestions")
-@form_on(gold.page)
-def accept(benchmark: str) -> Response | str:
-    organised(benchmark)
-    if not (ticked := request.form.getlist("accept")):
-        raise Invalid("no item is ticked; go back to the analysis, and tick those whose gold is wrong")
-    subject = view.Subject(field("task"), field("metric"), whole_number(field("revision"), "the revision"))
-    return gold.outcome(benchmark, view.accept(site(), viewer(), benchmark, subject, ticked, gold.intent()))
 
 
 @routes.get("/organise/report")
