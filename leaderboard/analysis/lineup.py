@@ -69,7 +69,7 @@ class Lineup:
     def key(self) -> Hashable:
         """With the gold, all that decides the analysis. A revision that changes none of it needs no new one."""
         results = tuple((self.results[entry.id].id, entry.fact.team_id) for entry in self.entries)
-        return "analysis", len(self.systems), results, self.scope.task.labels
+        return "analysis", len(self.systems), results, self.scope.task.labels, self._best_score()
 
     def job(self) -> Job:
         scope, site, task = self.scope, self.scope.site, self.scope.task
@@ -90,4 +90,13 @@ class Lineup:
             runs.append(Run(entry.id, entry.fact.team_id, blob_id, order_in(made_for), sources))
         task_type = task.task_type(layout=items.layout, labels=task.labels or items.labels, metrics=task.specs)
         splits = {split: np.array(places) for split, places in items.positions.items()}
-        return Job(task_type, self.column, items.references, splits, runs, len(self.systems))
+        return Job(task_type, self.column, items.references, splits, runs, len(self.systems), self._best_score())
+
+    def _best_score(self) -> float | None:
+        """Only of the task's first metric. By another, such as a count of empty outputs, the best need not be right."""
+        column = self.column
+        if column != self.scope.task.columns[0]:
+            return None
+        if column.scale:
+            return max(column.scale) if column.higher_is_better else min(column.scale)
+        return None if column.higher_is_better else 0

@@ -32,6 +32,8 @@ class Job(NamedTuple):
     runs: Sequence[Run]
     """The board's systems, best first, and then the other uploads, which are only searched for copies."""
     systems: int
+    best_score: float | None
+    """An answer with this item score is right, whatever its type makes of it."""
 
 
 class _Fetched(dict[int, Packed]):

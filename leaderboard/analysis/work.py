@@ -16,7 +16,6 @@ from leaderboard.analysis import agreement, copies, items
 from leaderboard.analysis.agreement import FEWEST_TEAMS
 from leaderboard.analysis.items import ItemScores, Suspect
 from leaderboard.analysis.runs import Job, Reader
-from leaderboard.benchmarks.record.rules import Column
 from leaderboard.packing import Packed
 from scoring.arrays import Floats
 
@@ -76,13 +75,6 @@ def analyse(job: Job, fetch: Callable[[int], Packed], progress: Callable[[float]
     return to_json(found)
 
 
-def _best_score(column: Column) -> float | None:
-    """An error with no scale is best at 0."""
-    if column.scale:
-        return max(column.scale) if column.higher_is_better else min(column.scale)
-    return None if column.higher_is_better else 0
-
-
 class _Table:
     """What the first reading keeps of the submissions."""
 
@@ -105,8 +97,8 @@ class _Table:
         predictions, scores = self.reader.predictions(job.runs[row]), self.reader.item_scores(job.runs[row])
         answers = task_type.final_answers(job.references, predictions)
         right = np.fromiter(task_type.are_right(job.references, answers), bool, len(answers))
-        if not self.are_numbers and (best := _best_score(job.column)) is not None:
-            right |= np.isclose(scores, best)
+        if job.best_score is not None and not self.are_numbers:
+            right |= np.isclose(scores, job.best_score)
         self.codes[row] = agreement.encode(answers, right)
         if self.gold_numbers is not None:
             self.errors.append(float(np.abs(np.asarray(predictions) - self.gold_numbers).mean()))

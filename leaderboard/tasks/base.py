@@ -348,7 +348,7 @@ class TaskType(ABC):
         return [tuple(each) if isinstance(each, list) else each for each in predictions]
 
     def are_right(self, references: Sequence[Any], answers: Sequence[Any]) -> Iterable[bool]:
-        """For each of the `final_answers`. One that gets the metric's best score counts as right too."""
+        """For each of the `final_answers`. One that gets the first metric's best score counts as right too."""
         return map(self.is_exact, answers, references)
 
     def as_gold(self, answer: Any, reference: Any) -> Any:
