@@ -111,7 +111,7 @@ class _Folder:
     def __init__(self, site: Site, today: Snapshot, task: Task) -> None:
         self._site, self._today, self._task, self._gold = site, today, task, today.gold(task.slug)
         self._items: Items = items_of(site, task, self._gold)
-        self._type = self._items.task_type
+        self._type = task.task_type(layout=self._items.layout, metrics=task.specs)
         self._resampled_by = resampling_column(site, task, self._gold)
         self._gold_names = list(self._type.gold_records(self._items.references[0])[0])
         # An organiser's scorer is given the ids under the name that they had.
