@@ -14,7 +14,7 @@ from leaderboard.table_output import OutputTable
 
 # An earlier export may have had such files, of hidden scores or of outputs, that this one lacks.
 _MAY_BE_LEFT_OVER = re.compile(
-    r"(public|private)-(overall|task-[^/]+)\.html"
+    r"(public|private)-(overall|group-\d+|task-[^/]+)\.html"
     r"|rebuild/(benchmark\.toml|README\.txt|submissions\.(csv|jsonl))"
     r"|rebuild/[^/]+/((gold|items|sources|outputs/\d+-[^/]*)\.jsonl|scorer\.py)"
 )

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from leaderboard import times
 from leaderboard.accounts import teams
-from leaderboard.accounts.viewer import Viewer
+from leaderboard.accounts.viewer import STRANGER, Viewer
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.changes.exposure import Exposure
 from leaderboard.benchmarks.record.change import Change
@@ -49,8 +49,9 @@ class _Reveal:
         self.closes = max([now, *stored])
         self.rules: Rules = today.rules.with_tasks(self.closing, closes=self.closes)
 
-    def findings(self, site: Site) -> list[str]:
-        exposure = replace(Exposure.of(site, self.today), now=self.now)
+    def findings(self, site: Site, viewer: Viewer = STRANGER) -> list[str]:
+        """With a viewer, also of the other benchmarks that they organise."""
+        exposure = replace(Exposure.of(site, viewer, self.today), now=self.now)
         return exposure.after(rules=self.rules, revealing=[each.slug for each in self.tasks], only_twins=True)
 
     def carry_out(self, change: Change, viewer: Viewer, due_at: datetime | None = None) -> None:
@@ -93,7 +94,10 @@ def reveal(site: Site, viewer: Viewer, slug: str, task: str | None, confirmation
         found += [f"{each.slug} closes now. Later uploads are scored, but not ranked." for each in planned.closing]
         for each, team_id in planned.cut_short:
             found.append(f"The extension of {teams.name_of(change.connection, team_id)} in {each.slug} ends now.")
-        confirmation.require(found, grave=planned.findings(site))
+        # One benchmark's reveal does not wait for another's end. A program is only told of a twin there.
+        grave = planned.findings(site)
+        found += [each for each in planned.findings(site, viewer) if each not in grave]
+        confirmation.require(found, grave=grave)
         planned.carry_out(change, viewer)
     return slugs
 
@@ -126,7 +130,7 @@ def schedule(site: Site, viewer: Viewer, slug: str, task: str | None, at: str, c
             if each.closes and each.closes.replace(second=0, microsecond=0) > time:
                 closes = times.shown(each.closes, timezone)
                 raise Invalid(f"{each.slug} is open until {closes}; schedule its reveal for then or later")
-        slugs, findings = ", ".join(each.slug for each in planned.tasks), planned.findings(site)
+        slugs, findings = ", ".join(each.slug for each in planned.tasks), planned.findings(site, viewer)
         confirmation.require([f"At {when}, everyone will see the hidden scores of {slugs}."], grave=findings)
         for each in planned.tasks:
             change.event("reveal time", {"at": times.iso(time), "agreed": findings}, task=each.slug)
@@ -185,6 +189,6 @@ def set_practice(
             raise Invalid("allow at least one practice upload a day")
         tasks = [rules.task(task)] if task else rules.live_tasks
         if (changed := rules.with_tasks(tasks, practice_per_day=per_day)) != rules:
-            confirmation.require(grave=Exposure.of(site, today).after(rules=changed, only_twins=True))
+            confirmation.require(grave=Exposure.of(site, viewer, today).after(rules=changed, only_twins=True))
             change.set_rules(changed)
             change.audit(viewer, "practice", f"{task or 'every task'}: {per_day or 'none'} a day")
