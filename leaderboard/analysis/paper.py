@@ -29,6 +29,7 @@ def table(shown: OutputTable) -> str:
     def cell(value: Cell) -> Cell:
         return in_latin(value) if isinstance(value, str) else value
 
+    shown = shown.without(shown.only_in_csv)
     columns, rows = list(map(in_latin, shown.columns)), [list(map(cell, row)) for row in shown.rows]
     groups: dict[str, list[int]] = {}
     for heading, members in shown.groups.items():

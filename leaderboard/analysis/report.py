@@ -29,7 +29,8 @@ def files(site: Site, viewer: Viewer, slug: str, permalink: Permalink) -> dict[s
 
     texts, sections = {"tables/participation.tex": paper.table(_participation(site, viewer, today))}, []
     for name, board in finals.items():
-        title, path = "Overall" if board.aggregate else board.first.task.title, f"tables/{name}.tex"
+        title = (board.view.group or "Overall") if board.aggregate else board.first.task.title
+        path = f"tables/{name}.tex"
         texts[path] = paper.table(_without_signatures(results[name].board))
         sections.append(paper.board_section(title, path, permalink(board.view), drawn[name]))
     of_tasks = {board.first.task.slug: results[name].board for name, board in finals.items() if not board.aggregate}
@@ -46,11 +47,12 @@ def files(site: Site, viewer: Viewer, slug: str, permalink: Permalink) -> dict[s
 
 def _final_boards(site: Site, viewer: Viewer, today: Snapshot) -> dict[str, Standings]:
     """By the name of their files, in which LaTeX takes no dot."""
-    tasks: dict[str, str | None] = {"overall": None} if len(today.rules.live_tasks) > 1 else {}
-    tasks |= {f"task-{task.slug.replace('.', '+')}": task.slug for task in today.rules.live_tasks}
+    rules, now = today.rules, View(revision=today.revision)
+    views = {"overall": now} if len(rules.live_tasks) > 1 else {}
+    views |= {f"group-{number}": now.but(group=group) for number, group in enumerate(rules.groups, 1)}
+    views |= {f"task-{task.slug.replace('.', '+')}": now.but(task=task.slug) for task in rules.live_tasks}
     found = {}
-    for name, task in tasks.items():
-        view = View(task=task, revision=today.revision)
+    for name, view in views.items():
         with suppress(Invalid):  # there is no overall board
             split = boards.visible_splits(boards.standings(site, viewer, today, view))[-1]
             found[name] = boards.standings(site, viewer, today, view.but(split=split))

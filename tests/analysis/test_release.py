@@ -63,7 +63,7 @@ def test_a_whole_campaign_is_rebuilt(site_on_duckdb, tmp_path):
         "test,=Ants,first,human,-0.25,A survey,-1 to 1,higher\ntexts,Paper,large,chrf,61.5,Table 3,,\n"
     )
 
-    rebuild(site, tmp_path)
+    rebuild(site, tmp_path, asks=True)
     views = [{"task": "test", "split": "private"}, {"task": "test", "slice": "domain=a"}, {"task": "test"}]
     for view in [*views, {"task": "texts"}, {}]:
         assert boards_of(site, "topics-again", **view) == boards_of(site, "topics", **view), view

@@ -8,7 +8,8 @@ import zipfile
 import pytest
 from defusedxml import ElementTree
 
-from tests.analysis.field import bring_in, honest, truth
+from tests.analysis.field import analysis, bring_in, honest, truth
+from tests.analysis.rebuilding import boards_of, rebuild
 from tests.commands import Commands
 from tests.harness import lines, toml
 from tests.prerequisites import program
@@ -68,3 +69,19 @@ def test_the_command_reports_a_benchmark_that_nobody_has_entered(tmp_path):
     run.run("benchmark", "create", tmp_path)
     assert "LEADERBOARD_PUBLIC_URL" in run.run("report", "topics", tmp_path / "paper").stderr
     assert compiled(tmp_path / "paper")
+
+
+@pytest.mark.long
+def test_groups_of_tasks_and_rows_that_are_means(site_on_duckdb, tmp_path):
+    site, runs = site_on_duckdb, list(honest(GOLD, 6).values())
+    tasks = [{"slug": "one", "group": "É & co"}, {"slug": "two", "group": "É & co"}]
+    site.create({"gold.txt": lines(GOLD)}, tasks=tasks, counts="mean", publish_gold=True)
+    for task in ("one", "two"):
+        for seeds in (runs[:3], runs[3:]):
+            bring_in(site, dict(zip(NAMES, seeds, strict=True)), task=task)
+    zipfile.ZipFile(io.BytesIO(site.request("GET", "/api/v1/benchmarks/topics/report").data)).extractall(tmp_path)
+    assert (tmp_path / "figures/group-1-scores.svg").exists() and compiled(tmp_path)
+    [permalink] = re.findall(r"url\{http://localhost(\S*group=.*?)\}", (tmp_path / "report.tex").read_text("utf-8"))
+    assert site.request("GET", f"{permalink}&format=json").json["rows"] == site.board(group="É & co")["rows"]
+    assert analysis(site, task="one")["submissions"] == 6
+    assert boards_of(rebuild(site, tmp_path), "topics-again") == boards_of(site, "topics")

@@ -43,8 +43,8 @@ def get_report(benchmark: str) -> Response:
     """A zip of the final tables in LaTeX, figures, counts, signatures and a citation."""
 
     def permalink(of: View) -> str:
-        path = url_for("boards.board", benchmark=benchmark, task=of.task, revision=of.revision, split=of.split)
-        return whole_address(path)
+        options = of.model_dump(include={"task", "group", "revision", "split"})
+        return whole_address(url_for("boards.board", benchmark=benchmark, **options))
 
     def zipped() -> Upload:
         with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
