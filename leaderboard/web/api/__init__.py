@@ -5,6 +5,7 @@ from flask import request
 
 from leaderboard.web.api import (
     accounts,
+    analysis,
     benchmarks,
     campaign,
     health,
@@ -26,7 +27,7 @@ def _require_sign_in_to_write() -> None:
 
 def install(app: APIFlask) -> None:
     app.before_request(_require_sign_in_to_write)
-    for module in (benchmarks, submissions, standings, organiser, language_models, campaign, accounts):
+    for module in (benchmarks, submissions, standings, organiser, language_models, analysis, campaign, accounts):
         app.register_blueprint(module.routes, url_prefix=PREFIX)
     app.register_blueprint(campaign.organiser_routes, url_prefix=PREFIX)
     app.register_blueprint(health.routes)
