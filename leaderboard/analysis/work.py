@@ -38,7 +38,7 @@ def analyse(job: Job, fetch: Callable[[int], Packed], progress: Callable[[float]
     listed_pairs = [copies.with_evidence(pair, codes, teams, every_team) for pair in pairs[:MOST_LISTED]]
     vote = agreement.commonest(codes, voters)
     hardest, separating = table.scores.hardest(vote.votes), table.scores.separating()
-    can_vote = len(voters) >= FEWEST_TEAMS
+    can_vote = len(voters) >= FEWEST_TEAMS and job.task_type.has_gold_values
     suspects: list[Suspect] = []
     if can_vote and job.task_type.suggests_gold == "commonest":
         suspects = items.outvoted(codes, voters, job.references, table.scores.merit)

@@ -59,9 +59,9 @@ EVERY_KIND = KINDS | {
         near,
     ),
 }
-SKILLS = {"binary": 0.2, "classes": 0.3, "several labels": 0.3, "ranking": 0.3}
+SKILLS = {"binary": 0.2, "classes": 0.3, "several labels": 0.3, "ranking": 0.3, "answers": 0.4}
 SLOW = ("custom", "classes", "two numbers", "transcripts", "several labels", "tagging", "multilabel")
-WITHOUT_SUGGESTIONS = ("ranking", "custom")
+WITHOUT_SUGGESTIONS = ("ranking", "custom", "scores")
 
 
 @pytest.mark.parametrize(
@@ -85,12 +85,14 @@ def test_a_type_is_analysed_and_released(site_on_duckdb, monkeypatch, tmp_path, 
     bring_in(site, runs | {("Magpies", "ours"): runs["Team 3", "run-3"]}, "jsonl")
 
     found = analysis(site)
-    assert [(each["first"], each["second"]) for each in found["copies"]] == [("Team 3", "Magpies")]
+    has_answers = kind != "scores"  # item scores can be neither voted on nor told from a copy
+    copies = [("Team 3", "Magpies")] if has_answers else []
+    assert [(each["first"], each["second"]) for each in found["copies"]] == copies
     assert found["close_to_gold"] == []
     site.request("GET", "/benchmarks/topics/analysis")
     [headroom] = found["headroom"]
     if kind != "custom":
-        assert found["hardest"] and found["separating"] and headroom["majority_vote"] is not None
+        assert found["hardest"] and found["separating"] and (headroom["majority_vote"] is not None) == has_answers
         sign = 1 if site.board()["higher_is_better"] else -1
         assert sign * headroom["best_answers"] > sign * headroom["best_system"]
 

@@ -53,7 +53,9 @@ KINDS = {
     "answers": (
         {"type": "answers", "metrics": ["answer_match", "pass_at:k=2", "majority_vote", "unparsed"]},
         lambda chance: {"answer": f"Add them.\n#### {chance.randint(1, 99)}"},
-        lambda gold, skill, chance: {"output": [gold["answer"] if chance.random() < skill else "0" for _ in range(3)]},
+        lambda gold, skill, chance: {
+            "output": [gold["answer"] if chance.random() < skill else f"So {chance.randint(1, 99)}." for _ in range(3)]
+        },
     ),
     "scores": (
         {"type": "scores", "metrics": ["mean", "pass_at:k=2"], "self_reported": True},
