@@ -79,6 +79,12 @@ def write_log(folder: Path) -> None:
     (folder / f"results_{stamp}.json").write_text(json.dumps(results))
 
 
+def resident_bytes(process: psutil.Process) -> int:
+    """With its children's. One that has only just been forked still shows its parent's memory as its own."""
+    started = [child for child in process.children(recursive=True) if child.cmdline() != process.cmdline()]
+    return sum(each.memory_info().rss for each in (process, *started))
+
+
 def large_log() -> bool:
     """The command, the site and its scoring processes together, with no server running."""
     with tempfile.TemporaryDirectory() as name:
@@ -90,7 +96,7 @@ def large_log() -> bool:
         process = psutil.Popen([*command, "evals", logs], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             try:
-                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+                peak = max(peak, resident_bytes(process))
             except psutil.Error:
                 continue
             time.sleep(0.02)
