@@ -142,11 +142,12 @@ def listing(connection: Connection, viewer: Viewer, team_id: int | None = None) 
     return [TokenInfo(**row._asdict()) for row in rows]
 
 
-def revoke(connection: Connection, viewer: Viewer, token_id: int, now: datetime) -> None:
-    if token_id not in {token.id for token in listing(connection, viewer)}:
+def revoke(connection: Connection, viewer: Viewer, token_id: int, now: datetime) -> TokenInfo:
+    if not (token := next((each for each in listing(connection, viewer) if each.id == token_id), None)):
         raise NotFound(f"you have no token {token_id}")
     connection.execute(update(Token).where(Token.id == token_id).values(revoked_at=now))
     audit(connection, None, now, viewer, "revoke token", f"token {token_id}")
+    return token
 
 
 def revoke_of_team(connection: Connection, team_id: int, now: datetime, benchmark_id: int | None = None) -> None:

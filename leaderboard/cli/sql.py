@@ -16,7 +16,7 @@ def sql(options: Options, query: str, fmt: str) -> None:
     """Run one SELECT over submissions, scores, score_history, gold_versions and revisions.
 
     \b
-    leaderboard sql "SELECT task, metric, max(value) FROM scores GROUP BY ALL"
+    leaderboard sql "SELECT task, team, count(*) FROM submissions GROUP BY ALL"
     """
     with connect(options) as client:
         rows = client.sql(query)

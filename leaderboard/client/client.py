@@ -59,7 +59,7 @@ class Client(Connection):
         """
         route, request = self.upload_request(target, predictions, system=system, metadata=metadata, **fields)
         replies = self.call(*route, **request)
-        _warn_if_late(replies)
+        _warn(replies)
         if wait and not fields.get("check"):
             replies = self.scored(replies)
         if failed := [reply for reply in replies if reply["status"] == "failed"]:
@@ -86,7 +86,7 @@ class Client(Connection):
             uploads = uploads_of(target, list(map(Path, runs)), fields)
         Batch(self, _route(target), one_by_one=bool(fields.get("check"))).send(uploads)
         replies = [reply for upload in uploads for reply in upload.replies]
-        _warn_if_late(replies)
+        _warn(replies)
         problems = [upload.problem for upload in uploads if upload.error]
         if wait and not fields.get("check"):
             try:
@@ -170,9 +170,12 @@ def lateness(reply: Json) -> str | None:
     )
 
 
-def _warn_if_late(replies: Sequence[Json]) -> None:
-    for message in filter(None, map(lateness, replies)):
-        warnings.warn(message, stacklevel=3)
+def _warn(replies: Sequence[Json]) -> None:
+    for reply in replies:
+        if message := lateness(reply):
+            warnings.warn(message, stacklevel=3)
+        for text in reply.get("warnings", ()):
+            warnings.warn(f"{reply['system']}: {text}", stacklevel=3)
 
 
 def _failure(reply: Json) -> str:

@@ -41,32 +41,52 @@ def lineups(aggregate: Aggregate, view: View) -> list[Lineup]:
 
 def first_edition_systems(aggregate: Aggregate, team: list[Entry]) -> set[str]:
     """Those that a team picked in any task, or else its best. Each is a row, and has no rank if it lacks a task."""
-    best = (entries[0] for _, entries in _best_systems(aggregate, team))
-    return {entry.system for entry in [entry for entry in team if entry.picked] or best}
+    picked = {entry.system for entry in team if entry.picked}
+    return picked or {system for _, system in _best_systems(aggregate, team)}
 
 
 def _in(scope: Scope, entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.fact.task == scope.task.slug]
 
 
-def _best_systems(aggregate: Aggregate, team: list[Entry]) -> list[tuple[bool, list[Entry]]]:
-    """As many systems as a team has finals, by their public average or their date, each with whether it is complete."""
+def _versions(scope: Scope, entries: list[Entry]) -> list[Entry]:
+    """Those of one system's submissions to a task that may be in a final row, the preferred first."""
+    found = selection.candidates(scope, entries)
+    return found if scope.gold.private_items else found[:1]
+
+
+def _nth(versions: list[Entry], number: int) -> Entry:
+    """A task with too few versions gives its preferred one again."""
+    return versions[number] if number < len(versions) else versions[0]
+
+
+def _best_systems(aggregate: Aggregate, team: list[Entry]) -> list[tuple[bool, str]]:
+    """The system of each of a team's finals, by public average or by date, each with whether it has every task.
+
+    A system comes up twice if its second-best uploads are among the team's best too.
+    """
     rules = aggregate.scopes[0].facts.rules
 
-    def standing(entries: list[Entry]) -> tuple[bool, float]:
-        scores = [
-            selection.score_of(scope, selection.team_finals(scope, own)[0], scope.measure, "public")
-            for scope in aggregate.scopes
-            if (own := _in(scope, entries))
-        ]
+    def standing(entries: list[Entry], lineup: dict[Scope, Entry], number: int) -> tuple[bool, float]:
+        scores = [selection.score_of(scope, entry, scope.measure, "public") for scope, entry in lineup.items()]
         if len(known := [score for score in scores if score is not None]) < len(aggregate.scopes):
             return False, 0
-        latest = max(entry.fact.submitted_at for entry in entries).timestamp()
-        return True, aggregate.merit(known) if rules.counts == "best" else latest
+        if rules.counts == "best":
+            return True, aggregate.merit(known)
+        if number == 0:
+            return True, max(entry.fact.submitted_at for entry in entries).timestamp()
+        # An older version is as old as the uploads that tell it from the system's last.
+        last = [_versions(scope, _in(scope, entries))[0] for scope in lineup]
+        return True, max(entry.fact.submitted_at for entry in lineup.values() if entry not in last).timestamp()
 
-    systems = [(standing(entries), entries) for entries in selection.grouped(team, lambda entry: entry.system)]
-    best = sorted(systems, key=lambda each: each[0], reverse=True)[: rules.final_picks]
-    return [(complete, entries) for (complete, _), entries in best]
+    found = []
+    for entries in selection.grouped(team, lambda entry: entry.system):
+        versions = {scope: _versions(scope, own) for scope in aggregate.scopes if (own := _in(scope, entries))}
+        for number in range(min(rules.final_picks, max(map(len, versions.values())))):
+            lineup = {scope: _nth(each, number) for scope, each in versions.items()}
+            found.append((standing(entries, lineup, number), entries[0].system))
+    best = sorted(found, key=lambda each: each[0], reverse=True)[: rules.final_picks]
+    return [(complete, system) for (complete, _), system in best]
 
 
 def of_team(aggregate: Aggregate, team: list[Entry]) -> list[Lineup]:
@@ -86,7 +106,7 @@ def of_team(aggregate: Aggregate, team: list[Entry]) -> list[Lineup]:
     if in_phases or (has_specialist and not any(chosen.values())):
         chosen |= finals
     leading = [entry.system for entry in max(chosen.values(), key=len)]
-    systems = leading or [entries[0].system for complete, entries in _best_systems(aggregate, team) if complete] or [""]
+    systems = leading or [system for complete, system in _best_systems(aggregate, team) if complete] or [""]
     rows: list[Lineup] = [{} for _ in systems]
     for scope, entries in tasks.items():
         counted = _matched(systems, chosen[scope]) if chosen[scope] else _unasked(scope, systems, entries)
@@ -112,9 +132,14 @@ def _matched(systems: Sequence[str], picks: list[Entry]) -> list[Entry]:
 
 
 def _unasked(scope: Scope, systems: Sequence[str], entries: list[Entry]) -> list[Entry]:
-    def choose(among: list[Entry]) -> Entry:
-        if scope.gold.private_items or len({entry.system for entry in among}) > 1:
-            return selection.preferred(scope, among)[0]
-        return selection.representative(scope, among)
-
-    return [choose([entry for entry in entries if entry.system == system] or entries) for system in systems]
+    """A submission for each row. A system's second row gets its second-best."""
+    chosen = []
+    for at, system in enumerate(systems):
+        among = [entry for entry in entries if entry.system == system] or entries
+        if len({entry.system for entry in among}) > 1:
+            chosen.append(selection.preferred(scope, among)[0])
+        elif scope.gold.private_items:
+            chosen.append(_nth(_versions(scope, among), systems[:at].count(system)))
+        else:
+            chosen.append(selection.representative(scope, among))
+    return chosen

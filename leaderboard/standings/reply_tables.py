@@ -149,7 +149,8 @@ def submissions(replies: Sequence[Json]) -> OutputTable:
     rows: list[list[Cell]] = []
     for reply in replies:
         marks = [mark for mark in ("late", "practice", "baseline", "picked", "disqualified") if reply.get(mark)]
-        status = ", ".join([reply["status"], *marks, *["withdrawn"] * bool(reply["withdrawn_at"])])
+        marks += [mark for mark, key in (("withdrawn", "withdrawn_at"), ("warning", "warnings")) if reply.get(key)]
+        status = ", ".join([reply["status"], *marks])
         scores = [number(reply["scores"].get(spec), None, reported=spec in reply["reported"]) for spec in specs]
         scores += [number(reply["private_scores"].get(spec), None) for spec in private]
         names = [reply[key] for key in ("id", "task", "track", "team", "system")]

@@ -2,7 +2,7 @@
 
 Past revisions and revealed tasks may have a first edition of these rules, which their permalinks depend on. Under it a
 system's entries in two tracks are one row, a pick replaces the newest submission on the public board, and each picked
-system is a final overall row by itself.
+system is a final overall row by itself. Under the first and the second, each system has one automatic final at most.
 """
 
 from collections import defaultdict
@@ -83,15 +83,26 @@ def picks(scope: Scope, entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.picked][-scope.facts.rules.final_picks :]
 
 
+def candidates(scope: Scope, entries: list[Entry]) -> list[Entry]:
+    """Those that may become finals unasked, the preferred first. A system's repeat of its predictions is left out."""
+    ordered = preferred(scope, entries)
+    if scope.task.row_rules >= 3:
+        return [group[0] for group in grouped(ordered, lambda entry: (entry.system, predictions_key(entry)))]
+    if scope.facts.rules.rows == "system":
+        return [group[0] for group in grouped(ordered, lambda entry: system_of(scope, entry))]
+    return ordered
+
+
+def predictions_key(entry: Entry) -> Hashable:
+    """The same for two uploads of the same predictions."""
+    return entry.fact.digest.partition(" ")[0] or entry.id
+
+
 def team_finals(scope: Scope, entries: list[Entry]) -> list[Entry]:
     """Of one team in one track: its picks or, if it made none, its preferred submissions."""
-    rules = scope.facts.rules
     if picked := picks(scope, entries):
         return picked
-    ordered = preferred(scope, entries)
-    if rules.rows == "system":
-        ordered = [group[0] for group in grouped(ordered, lambda entry: system_of(scope, entry))]
-    return sorted(ordered[: rules.final_picks], key=lambda entry: entry.order)
+    return sorted(candidates(scope, entries)[: scope.facts.rules.final_picks], key=lambda entry: entry.order)
 
 
 def finals(scope: Scope, entries: list[Entry]) -> list[Entry]:

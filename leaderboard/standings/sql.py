@@ -30,14 +30,18 @@ _OUT_OF_MEMORY = re.compile("MemoryError|bad_alloc|cannot allocate memory", re.I
 
 EXAMPLES = {
     "The best score on each task and metric": """\
-SELECT benchmark, task, metric, arg_max(system, value) AS system, max(value) AS best
+SELECT benchmark, task, metric, system, value AS best
 FROM scores WHERE split = 'public'
-GROUP BY ALL ORDER BY ALL""",
+QUALIFY row_number() OVER (PARTITION BY benchmark, task, metric
+                           ORDER BY if(higher_is_better, -value, value), submitted_at) = 1
+ORDER BY ALL""",
     "The best score so far, month by month": """\
 SELECT benchmark, task, metric, date_trunc('month', submitted_at)::DATE AS month,
-       max(max(value)) OVER (PARTITION BY benchmark, task, metric ORDER BY month) AS best_so_far
+       if(higher_is_better, max(max(value)) OVER so_far, min(min(value)) OVER so_far) AS best_so_far
 FROM scores WHERE split = 'public'
-GROUP BY benchmark, task, metric, month ORDER BY ALL""",
+GROUP BY benchmark, task, metric, higher_is_better, month
+WINDOW so_far AS (PARTITION BY benchmark, task, metric ORDER BY month)
+ORDER BY ALL""",
     "What each gold correction did to the scores": """\
 SELECT benchmark, task, metric, new.gold_version, avg(new.value - old.value) AS mean_change
 FROM score_history AS old JOIN score_history AS new USING (benchmark, task, submission, metric, split)

@@ -27,15 +27,15 @@ _SCORE = (
 COLUMNS = {
     "submissions": "id benchmark task track team system submitted_at withdrawn_at late status baseline disqualified "
     "metadata description paper_url code_url",
-    "scores": _SCORE,
-    "score_history": f"{_SCORE} revision",
+    "scores": f"{_SCORE} higher_is_better",
+    "score_history": f"{_SCORE} revision higher_is_better",
     "gold_versions": "benchmark task version activated_at reason items",
     "revisions": "benchmark revision recorded_at kind",
 }
 _TYPES = {
     **dict.fromkeys(("id", "submission", "gold_version", "version", "revision", "items"), pa.int64()),
     **dict.fromkeys(("submitted_at", "withdrawn_at", "activated_at", "recorded_at"), pa.timestamp("us", tz="UTC")),
-    **dict.fromkeys(("late", "baseline", "disqualified", "reported"), pa.bool_()),
+    **dict.fromkeys(("late", "baseline", "disqualified", "reported", "higher_is_better"), pa.bool_()),
     "value": pa.float64(),
 }
 
@@ -75,6 +75,13 @@ def _specs(today: Snapshot, task: Task) -> dict[str, str]:
     return {column.key: column.spec for each in earlier if each.slug == task.slug for column in each.columns}
 
 
+def _directions(today: Snapshot, task: Task) -> dict[str, bool]:
+    """Each spec that the task ever had, to whether higher is better. The latest rules that have it decide."""
+    earlier = (each for rules in today.past_rules() for each in rules.tasks if each.slug == task.slug)
+    columns = [*(column for each in earlier for column in each.columns), *today.columns(task)]
+    return {column.spec: column.higher_is_better for column in columns}
+
+
 def _counting(board: Standings) -> set[tuple[int, str]]:
     """The results that can stand on this board, by id and split."""
     scope = board.first
@@ -92,6 +99,7 @@ def _scores(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Iterator
     """Each visible score, and whether it counts on today's boards."""
     permissions = permissions_of(viewer, today, task.slug, site.clock())
     names, specs = Names(today, task.slug, permissions), _specs(today, task)
+    directions = _directions(today, task)
     splits = [split for split in SPLITS if permissions.sees(scores_of(split))]
     versions = {gold.id: gold.version for gold, _ in today.activations(task.slug)}
     counting = set()
@@ -104,6 +112,7 @@ def _scores(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Iterator
             if result.gold_id not in versions:
                 continue
             reported = result.source is not None
+            spec = result.metric if reported else specs[result.metric]
             for split in (split for split in splits if result.value(split) is not None):
                 row = {
                     "benchmark": today.rules.slug,
@@ -115,7 +124,8 @@ def _scores(site: Site, viewer: Viewer, today: Snapshot, task: Task) -> Iterator
                     "submitted_at": fact.submitted_at,
                     "gold_version": versions[result.gold_id],
                     "split": split,
-                    "metric": result.metric if reported else specs[result.metric],
+                    "metric": spec,
+                    "higher_is_better": directions[spec],
                     "value": permissions.shown(result.value(split)),
                     "reported": reported,
                     "baseline": fact.baseline,

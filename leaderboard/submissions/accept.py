@@ -19,7 +19,8 @@ from leaderboard.benchmarks.record.facts import FREE_PRACTICE
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.db.outages import Outage
-from leaderboard.errors import Conflict, Forbidden, Invalid, LeaderboardError
+from leaderboard.errors import Conflict, Forbidden, Invalid, LeaderboardError, OverQuota
+from leaderboard.reading.notes import warning
 from leaderboard.submissions import intake, jobs, metadata, quotas, receipts, repeats, storage
 from leaderboard.submissions.intake import UploadRequest
 from leaderboard.submissions.receipts import Receipt
@@ -64,7 +65,8 @@ def check(site: Site, viewer: Viewer, slug: str, request: UploadRequest) -> list
     """Read a file exactly as an upload is read, and store nothing."""
     today = site.today(slug)
     _require_sender(viewer, today, request)
-    submissions = intake.read_upload(site, viewer, today, request, request.arrived or site.clock())
+    arrived = request.arrived or site.clock()
+    submissions = intake.read_upload(site, viewer, today, request, arrived)
     checked = []
     for each in submissions:
         team_id = viewer.entered.get(today.id)
@@ -73,6 +75,13 @@ def check(site: Site, viewer: Viewer, slug: str, request: UploadRequest) -> list
                 team_id = teams.find(connection, request.team or each.system) or team_id
         _with_metadata(today, team_id, each)
         checked.append(replace(each, team_id=team_id))
+    if not viewer.organises(today.id) and (team_id := viewer.entered.get(today.id)):
+        try:
+            _for_team(site, today, team_id, ReadUpload(today.id, viewer, request, submissions, arrived, None))
+        except (OverQuota, Forbidden) as refusal:
+            # The file may still be checked, as for tomorrow's upload.
+            obstacle = warning(f"an upload now would be refused: {refusal}")
+            return [replace(each, notes=[*each.notes, obstacle]) for each in checked]
     return checked
 
 

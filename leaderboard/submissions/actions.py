@@ -15,7 +15,7 @@ from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.errors import Conflict, Invalid
-from leaderboard.submissions import intake, jobs, metadata, team_actions
+from leaderboard.submissions import decisions, intake, jobs, metadata, team_actions
 from leaderboard.submissions.storage import About
 
 
@@ -32,26 +32,11 @@ def _deciding(
         yield change, entry
 
 
-def _has_hidden_scores(today: Snapshot, task: Task) -> bool:
-    return task.blind or bool(today.gold(task.slug).private_items)
-
-
-def _is_decided_elsewhere(today: Snapshot, task: Task, team_id: int, now: datetime) -> bool:
-    """Whether a task is over for a team, and shares its overall row with one whose final scores the team has seen."""
-    peers = (each for each in today.rules.live_tasks if each.overall and each.closes == task.closes)
-    is_over = task.overall and (today.is_late(task, team_id, now) or today.revealed(task.slug))
-    return is_over and any(today.revealed(each.slug) and _has_hidden_scores(today, each) for each in peers)
-
-
 def withdraw(site: Site, viewer: Viewer, submission_id: int, confirmation: Confirmation) -> None:
     with _deciding(site, viewer, submission_id, "withdrawal", team_may=True) as (change, entry):
         today = change.before
-        task = today.rules.task(entry.fact.task)
-        decided = today.revealed(task.slug) and _has_hidden_scores(today, task)
-        decided = decided or _is_decided_elsewhere(today, task, entry.fact.team_id, change.now)
-        if decided and entry.standing and not entry.late and not viewer.organises(today.id):
-            # Or a team that now sees all its scores could withdraw entries until its luckiest became its final.
-            raise Conflict("the final scores are revealed, so only an organiser can withdraw this now")
+        if cause := decisions.why_not_withdraw(today, viewer, entry, change.now):
+            raise Conflict(cause)
         if entry.withdrawn_at is None:
             if entry.fact.team_id not in viewer.teams_in(today.id) and not entry.fact.baseline:
                 confirmation.require(
@@ -81,33 +66,26 @@ def move(site: Site, viewer: Viewer, submission_id: int, team: str) -> None:
             change.audit(viewer, "move", f"submission {entry.id}: {entry.fact.team} to {team}")
 
 
-def pick(site: Site, viewer: Viewer, submission_id: int, *, picked: bool) -> None:
-    """Choose, or stop choosing, a submission as one of its team's finals."""
+def pick(site: Site, viewer: Viewer, submission_id: int, *, picked: bool, instead_of: int | None = None) -> None:
+    """Choose, or stop choosing, a submission as one of its team's finals. `instead_of` is a pick that it replaces."""
     with _deciding(site, viewer, submission_id, "pick", team_may=True) as (change, entry):
         today = change.before
-        task = today.rules.task(entry.fact.task)
-        if entry.picked == picked:
+        if entry.picked == picked and (entry.may_rank or not picked):
             return
-        decided = today.revealed(task.slug) or _is_decided_elsewhere(today, task, entry.fact.team_id, change.now)
-        if decided and not viewer.organises(today.id):
-            raise Conflict("the final scores are revealed, so picks can no longer change")
+        if cause := decisions.why_not_pick(today, viewer, entry, change.now, picked=picked):
+            raise Conflict(cause)
         if picked:
-            if entry.late or not entry.standing:
-                raise Conflict("a late, withdrawn, failed or disqualified submission cannot be a final")
-            _require_room_for_final(today, entry, entry.track)
+            picks = decisions.picks_beside(today, entry, entry.track)
+            decisions.require_room(today, [each for each in picks if each.id != instead_of])
+            if any(each.id == instead_of for each in picks):
+                change.event("pick", False, of=instead_of)
+                change.audit(viewer, "unpick", f"submission {instead_of}")
         change.event("pick", picked, of=entry.id)
         change.audit(viewer, "pick" if picked else "unpick", f"submission {entry.id}")
 
 
 def _require_room_for_final(today: Snapshot, entry: Entry, track: str | None) -> None:
-    others = [
-        str(each.id)
-        for each in today.team_entries(today.rules.task(entry.fact.task), entry.fact.team_id)
-        if each.picked and each.standing and not each.late and each.track == track
-    ]
-    if len(others) >= (most := today.rules.final_picks):
-        finals = f"{most} final{'s' * (most > 1)}{f' in the {track} track' if track else ''}"
-        raise Conflict(f"a team may pick {finals}; first unpick submission {' or '.join(others)}")
+    decisions.require_room(today, decisions.picks_beside(today, entry, track))
 
 
 def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
@@ -123,7 +101,7 @@ def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:
             raise Conflict(
                 f'this team already has a system named "{name}" in {shared[0]}, and one would hide the other'
             )
-        decided = (task for task in today.rules.tasks if _has_hidden_scores(today, task))
+        decided = (task for task in today.rules.tasks if decisions.has_hidden_scores(today, task))
         if namesakes and not viewer.organises(today.id) and any(today.revealed(task.slug) for task in decided):
             # Or a team that now sees all its scores could put together its luckiest overall row.
             raise Conflict("the final scores are revealed, so only an organiser can join two systems now")

@@ -11,6 +11,7 @@ from leaderboard.benchmarks.record.facts import FREE_PRACTICE, PRACTICE
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.errors import OverQuota
+from leaderboard.reading.refusal import count
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,11 @@ def charge(allowance: Quota, task: Task, earlier_in_upload: int) -> str:
     if allowance.left:
         message = f"this file holds more systems than the {allowance.left} left in your quota for {where}"
     elif allowance.practice:
-        message = f"your team has used its {task.practice_per_day} practice uploads a day for {where}"
+        message = f"your team has used its {count(task.practice_per_day or 0, 'practice upload')} a day for {where}"
     elif allowance.resets_at:
-        message = f"your team has used its {task.max_per_day} uploads a day for {where}"
+        message = f"your team has used its {count(task.max_per_day or 0, 'upload')} a day for {where}"
+    elif task.max_total == 1:
+        message = f"your team has used its only upload for {where}"
     else:
         message = f"your team has used all its {task.max_total} uploads for {where}"
     remedy = "it does not reset"

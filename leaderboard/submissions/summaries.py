@@ -42,7 +42,7 @@ class Submission(BaseModel):
     accepted_late: bool = Field(default=False, description="An organiser accepted it as on time.")
     withdrawn_at: datetime | None = None
     disqualified: str | None = None
-    picked: bool | None = Field(default=None, description="For the owning team and the organisers.")
+    picked: bool | None = Field(default=None, description="Whether it counts as a pick. For its team and organisers.")
     description: str = ""
     paper_url: str = ""
     code_url: str = ""
@@ -115,7 +115,7 @@ def _describe(today: Snapshot, task: Task, entry: Entry, permissions: Permission
         metadata=dict(credit.metadata),
     )
     if own:
-        submission.error, submission.picked = entry.failure, entry.picked
+        submission.error, submission.picked = entry.failure, entry.picked and entry.may_rank
         unscored = (why.reason for (gold_id, _), why in entry.unscored.items() if gold_id == gold.id)
         stored = list(map(from_stored, json.loads(fact.notes)))
         submission.notes = [*map(str, stored), *dict.fromkeys(unscored)]

@@ -46,6 +46,7 @@ def sign_in(account: users.Account) -> None:
     if (person := _load(secret)) is None:
         raise Unauthenticated("the password was changed just now; sign in again")
     login_user(person)
+    session.permanent = True
 
 
 def sign_out() -> None:
@@ -90,6 +91,8 @@ def install(app: Flask) -> None:
     app.config.update(
         SESSION_COOKIE_NAME="leaderboard_session",
         SESSION_COOKIE_SAMESITE="Lax",
+        PERMANENT_SESSION_LIFETIME=sessions.LIFETIME,
+        SESSION_REFRESH_EACH_REQUEST=False,  # reading a board sets no cookie
         WTF_CSRF_CHECK_DEFAULT=False,
         WTF_CSRF_TIME_LIMIT=None,  # a form that was left open until just before a deadline must still work
     )

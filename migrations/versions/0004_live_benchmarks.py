@@ -180,7 +180,7 @@ def _move(benchmark_id: int, rules: Json, revealed: set[str]) -> None:
     filling, scored_again = {}, []
     for task in (each for each in moved["tasks"] if each["slug"] not in revealed):
         slug = task["slug"]
-        task["row_rules"] = 2
+        task["row_rules"] = 3
         task["range_rules"] = 2
         if columns := _correct_metrics(benchmark_id, task):
             keys = [_key(column) for column in columns]

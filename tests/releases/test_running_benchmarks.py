@@ -37,7 +37,7 @@ def test_only_tasks_that_are_not_revealed_move_to_the_right_rule(release, databa
     # A change of rules moves no revealed task, and a task that is added gets the right rule.
     site.update({"gold.txt": lines(LABELS)}, slug="over", tasks=[*TASKS, {"slug": "fr", "overall": False}])
     assert ranks(site, "over")[0] == (1, "Cicadas")
-    assert [task.row_rules for task in site.site.today("over").rules.tasks] == [1, 1, 2]
+    assert [task.row_rules for task in site.site.today("over").rules.tasks] == [1, 1, 3]
     assert [task.range_rules for task in site.site.today("over").rules.tasks] == [1, 1, 2]
 
 

@@ -95,7 +95,9 @@ def _fitted(task: Task, items: Items, earlier: Sequence[Column]) -> Task:
 
     def fit(column: Column) -> Column:
         if task.has_scorer:
-            return column.model_copy(update={"variant": variant(task.slices, task.resample_by, task.row_rules)})
+            # A scorer is asked about each slice. The second edition was the last to change what a slice is.
+            slice_rules = min(task.row_rules, 2)
+            return column.model_copy(update={"variant": variant(task.slices, task.resample_by, slice_rules)})
         if (column := _with_labels(task, items, column)).labels:
             scale = column.metric().scale_for(items.references)
             return column.model_copy(update={"variant": variant(column.labels), "scale": scale})

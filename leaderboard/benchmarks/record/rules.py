@@ -116,8 +116,8 @@ class Task(_Frozen):
     resample_by: str | None = None
     lower_is_better: tuple[str, ...] = ()
     practice_per_day: int | None = None
-    row_rules: int = 2
-    """How its rows are chosen. Nobody can choose 1, which only past revisions and revealed tasks still have."""
+    row_rules: int = 3
+    """How its rows are chosen. Nobody can choose 1 or 2, which only past revisions and revealed tasks still have."""
     range_rules: int = 2
     """How its rank ranges and intervals are made. Likewise, 1 is only for past revisions and revealed tasks."""
 

@@ -76,6 +76,10 @@ class Entry:
         """Not withdrawn, disqualified or failed."""
         return self.withdrawn_at is None and self.disqualified is None and self.failure is None
 
+    @property
+    def may_rank(self) -> bool:
+        return self.standing and not self.late
+
 
 class Snapshot:
     """`revision` cuts by when facts were recorded; `as_of` by when submissions were made, withdrawn and picked."""

@@ -8,7 +8,7 @@ from leaderboard.benchmarks.access import directory
 from leaderboard.benchmarks.record.rules import Rules
 from leaderboard.notices import link_mail
 from leaderboard.web import sessions
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, only_once, show_secret, whole_number, writing
 from leaderboard.web.pages.sign_in import new_password, typed_profile, verified
 
@@ -67,14 +67,19 @@ def create_token() -> str:
     only_once()
     with writing() as (connection, now):
         secret = tokens.create(connection, viewer(), field("name"), now)
-    advice = "It acts as you. Send it as Authorization: Bearer TOKEN, or give it to the command with --token."
+    advice = "It acts as you. Send it as Authorization: Bearer TOKEN, or give it to the command or the Python client."
     return show_secret("Your new token", secret, advice, url_for(".page"), examples=_examples())
+
+
+def revoke_typed_token() -> None:
+    with writing() as (connection, now):
+        token = tokens.revoke(connection, viewer(), whole_number(field("token"), "the token's number"), now)
+        confirmation().require([f'Whatever uses the token "{token.name}" stops working. This cannot be undone.'])
 
 
 @routes.post("/tokens/revoke")
 @form_on(page)
 def revoke_token() -> Response:
     viewer().require_user()
-    with writing() as (connection, now):
-        tokens.revoke(connection, viewer(), whole_number(field("token"), "the token's number"), now)
+    revoke_typed_token()
     return done(url_for(".page"), "The token is revoked.")

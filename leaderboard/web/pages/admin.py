@@ -6,7 +6,7 @@ from werkzeug import Response
 
 from leaderboard.accounts import membership, users
 from leaderboard.accounts.audit import read_log
-from leaderboard.web.context import site, viewer
+from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.forms import done, field, form_on, only_once, show_link, writing
 from leaderboard.web.pages.parameters import parsed
 
@@ -50,5 +50,8 @@ def set_admin() -> Response:
     admin = field("admin") == "true"
     with writing() as (connection, now):
         users.set_admin(connection, viewer(), field("name"), now, admin=admin)
+        if not admin:
+            who = "You" if field("name") == viewer().name else field("name")
+            confirmation().require([f"{who} will no longer be an admin. Only an admin can undo that."])
     address = url_for("account.page" if field("name") == viewer().name else ".page")
     return done(address, f"{field('name')} is {'now' if admin else 'no longer'} an admin.")

@@ -10,6 +10,7 @@ from leaderboard.benchmarks.access.permissions import Resource, permissions_of
 from leaderboard.benchmarks.access.schemas import BenchmarkInfo, describe
 from leaderboard.benchmarks.definitions.bundle import IMAGE_TYPES
 from leaderboard.benchmarks.record.gold import outline_of
+from leaderboard.settings import settings
 from leaderboard.standings import leaders
 from leaderboard.web import sessions
 from leaderboard.web.context import flag, site, viewer
@@ -46,7 +47,8 @@ def about(benchmark: str) -> str:
             and outline_of(site(), task, today.gold(task.slug)).has_sources
         )
         offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": permissions.sees(Resource.GOLD)}
-    return render_template("about.html", info=info_of(benchmark, labels=True), offered=offered, section="about")
+    context = {"offered": offered, "install_from": settings().install_from}
+    return render_template("about.html", info=info_of(benchmark, labels=True), section="about", **context)
 
 
 @routes.post("/benchmarks/<benchmark>/terms")

@@ -18,6 +18,7 @@ from markupsafe import Markup, escape
 from leaderboard import times
 from leaderboard.benchmarks.access.schemas import BenchmarkInfo
 from leaderboard.benchmarks.definitions.bundle import image_path
+from leaderboard.reading.refusal import count
 from leaderboard.standings import reply_tables
 from leaderboard.table_output import Number
 from leaderboard.web.context import viewer
@@ -103,6 +104,7 @@ def install(app: Flask) -> None:
         distinct_names=reply_tables.distinct_names,
         deadline=deadline,
         sentence=sentence,
+        counted=count,
         score=reply_tables.shown,
         interval=interval,
         span=reply_tables.span,

@@ -47,6 +47,10 @@ def writing() -> Iterator[tuple[Connection, datetime]]:
 
 def done(address: str, message: str) -> Response:
     flash(message if len(message) <= _LONGEST_FLASH else f"{message[:_LONGEST_FLASH]}…", "success")
+    return go_to(address)
+
+
+def go_to(address: str) -> Response:
     if "X-In-Place" in request.headers:
         # forms.js goes there itself; a redirect that `fetch` followed would use up the message unseen.
         return Response(status=204, headers={"Location": address})

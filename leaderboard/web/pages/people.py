@@ -86,6 +86,8 @@ def dismiss(benchmark: str) -> Response:
     benchmark_id = organised(benchmark).id
     with writing() as (connection, now):
         participation.dismiss(connection, viewer(), benchmark_id, field("name"), now)
+        who = "You" if field("name") == viewer().name else field("name")
+        confirmation().require([f"{who} will no longer be an organiser of this benchmark."])
     address = url_for("boards.board" if field("name") == viewer().name else ".people", benchmark=benchmark)
     return done(address, f"{field('name')} is no longer an organiser.")
 

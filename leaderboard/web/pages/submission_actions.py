@@ -3,11 +3,11 @@
 from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
-from leaderboard.submissions import actions, summaries
+from leaderboard.submissions import actions, decisions, summaries
 from leaderboard.web import sessions
 from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.forms import done, field, form_on, typed_metadata
+from leaderboard.web.pages.forms import done, field, form_on, typed_metadata, whole_number
 
 routes = Blueprint("submission_actions", __name__, url_prefix="/submissions/<int:submission_id>")
 
@@ -16,6 +16,21 @@ routes = Blueprint("submission_actions", __name__, url_prefix="/submissions/<int
 def lacks_scores(submission_id: int) -> bool:
     """Whether scoring it again, on a new gold or metric, has failed."""
     return bool(site().today(site().benchmark_of(submission_id)).entry(submission_id).unscored)
+
+
+@routes.app_template_global()
+def may_change_pick(submission_id: int) -> bool:
+    today = site().today(site().benchmark_of(submission_id))
+    entry = today.entry(submission_id)
+    picked = not (entry.picked and entry.may_rank)
+    return decisions.why_not_pick(today, viewer(), entry, site().clock(), picked=picked) is None
+
+
+@routes.app_template_global()
+def may_withdraw(submission_id: int) -> bool:
+    today = site().today(site().benchmark_of(submission_id))
+    entry = today.entry(submission_id)
+    return entry.withdrawn_at is None and decisions.why_not_withdraw(today, viewer(), entry, site().clock()) is None
 
 
 @routes.get("/manage")
@@ -46,7 +61,8 @@ def withdraw(submission_id: int) -> Response:
 @routes.post("/pick")
 @form_on(page)
 def pick(submission_id: int) -> Response:
-    actions.pick(site(), viewer(), submission_id, picked=True)
+    replaced = whole_number(field("instead_of"), "the submission's number") if field("instead_of") else None
+    actions.pick(site(), viewer(), submission_id, picked=True, instead_of=replaced)
     return _done(submission_id, "is picked as a final")
 
 

@@ -1,6 +1,6 @@
 """Where a team registers, checks and uploads its files, and follows them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
@@ -17,7 +17,7 @@ from leaderboard.web import upload_turns
 from leaderboard.web.api.forms import streams
 from leaderboard.web.context import confirmation, site, viewer
 from leaderboard.web.pages.benchmarks import info_of
-from leaderboard.web.pages.forms import done, field, form_on, typed_metadata
+from leaderboard.web.pages.forms import done, field, form_on, go_to, typed_metadata
 
 routes = Blueprint("submit", __name__, url_prefix="/benchmarks/<benchmark>")
 
@@ -112,17 +112,16 @@ def upload_request() -> UploadRequest:
     )
 
 
-def _receipt(today: Snapshot, accepted: accept.Accepted) -> str:
-    if not accepted.new:
-        return f"This was already stored as submission {accepted.id}, so nothing was added or charged."
-    entry = today.entry(accepted.id)
-    where = ", ".join(
-        [entry.fact.task, *[f"{entry.track} track"] * bool(entry.track), *["baseline"] * entry.fact.baseline]
-    )
-    late = " It came after the deadline: it will be scored, but not ranked." if entry.late else ""
-    if entry.practice:
-        late = " It is for practice: it will be scored, but not ranked."
-    return f"Submission {accepted.id} is stored ({where}).{late}"
+@routes.app_template_global()
+def receipts(benchmark: str) -> list[summaries.Submission]:
+    """The viewer's submissions that the address names as just `sent`, or as a repeat that was `kept`."""
+    numbers = {*request.args.getlist("sent", int), *request.args.getlist("kept", int)}
+    if not numbers:
+        return []
+    today = site().today(benchmark)
+    teams = None if viewer().organises(today.id) else viewer().teams_in(today.id)
+    entries = [entry for entry in summaries.select(today, teams=teams) if entry.id in numbers]
+    return summaries.describe(site(), viewer(), today, entries)
 
 
 @routes.post("/submit")
@@ -135,9 +134,10 @@ def upload(benchmark: str) -> Response | str:
         submissions = accept.check(site(), viewer(), benchmark, upload_request())
         return page(benchmark, summaries.checked(site().today(benchmark), submissions))
     accepted = upload_turns.accepted(benchmark, upload_request())
-    today = site().today(benchmark)
+    receipt: dict[str, Any] = {
+        "sent": [each.id for each in accepted if each.new],
+        "kept": [each.id for each in accepted if not each.new],
+    }
     if viewer().organises(today.id):
-        address = url_for("organiser.submissions", benchmark=benchmark)
-    else:
-        address = url_for(".page", benchmark=benchmark, task=field("task") or None)
-    return done(address, " ".join(_receipt(today, each) for each in accepted))
+        return go_to(url_for("organiser.submissions", benchmark=benchmark, **receipt))
+    return go_to(url_for(".page", benchmark=benchmark, task=field("task") or None, **receipt))

@@ -8,6 +8,7 @@ from leaderboard.db.models import LARGEST_ID
 from leaderboard.errors import NotFound
 from leaderboard.submissions import team_actions
 from leaderboard.web.context import confirmation, site, viewer
+from leaderboard.web.pages.account import revoke_typed_token
 from leaderboard.web.pages.forms import done, field, form_on, only_once, show_link, whole_number, writing
 
 routes = Blueprint("teams", __name__, url_prefix=f"/teams/<int(max={LARGEST_ID}):team_id>")
@@ -77,9 +78,8 @@ def remove_member(team_id: int) -> Response:
     with writing() as (connection, now):
         live = tokens.listing(connection, viewer(), membership.roster(connection, viewer(), team_id).id)
         membership.remove(connection, viewer(), team_id, field("name"), now)
-        consequences = []
-        if field("name") != viewer().name:
-            consequences.append(f"{field('name')} will no longer see the team's files, or submit for it.")
+        who = "You" if field("name") == viewer().name else field("name")
+        consequences = [f"{who} will no longer see the team's files, or submit for it."]
         if live:
             consequences.append(
                 f"The team's tokens ({len(live)}) are revoked, since {field('name')} may have a copy. "
@@ -94,7 +94,7 @@ def remove_member(team_id: int) -> Response:
 @routes.post("/tokens/revoke")
 @form_on(page)
 def revoke_token(team_id: int) -> Response:
-    with writing() as (connection, now):
+    with site().database.read() as connection:
         membership.roster(connection, viewer(), team_id)
-        tokens.revoke(connection, viewer(), whole_number(field("token"), "the token's number"), now)
+    revoke_typed_token()
     return done(url_for(".page", team_id=team_id), "The token is revoked.")

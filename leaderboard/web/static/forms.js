@@ -30,6 +30,7 @@ document.addEventListener("submit", async (event) => {
     const reply = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "X-In-Place": "1" } });
     if (reply.status === 204) {
       form.removeAttribute("aria-busy");
+      scrollTo(0, 0); // where the outcome will stand; a browser keeps its place if the address is the same
       return location.assign(reply.headers.get("Location"));
     }
     const page = await parse(reply);
@@ -40,8 +41,13 @@ document.addEventListener("submit", async (event) => {
     outcome = failure("No answer came. If the file changed since you chose it, choose it again; then try once more.");
   }
   form.removeAttribute("aria-busy");
+  // A field that the outcome names may be folded away.
+  for (const field of form.querySelectorAll("details [data-named]")) {
+    if (outcome.textContent.includes(field.dataset.named)) field.closest("details").open = true;
+  }
   form.append(outcome);
   outcome.focus();
+  outcome.scrollIntoView({ block: "nearest" });
 });
 
 function failure(cause) {
@@ -51,17 +57,17 @@ function failure(cause) {
 
 // While an element with data-live is on the page, the parts that it names are fetched again.
 async function refresh(wait) {
-  const live = document.querySelector("[data-live]");
-  if (!live) return;
+  const live = [...document.querySelectorAll("[data-live]")];
+  if (!live.length) return;
   try {
-    const reply = document.hidden ? null : await fetch(live.dataset.from);
+    const reply = document.hidden ? null : await fetch(live[0].dataset.from);
     if (reply?.redirected) return;
     if (reply?.ok) {
       const page = await parse(reply);
-      for (const selector of live.dataset.live.split(",")) {
+      for (const selector of live.flatMap((each) => each.dataset.live.split(","))) {
         const [shown, fresh] = [document, page].map((each) => each.querySelector(selector));
-        const inUse = shown.querySelector("details[open]");
-        if (fresh && !inUse && fresh.textContent !== shown.textContent) shown.replaceWith(fresh);
+        const inUse = shown?.querySelector("details[open]");
+        if (shown && fresh && !inUse && fresh.textContent !== shown.textContent) shown.replaceWith(fresh);
       }
     }
   } catch {
