@@ -32,6 +32,7 @@ class Settings:
     uploads_per_team: int = 256
     log_level: Literal["info", "warning", "error"] = "info"
     public_url: str = ""
+    install_from: str = ""
 
     # Notices.
     smtp_url: str = ""

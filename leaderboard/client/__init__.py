@@ -2,13 +2,26 @@
 
 from leaderboard.client.client import Client, PartlyRefused
 from leaderboard.client.connection import Refusal
-from leaderboard.client.replies import Board, BoardRow, Comparison, History, Point, Problem, Rows, Submission
+from leaderboard.client.replies import (
+    Board,
+    BoardRow,
+    Check,
+    Comparison,
+    Gate,
+    History,
+    Point,
+    Problem,
+    Rows,
+    Submission,
+)
 
 __all__ = [
     "Board",
     "BoardRow",
+    "Check",
     "Client",
     "Comparison",
+    "Gate",
     "History",
     "PartlyRefused",
     "Point",

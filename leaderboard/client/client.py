@@ -13,7 +13,7 @@ from typing import Any
 from leaderboard.client.batch import Batch, Upload
 from leaderboard.client.connection import Connection, Refusal, given
 from leaderboard.client.predictions import as_file
-from leaderboard.client.replies import Board, Comparison, History, Rows, Submission
+from leaderboard.client.replies import Board, Comparison, Gate, History, Rows, Submission
 from leaderboard.reading.file_names import system_names
 
 Json = dict[str, Any]
@@ -143,6 +143,20 @@ class Client(Connection):
     def compare(self, target: str, first: str, second: str | None = None, **view: Any) -> Comparison:
         """With no second system, the first is compared with its own previous upload."""
         return Comparison.model_validate(self.view(target, "compare", first=first, second=second, **view))
+
+    def gate(self, target: str, first: str, second: str | None = None, *, tolerance: float = 0, **view: Any) -> Gate:
+        """Test a system's latest run, in every task, against its last run that passed or against a second system."""
+        return Gate.model_validate(self.view(target, "gate", first=first, second=second, tolerance=tolerance, **view))
+
+    def accept_drop(self, target: str, first: str, second: str | None = None, **options: Any) -> Gate:
+        """Let what fails the gate now pass, so that later runs are compared with it. It takes the options of `gate`."""
+        gate = self.gate(target, first, second, **options)
+        worse = [check for check in gate.checks if check.verdict == "worse"]
+        if any(check.task is None for check in worse):  # the average fell, so all that changed has a part in it
+            worse = [check for check in gate.checks if check.task and check.p_value is not None]
+        for check in worse:
+            self.call("PUT", "submissions", str(check.submission), "accepted-drop")
+        return self.gate(target, first, second, **options) if worse else gate
 
     def history(
         self, target: str, *, team: str | None = None, system: str | Sequence[str] = (), **view: Any

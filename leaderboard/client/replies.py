@@ -103,6 +103,36 @@ class Comparison(_Reply):
         return _frame([record | {name: getattr(self, name) for name in names}])
 
 
+class Check(_Reply):
+    task: str | None
+    metric: str
+    verdict: str
+    submission: int | None
+    baseline: int | None
+    score: float
+    baseline_score: float | None
+    difference: float | None
+    p_value: float | None
+
+
+class Gate(_Reply):
+    passed: bool
+    system: str
+    checks: list[Check]
+    untested: dict[str, str]
+    comparison: Comparison | None
+
+    def to_pandas(self) -> Any:
+        """A row for each task, and one for the overall average if that was tested."""
+        return _frame([check.model_dump(include=set(Check.model_fields)) for check in self.checks])
+
+    def to_markdown(self) -> str:
+        from leaderboard.standings import gate_table
+        from leaderboard.table_output import render
+
+        return render(gate_table.table(self.model_dump(mode="json")), "markdown")
+
+
 class Point(_Reply):
     submitted_at: datetime
     system: str

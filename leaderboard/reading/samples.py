@@ -14,7 +14,7 @@ _PLAIN = re.compile(r"\w(?:[\w .:/#-]*\w)?")
 def sample_submission(target: Target) -> Upload:
     task_type = target.task_type()
     values = task_type.sample_rows()
-    rows = [{"id": item, **value} for item, value in zip(target.ids, cycle(values))]
+    rows = [{task_type.sample_id_column: item, **value} for item, value in zip(target.ids, cycle(values))]
     if task_type.known().free_text and not target.has_ids:
         return Upload("sample.txt", "".join(f"{row['prediction']}\n" for row in rows).encode())
     shown = [list(map(task_type.shown, value.values())) for value in values]

@@ -53,18 +53,23 @@ def with_stored_files(site: Site, today: Snapshot, bundle: Bundle, kept: Contain
     stored = {each.name: each for files in every for some in files.values() for each in some}
     found = {}
     for task in (task for task in bundle.definition.tasks if task.slug not in kept):
-        for path in (path for path in task.paths if not bundle.holds(path)):
-            content = b""
-            if path in stored:
-                with suppress(NotFound):  # it went when the benchmark was published
-                    content = b"".join(attachments.parts(site.database, today.id, stored[path]))
-            if content:
-                found[inside(path)] = content
-            elif not bundle.is_file:
-                raise Invalid(
-                    f"task {task.slug}: its files were not kept when it was published; choose them again, "
-                    f'"{path.rpartition("/")[2]}" among them'
-                )
+        lacking = []
+        for key, paths in task.paths_by_key.items():
+            for path in (path for path in paths if not bundle.holds(path)):
+                content = b""
+                if path in stored:
+                    with suppress(NotFound):  # it went when the benchmark was published
+                        content = b"".join(attachments.parts(site.database, today.id, stored[path]))
+                if content:
+                    found[inside(path)] = content
+                else:
+                    name = f'"{path.rpartition("/")[2]}"' if path in stored else "its file"
+                    lacking.append(f"{name} in {bundle.wording(key)}")
+        if lacking and not bundle.is_file:
+            raise Invalid(
+                f"task {task.slug}: this change needs its files, which were not kept when it was published; "
+                f"choose {', and '.join(lacking)} again"
+            )
     return replace(bundle, files={**bundle.files, **found})
 
 

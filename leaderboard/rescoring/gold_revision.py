@@ -114,7 +114,7 @@ def _outcome(today: Snapshot, task: Task, changes: GoldChanges, intent: Intent) 
     items, current = changes.items, today.gold(task.slug)
     content = (current.id, list(items.ids), list(items.references), items.splits, items.tags, items.sources)
     notes = changes.notes + task_files.check(task, items, intent.wording)
-    notes += [f"{count(changes.retagged, 'item')} get another source or slice"] * bool(changes.retagged)
+    notes += [f"{count(changes.retagged, 'item')} will get another source or slice"] * bool(changes.retagged)
     return GoldRevision(
         task=task.slug,
         version=current.version + 1,

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple, TypeVar
 
-from leaderboard.benchmarks.record.rules import EDITIONS, Rules, Task
+from leaderboard.benchmarks.record.rules import EDITIONS, TRIED, Rules, Task
 from leaderboard.errors import Invalid
 
 Part = TypeVar("Part", Rules, Task)
@@ -24,7 +24,7 @@ class Merged(NamedTuple):
 
 def _settings(part: Rules | Task) -> dict[str, tuple[str, ...]]:
     """Each setting's name, to its keys."""
-    own = [key for key in type(part).model_fields if key not in ("slug", "tasks", *EDITIONS)]
+    own = [key for key in type(part).model_fields if key not in ("slug", "tasks", *EDITIONS, *TRIED)]
     grouped = {name: keys for name, keys in _TOGETHER.items() if keys[0] in own}
     alone = [key for key in own if not any(key in keys for keys in grouped.values())]
     return grouped | {key.replace("_", " "): (key,) for key in alone}

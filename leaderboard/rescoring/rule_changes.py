@@ -1,7 +1,9 @@
 """Change a benchmark's rules. An added metric is filled in for the submissions already there."""
 
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -12,8 +14,9 @@ from leaderboard.benchmarks.access import directory
 from leaderboard.benchmarks.changes import consequences, creation, erasure, last_file
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.changes.exposure import Exposure
-from leaderboard.benchmarks.definitions import scorers, task_files
+from leaderboard.benchmarks.definitions import scorer_trial, scorers, task_files
 from leaderboard.benchmarks.definitions.bundle import Bundle
+from leaderboard.benchmarks.record import attachments
 from leaderboard.benchmarks.record.change import Change
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.benchmarks.record.items import Items
@@ -23,6 +26,8 @@ from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.files import Refused
 from leaderboard.notices import announcements
+from leaderboard.reading.notes import prefixed
+from leaderboard.reading.refusal import count
 from leaderboard.rescoring import drafts, gold_revision, replacing, stored_gold
 from leaderboard.rescoring.gold_changes import SPLIT_IS_FIXED
 from leaderboard.rescoring.merging import Merged, merge
@@ -36,6 +41,7 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
     """Returns what changed, and notes on the files. A task that a team has submitted to keeps its gold."""
     today = site.today(slug)
     viewer.require_organiser(today.id)
+    bundle = replace(bundle, stored=partial(attachments.parts, site.database, today.id))
     sent, is_draft = bundle.rules(today.past_rules()), today.status == "draft"
     if not is_draft:
         if sent.slug not in today.slugs:
@@ -65,7 +71,13 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
     for task in edited:
         if task.slug in kept:
             notes += _check_files(site, bundle, rules.task(task.slug), stored[task.slug])
-    notes += [f"{slug}: {note}" for slug, items in rescored.items() for note in scorers.trial(rules.task(slug), items)]
+    trials = {
+        slug: scorer_trial.run(rules.task(slug), items, bundle, site.limits)
+        for slug, items in (stored | rescored).items()
+        if slug in rescored or _needs_trial(today.rules.task(slug), rules.task(slug))
+    }
+    notes += [prefixed(slug, note) for slug, trial in trials.items() for note in trial.notes]
+    rules = creation.with_trials(rules, trials | {slug: each.trial for slug, each in added.items()})
     notes += creation.notes_on(added) + creation.check_attachments(rules, files)
     rules = creation.with_own_splits(rules, bundle, added)
     rules = rules.with_tasks([rules.task(slug) for slug in added], **EDITIONS)
@@ -111,8 +123,8 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
                 changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ", rules.timezone)
                 notes += _fill_in(change, task)
                 if task.slug in rescored:
-                    count = gold_revision.begin(change, task, rescored[task.slug], "the scorer changed")
-                    changes.append(f"{task.slug}: the scorer changed, so {count} submissions are scored again")
+                    owed = gold_revision.begin(change, task, rescored[task.slug], "the scorer changed")
+                    changes.append(f"{task.slug}: the scorer changed; scoring {count(owed, 'submission')} again")
                 if rules.tracks and not today.rules.tracks:
                     change.events(
                         "track", rules.tracks[0], (entry.id for entry in today.entries(today.rules.task(task.slug)))
@@ -122,6 +134,10 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
             notes += [f"{slug} closes at {time:%Y-%m-%d %H:%M} in {rules.timezone}" for slug, time in closing]
         change.audit(viewer, "update", "; ".join(changes))
     return changes + notes
+
+
+def _needs_trial(old: Task, task: Task) -> bool:
+    return (old.sample, old.prediction_column) != (task.sample, task.prediction_column)
 
 
 def _check_nothing_is_lost(today: Snapshot, rules: Rules, kept: Container[str]) -> None:
@@ -197,11 +213,11 @@ def _fill_in(change: Change, task: Task) -> list[str]:
     old = today.rules.task(task.slug)
     added = {column.key for column in task.columns} - {column.key for column in old.columns}
     work = jobs.missing_work(change, task, today.entries(old)) if added else []
-    if not (count := jobs.enqueue_rescoring(change, work)):
+    if not (queued := jobs.enqueue_rescoring(change, work)):
         return []
     owed = added & {column.key for each in work for column in each.columns}
     change.event("filling", sorted(today.filling(task.slug) | owed), task=task.slug)
-    return [f"{task.slug}: scoring {count} submissions on the added metrics"]
+    return [f"{task.slug}: scoring {count(queued, 'submission')} on the added metrics"]
 
 
 def _differences(old: BaseModel, new: BaseModel, prefix: str, timezone: str) -> list[str]:

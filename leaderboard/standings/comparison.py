@@ -71,7 +71,7 @@ class Pairwise(BaseModel):
     cells: list[list[Difference | None]] = Field(description="The row's system against the column's.")
 
 
-def _difference(standings: Standings, first: Row, second: Row) -> Difference:
+def difference_of(standings: Standings, first: Row, second: Row) -> Difference:
     assert first.value is not None and second.value is not None
     a, b = np.asarray(first.samples, np.float64), np.asarray(second.samples, np.float64)
     p_value = bootstrap.p_value(a, b)
@@ -102,7 +102,7 @@ def pairwise(standings: Standings, top: int) -> Pairwise:
     def cell(first: int, second: int) -> Difference | None:
         if first == second:
             return None
-        difference = _difference(standings, rows[first], rows[second])
+        difference = difference_of(standings, rows[first], rows[second])
         difference.significant = bool(wins[first, second] or wins[second, first])
         return difference
 
@@ -185,7 +185,7 @@ def compare(standings: Standings, first_name: str, second_name: str | None, limi
         if second_name
         else _with_previous(standings, first_name)
     )
-    difference = _difference(standings, *pair)
+    difference = difference_of(standings, *pair)
     counts = []
     differing = None
     items: list[Item] = []

@@ -1,17 +1,33 @@
 """Who took part and how they did, for an overview paper or for grades. Only organisers see it."""
 
+from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.record.site import Site
+from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.db.models import Entrant, Registration, Team, User
-from leaderboard.errors import Invalid
-from leaderboard.standings import boards
+from leaderboard.errors import Invalid, NotFound
+from leaderboard.standings import boards, selection
+from leaderboard.standings.boards import Standings
 from leaderboard.standings.ranking import Row
-from leaderboard.standings.view import View
+from leaderboard.standings.view import View, cut, is_overall
+from leaderboard.submissions import metadata
+
+
+class TaskResult(BaseModel):
+    """A team's best row on one task's own board."""
+
+    task: str
+    split: str
+    metric: str
+    system: str | None
+    rank: int | None
+    score: float | None
 
 
 class Participant(BaseModel):
@@ -29,28 +45,82 @@ class Participant(BaseModel):
     paper_url: str | None = None
     code_url: str | None = None
     track: str | None = None
-    task: str | None = Field(description="Of the board that gives the rank; null for the overall one.")
-    split: str
-    metric: str
+    task: str | None = Field(default=None, description="Of the board that gives the rank; null for the overall one.")
+    split: str | None = None
+    metric: str | None = Field(default=None, description="Null if there is no overall board. See `tasks` then.")
+    tasks: list[TaskResult]
+    disqualified: str | None = Field(description="The reason, if the team or all that it sent is disqualified.")
+    metadata: dict[str, Any] = Field(description="The benchmark's fields: of its best row, or of its latest upload.")
     accepted_terms_at: datetime | None
 
 
-def final_board(site: Site, viewer: Viewer, slug: str, view: View) -> boards.Standings:
-    """On the private split if there is one, revealed or not. With no overall board, that of the last task."""
-    try:
-        board = boards.standings(site, viewer, slug, view)
-    except Invalid:
-        if view.task:
-            raise
-        return final_board(site, viewer, slug, view.but(task=site.today(slug).rules.live_tasks[-1].slug))
+def final_board(site: Site, viewer: Viewer, slug: str, view: View) -> Standings:
+    """On the private split if there is one, revealed or not."""
+    board = boards.standings(site, viewer, slug, view)
     return boards.standings(site, viewer, slug, view.but(split=view.split or boards.visible_splits(board)[-1]))
+
+
+def _boards(site: Site, viewer: Viewer, facts: Snapshot, view: View) -> tuple[Standings | None, list[Standings]]:
+    """The board that ranks the teams, if there is one, and each task's own."""
+    slug = facts.rules.slug
+    if not is_overall(facts, view):
+        board = final_board(site, viewer, slug, view)
+        return board, [board]
+    of_tasks = []
+    for task in facts.rules.live_tasks:
+        with suppress(Invalid, NotFound):  # it lacks the metric or the slice that was asked for
+            of_tasks.append(final_board(site, viewer, slug, view.on_task(task, facts.gold(task.slug))))
+    try:
+        return final_board(site, viewer, slug, view), of_tasks
+    except Invalid:
+        if not of_tasks:
+            raise
+        return None, of_tasks
+
+
+def _best_rows(board: Standings) -> dict[int, Row]:
+    return {row.entry.fact.team_id: row for row in board.rows()[::-1] if not row.entry.fact.baseline}
+
+
+def _in_task(board: Standings, row: Row | None) -> TaskResult:
+    return TaskResult(
+        task=board.first.task.slug,
+        split=board.split,
+        metric=board.metric,
+        system=board.credit(row).system if row else None,
+        rank=row.rank if row else None,
+        score=row.value if row else None,
+    )
+
+
+def _of_team(
+    facts: Snapshot, team_id: int, sent: list[Entry], board: Standings | None, row: Row | None
+) -> dict[str, Any]:
+    """`sent` are the team's submissions, the latest last. `row` is its best on the board that ranks."""
+    found: dict[str, Any] = {"disqualified": facts.barred.get(team_id)}
+    if sent and all(entry.disqualified for entry in sent):
+        found["disqualified"] = found["disqualified"] or sent[-1].disqualified
+    described = row.entry if row else next(reversed(sent), None)
+    if board:
+        found |= {"task": None if board.aggregate else board.first.task.slug}
+        found |= {"split": board.split, "metric": board.metric}
+    if board and row:
+        found |= board.credit(row)._asdict() | {"rank": row.rank, "score": row.value, "track": row.entry.track}
+    elif described and not board:
+        found |= {key: getattr(described.fact, key) for key in ("description", "paper_url", "code_url")}
+    given = metadata.current(facts.rules, described) if described else {}
+    return found | {"metadata": {field.name: given.get(field.name) for field in facts.rules.fields}}
 
 
 def participants(site: Site, viewer: Viewer, slug: str, view: View) -> list[Participant]:
     today = site.today(slug)
     viewer.require_organiser(today.id)
-    board = final_board(site, viewer, slug, view)
-    best: dict[int, Row] = {row.entry.fact.team_id: row for row in board.rows()[::-1] if not row.entry.fact.baseline}
+    facts = cut(today, view)
+    board, of_tasks = _boards(site, viewer, facts, view)
+    best = _best_rows(board) if board else {}
+    best_in_tasks = [(each, _best_rows(each)) for each in of_tasks]
+    entries = sorted((each for task in facts.rules.tasks for each in facts.entries(task)), key=lambda each: each.order)
+    sent = {own[0].fact.team_id: own for own in selection.grouped(entries, lambda entry: entry.fact.team_id)}
     with site.database.read() as connection:
         people = connection.execute(
             select(Team.id, Team.name, User.id, User.name, User.full_name, User.email, User.affiliation)
@@ -62,15 +132,9 @@ def participants(site: Site, viewer: Viewer, slug: str, view: View) -> list[Part
         ).all()
     found = []
     for team_id, team, user_id, user, name, email, affiliation in people:
-        result: dict[str, object] = {}
-        if row := best.get(team_id):
-            result = board.credit(row)._asdict() | {"rank": row.rank, "score": row.value, "track": row.entry.track}
+        result = _of_team(facts, team_id, sent.get(team_id, []), board, best.get(team_id))
+        result["tasks"] = [_in_task(each, rows.get(team_id)) for each, rows in best_in_tasks]
+        result["accepted_terms_at"] = today.acceptances.get(("user", user_id) if user_id else ("team", team_id))
         person = {"team": team, "user": user, "name": name, "email": email, "affiliation": affiliation}
-        where = {
-            "task": None if board.aggregate else board.first.task.slug,
-            "split": board.split,
-            "metric": board.metric,
-        }
-        accepted = today.acceptances.get(("user", user_id) if user_id else ("team", team_id))
-        found.append(Participant.model_validate(result | person | where | {"accepted_terms_at": accepted}))
+        found.append(Participant.model_validate(result | person))
     return sorted(found, key=lambda each: (each.rank is None, each.rank or 0))

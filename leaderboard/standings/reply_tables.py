@@ -35,9 +35,15 @@ def span(ends: Sequence[int] | None) -> str:
     return "" if not ends else str(ends[0]) if ends[0] == ends[1] else f"{ends[0]}–{ends[1]}"
 
 
+def _numbers(key: str) -> str:
+    """A row's submissions. Of many, the first and the last are named."""
+    ids = sorted(map(int, key[1:].split("+")))
+    return f"no. {key[1:]}" if len(ids) <= 3 else f"{len(ids)} submissions, no. {ids[0]} to {ids[-1]}"
+
+
 def distinct_names(rows: Sequence[Json], *, teams: bool = False) -> list[str]:
     """The rows' systems, with as much of team, track and number as tells them apart. `teams` always adds the team."""
-    details = [[row["team"] * (row["team"] != row["system"]), row["track"], f"no. {row['key'][1:]}"] for row in rows]
+    details = [[row["team"] * (row["team"] != row["system"]), row["track"], _numbers(row["key"])] for row in rows]
     namesakes: dict[str, list[int]] = {}
     for at, row in enumerate(rows):
         namesakes.setdefault(row["system"], []).append(at)
@@ -276,12 +282,32 @@ def appearances(replies: Sequence[Json]) -> OutputTable:
     return OutputTable([*names, "score", "note"], rows)
 
 
-def participants(replies: Sequence[Json]) -> OutputTable:
+def _participant(reply: Json) -> dict[str, Cell]:
     names = ["rank", "team", "user", "name", "email", "affiliation", "system", "track", "score"]
-    names += ["description", "paper_url", "code_url"]
-    rows = [[number(reply[name], None) if name == "score" else reply[name] for name in names] for reply in replies]
-    boards = {f"{reply['task'] or 'Overall'}, {reply['split']} split, by {reply['metric']}." for reply in replies}
-    return OutputTable(names, rows, " ".join(boards))
+    names += ["description", "paper_url", "code_url", "task", "split", "metric", "disqualified"]
+    cells = {name: reply[name] for name in names} | {"score": number(reply["score"], None)}
+    if reply["metric"] and not reply["task"]:
+        cells["task"] = "overall"
+    for each in reply["tasks"]:
+        cells[f"{each['task']} {each['metric']} ({each['split']})"] = number(each["score"], None)
+        if each["task"] != reply["task"]:
+            cells[f"{each['task']} rank"] = each["rank"]
+            cells[f"{each['task']} system"] = each["system"]
+    for name, value in reply["metadata"].items():
+        # All the digits of a whole number are kept, since it may be a student's id.
+        is_whole = isinstance(value, float) and value.is_integer()
+        cells[f"{name} (fact)" if name in cells else name] = int(value) if is_whole else fact(value)
+    return cells
+
+
+def participants(replies: Sequence[Json]) -> OutputTable:
+    if not replies:
+        return OutputTable(["rank", "team", "user", "name", "email", "affiliation", "system", "track", "score"], [])
+    rows, first = list(map(_participant, replies)), replies[0]
+    caption = "There is no overall board, so each task has its own rank."
+    if first["metric"]:
+        caption = f"{first['task'] or 'Overall'}, {first['split']} split, by {first['metric']}."
+    return OutputTable(list(rows[0]), [list(row.values()) for row in rows], caption)
 
 
 def answer(reply: Json) -> OutputTable:

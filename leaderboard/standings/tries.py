@@ -41,7 +41,9 @@ def of_each(scope: Scope, view: View, shown: Sequence[Entry], *, is_final: bool)
         own = uploads.get(row_of(entry), [])
         tried = own if by_score or _was_gone_back_to(scope, entry, own) else [entry]
         tried = [*tried, *withdrawn.get(row_of(entry), ()), *withdrawn.get(team_of(entry), ())]
-        found[entry.id] = 1 if entry.fact.baseline else len({selection.predictions_key(each) for each in [entry, *tried]})
+        found[entry.id] = (
+            1 if entry.fact.baseline else len({selection.predictions_key(each) for each in [entry, *tried]})
+        )
     return found
 
 

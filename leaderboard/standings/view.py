@@ -67,6 +67,11 @@ class View(BaseModel):
         """These options alone, with some replaced."""
         return View.model_validate({name: getattr(self, name) for name in View.model_fields} | changes)
 
+    def on_task(self, task: Task, gold: GoldFact) -> "View":
+        """These options of an overall board, as they apply to one task's own board."""
+        metric = None if self.metric in ("micro", "macro") else self.metric
+        return self.but(task=task.slug, metric=metric, average=None, split=self.split if gold.private_items else None)
+
 
 @dataclass(frozen=True, eq=False)
 class Scope:

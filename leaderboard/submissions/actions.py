@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from leaderboard import validation
@@ -11,7 +10,6 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.changes.exposure import Exposure
 from leaderboard.benchmarks.record.change import Change
-from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.errors import Conflict, Invalid
@@ -86,6 +84,14 @@ def pick(site: Site, viewer: Viewer, submission_id: int, *, picked: bool, instea
 
 def _require_room_for_final(today: Snapshot, entry: Entry, track: str | None) -> None:
     decisions.require_room(today, decisions.picks_beside(today, entry, track))
+
+
+def accept_drop(site: Site, viewer: Viewer, submission_id: int, *, accepted: bool) -> None:
+    """Let a submission pass the gate, so that later ones are compared with it."""
+    with _deciding(site, viewer, submission_id, "gate", team_may=True) as (change, entry):
+        if entry.drop_accepted != accepted:
+            change.event("accept drop", accepted, of=entry.id)
+            change.audit(viewer, "accept drop" if accepted else "undo accepting a drop", f"submission {entry.id}")
 
 
 def rename(site: Site, viewer: Viewer, submission_id: int, name: str) -> None:

@@ -105,12 +105,10 @@ def remove(site: Site, viewer: Viewer, slug: str, team: str, confirmation: Confi
         viewer.require_organiser(change.before.id)
         team_id = taking_part(change, team)
         standing = [entry.id for entry in _entries(change.before, team_id) if entry.withdrawn_at is None]
-        confirmation.require(
-            [
-                f"{team} no longer takes part, its tokens for this benchmark are revoked, and its "
-                f"submissions ({len(standing):,}) are withdrawn. To keep it out, disqualify it instead."
-            ]
-        )
+        consequence = f"{team} will no longer take part, and its tokens for this benchmark will be revoked."
+        if standing:
+            consequence += f" Its {count(len(standing), 'submission')} will be withdrawn."
+        confirmation.require([f"{consequence} To keep it out, disqualify it instead."])
         change.events("withdraw", None, standing)
         teams.unregister(change.connection, change.before.id, team_id)
         tokens.revoke_of_team(change.connection, team_id, change.now, change.before.id)

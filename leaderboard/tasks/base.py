@@ -44,6 +44,8 @@ class Layout:
     scorer_code: str | None = None
     scorer_metrics: Sequence[str] = ()
     """The organiser's scorer belongs to a gold version, so that a board switches to a new one in one step."""
+    needed_columns: Sequence[str] = ()
+    """Those that a run must have for that scorer."""
 
     def __post_init__(self) -> None:
         if self.label_separator in SEPARATOR_NAMES:
@@ -306,6 +308,10 @@ class TaskType(ABC):
     def stratum(self, reference: Any) -> Any:
         """A private split draws evenly along the order of these."""
         return reference
+
+    @property
+    def sample_id_column(self) -> str:
+        return "id"
 
     @abstractmethod
     def sample_rows(self) -> list[dict[str, Any]]:

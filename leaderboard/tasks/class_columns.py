@@ -7,7 +7,9 @@ from leaderboard.reading.table import Table
 from leaderboard.tasks.label_set import LabelSet
 
 _FILLER = r"p|probs?|proba|probability|pred|prediction|scores?|logits?|class|label"
-_AROUND_CLASS = re.compile(rf"(?i)^\.?(?:(?:{_FILLER})(?:[_ .:(\[=-]+|(?=\d)))+|[_ .:-]+(?:{_FILLER})$|[)\]]$")
+_AROUND_CLASS = re.compile(
+    rf"(?i)^\.?(?:(?:{_FILLER})(?:[_ .:(\[=-]+(?:of[_ ])?|(?=\d)))+|[_ .:-]+(?:{_FILLER})$|[)\]]$"
+)
 
 
 def class_named(name: str, classes: Sequence[str] | LabelSet) -> str | None:

@@ -5,18 +5,44 @@ import io
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from leaderboard.reading import suggest
 from leaderboard.reading.cells import Cell, as_text, value_of
-from leaderboard.reading.known import Known
+from leaderboard.reading.known import NO_IDS, Known
 from leaderboard.reading.names import Role
-from leaderboard.reading.refusal import Refused, quote, refusal
+from leaderboard.reading.refusal import Refused, listing, quote, refusal
 from leaderboard.reading.spelling import shape
 from leaderboard.reading.table import Table
 from leaderboard.tasks.base import Fit, Layout, Rows, TaskType, check_lengths
 
 _MISSING_TO_PANDAS = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None")
+_ITEMS_FOR_SHAPE = 1000
+
+
+class _Form(NamedTuple):
+    with_missing_words: set[str]
+    """The columns in which the gold has a word such as NA as a text, as JSON can.
+
+    A run's table is then read the same way. That changes no reply, so the sample file need not show it.
+    """
+    placeholders: list[dict[str, Any]]
+    """Two rows in the gold's shape. They differ, since a correlation is undefined for one constant."""
+
+
+def _placeholder(values: Sequence[Any], number: int) -> Any:
+    """A value of the shape that all these have. What only some of them have would tell of those."""
+    values = [each for each in values if each is not None] or [0]
+    if all(isinstance(each, dict) for each in values):
+        shared = [key for key in values[0] if all(key in each for each in values)]
+        return {key: _placeholder([each[key] for each in values], number) for key in sorted(shared)}
+    if all(isinstance(each, list) for each in values):
+        if len(set(map(len, values))) == 1:
+            return [_placeholder(parts, number) for parts in zip(*values, strict=True)]
+        return [_placeholder([part for each in values for part in each], number)]
+    if all(isinstance(each, bool) for each in values):
+        return bool(number)
+    return number if all(isinstance(each, int | float) for each in values) else "text"
 
 
 def _as_pandas_reads(cells: Sequence[Cell], keeps_text: bool) -> list[Any]:
@@ -40,7 +66,7 @@ class Custom(TaskType):
     name = "custom"
     title = "Custom, with your own scorer"
     default_metrics = ("score",)
-    keys = ("scorer", "lower_is_better")
+    keys = ("scorer", "sample", "lower_is_better")
     template = "tasks/custom.html"
     real_valued = True
 
@@ -63,18 +89,18 @@ class Custom(TaskType):
         if table.not_unicode:
             raise Refused("", [table.not_unicode])
 
-    def form_of(self, references: Sequence[Any]) -> set[str]:
-        """The columns in which the gold has a word such as NA as a text, as JSON can.
-
-        A run's table is then read the same way. That changes no reply, so the sample file need not show it.
-        """
+    def form_of(self, references: Sequence[Any]) -> _Form:
         records = (json.loads(each) for each in references if any(f'"{word}"' in each for word in _MISSING_TO_PANDAS))
-        return {name for record in records for name, value in record.items() if value in _MISSING_TO_PANDAS}
+        columns = {name for record in records for name, value in record.items() if value in _MISSING_TO_PANDAS}
+        some = list(map(json.loads, references[:: len(references) // _ITEMS_FOR_SHAPE + 1]))
+        return _Form(columns, [_placeholder(some, number) for number in (0, 1)])
 
     def _values(self, table: Table, column: int, name: str | None) -> list[Any]:
         cells = table.columns[column]
         check_lengths(cells, table, self.limits)
-        return list(map(value_of, cells)) if table.typed else _as_pandas_reads(cells, name in (self.form or ()))
+        if table.typed:
+            return list(map(value_of, cells))
+        return _as_pandas_reads(cells, bool(self.form) and name in self.form.with_missing_words)
 
     def _records(self, rows: Rows, lone_name: str | None) -> list[dict[str, Any]]:
         """Every column, whichever were declared. `lone_name` is for the values of a plain list or mapping."""
@@ -103,11 +129,13 @@ class Custom(TaskType):
     def predictions(self, rows: Rows, columns: list[int]) -> Sequence[Any]:
         names = self._predicted
         records = self._records(rows, names[0] if len(names) == 1 else None)
+        if lacking := [name for name in self.layout.needed_columns if not any(name in each for each in records)]:
+            raise refusal(f"the file has no column {listing(lacking)}; this task needs {listing(names, 50)}")
         return [json.dumps(record, ensure_ascii=False, default=str) for record in records]
 
     @property
     def _predicted(self) -> Sequence[str]:
-        return self.layout.prediction_column or self.layout.gold_column
+        return self.layout.needed_columns or self.layout.prediction_column or self.layout.gold_column
 
     def settled(self, table: Table, columns: list[int], references: Sequence[Any], layout: Layout) -> Layout:
         """The sample file shows these names. One that only some items have would tell of those items."""
@@ -127,8 +155,21 @@ class Custom(TaskType):
     def stratum(self, reference: Any) -> str:
         return ""
 
+    @property
+    def sample_id_column(self) -> str:
+        """The scorer would get a column of another name as one more."""
+        name = self.layout.id_column
+        return name if name and name != NO_IDS and not name.isdecimal() else "id"
+
     def sample_rows(self) -> list[dict[str, Any]]:
-        return [dict.fromkeys(self._predicted or ["prediction"], "0")]
+        in_gold = dict(zip(self.layout.prediction_column, self.layout.gold_column, strict=False))
+        return [
+            {name: row.get(in_gold.get(name, name), 0) for name in self._predicted or ["prediction"]}
+            for row in (self.form.placeholders if self.form else [{}])
+        ]
+
+    def shown(self, value: Any) -> str:
+        return value if isinstance(value, str) else json.dumps(value)
 
     def is_exact(self, prediction: Any, reference: Any) -> bool:
         return False

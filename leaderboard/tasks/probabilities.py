@@ -257,8 +257,11 @@ class Probabilities(TaskType):
 
     def sample_rows(self) -> list[dict[str, Any]]:
         classes = self.layout.classes
-        chance = 0.5 if self.layout.multi_label else 1 / len(classes)
-        return [dict.fromkeys(self.label_order()[-1:] if self._is_binary else classes, chance)]
+        if self._is_binary:
+            label = self.label_order()[-1]
+            name = f"probability_of_{label}"
+            return [{name if class_named(name, classes) == label else label: 0.5}]
+        return [dict.fromkeys(classes, 0.5 if self.layout.multi_label else 1 / len(classes))]
 
     # Showing.
 

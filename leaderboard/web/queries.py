@@ -5,7 +5,7 @@ from functools import partial
 from flask import Response, request
 from pydantic import Field, model_validator
 
-from leaderboard.standings import boards, comparison, history, reply_tables, schemas
+from leaderboard.standings import boards, comparison, gate, gate_table, history, reply_tables, schemas
 from leaderboard.standings.view import View
 from leaderboard.web import board_cache
 from leaderboard.web.context import site, viewer
@@ -44,6 +44,19 @@ class CompareQuery(ViewQuery):
 
     def export(self, benchmark: str) -> Response:
         return formatted(self.answer(benchmark), self.format, reply_tables.comparison, f"{benchmark}-comparison")
+
+
+class GateQuery(ViewQuery):
+    first: str = Field(description="SYSTEM, TEAM/SYSTEM or #SUBMISSION.")
+    second: str | None = Field(default=None, description="By default the first system's last run that passed.")
+    tolerance: float = Field(
+        default=0, ge=0, allow_inf_nan=False, description="A drop that passes, in a task's metric."
+    )
+    limit: int = Field(default=0, ge=0, le=200, description="How many differing items the comparison lists.")
+
+    def export(self, benchmark: str) -> Response:
+        found = gate.gate(site(), viewer(), benchmark, self, self.first, self.second, self.tolerance, self.limit)
+        return formatted(found, self.format, gate_table.table, f"{benchmark}-gate")
 
 
 class PairwiseQuery(ViewQuery):

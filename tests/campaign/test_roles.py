@@ -30,6 +30,7 @@ MAY = {
     **dict.fromkeys(("benchmarks.accept_terms", "benchmarks_api.accept_terms"), SIGNED_IN),
     **dict.fromkeys((f"submission_actions.{name}" for name in ("withdraw", "pick", "unpick", "rename")), TEAM),
     **dict.fromkeys((f"submissions_api.{name}" for name in ("withdraw", "pick", "unpick", "correct")), TEAM),
+    **dict.fromkeys(("submissions_api.accept_drop", "submissions_api.undo_accepting_drop"), TEAM),
     # The request below submits for the owner's team.
     **dict.fromkeys(("submit.upload", "submissions_api.submit"), TEAM),
     **dict.fromkeys(

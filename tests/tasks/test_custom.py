@@ -144,3 +144,38 @@ def test_a_changed_scorer_switches_in_one_step_and_only_an_admin_changes_it(site
 )
 def test_a_scorer_is_tried_on_the_gold(site, code, cause):
     assert cause in site.create(**definition(code), status=422)["detail"]
+
+
+def sample_of(site, status=None):
+    return site.request("GET", "/api/v1/benchmarks/topics/tasks/test/sample", None, status)
+
+
+def test_the_sites_sample_has_the_columns_that_the_scorer_needs_or_is_not_offered(site):
+    code = "def score(gold, run, _):\n    return gold.target.corr(run.target)"
+    site.create(**definition(code))
+    assert sample_of(site).text.startswith("row,target\n0,0\n1,1\n")
+    assert site.get(f"submissions/{site.submit(sample_of(site).data, name='sample.csv')}")["status"] == "scored"
+    refused = site.upload(run("fine").replace(b"target", b"guess"), status=422, name="run.csv")
+    assert 'the file has no column "target"' in refused["detail"]
+
+    picky = code.replace("    return", "    assert (run.target % 1 == 0.5).all()\n    return")
+    assert "teams get none; give your own with `sample`" in " ".join(site.update(**definition(picky))["notes"])
+    assert 'a run needs the columns "target"' in sample_of(site, 404).json["detail"]
+    assert "/sample" not in site.request("GET", "/benchmarks/topics/about", None).text
+
+
+def test_the_organisers_sample_is_tried_and_outlasts_a_change_of_rules_and_of_gold(site):
+    def with_sample(content):
+        given = definition(sample="start.csv")
+        return given | {"files": given["files"] | {"start.csv": content}}
+
+    assert (
+        '"start.csv" cannot be scored: the notes are rude'
+        in site.create(**with_sample(run("object")), status=422)["detail"]
+    )
+    assert "holds the gold" in site.create(**with_sample(run("goldmark", 0)), status=422)["detail"]
+    site.create(**with_sample(own := run("fine", 9)))
+    site.update(**definition(sample="start.csv"), title="Another")
+    assert sample_of(site).data == own
+    site.revise(GOLD + b"30,1.5,goldmark,Public\n", name="g.csv")
+    assert site.get(f"submissions/{site.submit(sample_of(site).data, name='s.jsonl')}")["status"] == "scored"

@@ -1,5 +1,6 @@
 """What every one of the later types must do on a site, from its sample file to a revision of its gold."""
 
+import io
 import json
 import random
 
@@ -76,6 +77,8 @@ def test_a_whole_campaign(site_on_duckdb, monkeypatch, kind):
 
     sample = site.request("GET", "/api/v1/benchmarks/topics/tasks/test/sample", None)
     name = sample.headers["Content-Disposition"].rpartition("=")[2]
+    tried = site.api("POST", "benchmarks/topics/trials", data={"task": "test", "file": (io.BytesIO(sample.data), name)})
+    assert tried[0]["scores"] and None not in tried[0]["scores"].values()
     assert site.upload(sample.data, token, task="test", name=name, check="true")[0]["status"] == "checked"
 
     runs = {

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from leaderboard.accounts.viewer import Viewer
@@ -9,9 +10,12 @@ from leaderboard.benchmarks.access.permissions import Resource, has_accepted, pe
 from leaderboard.benchmarks.record import attachments
 from leaderboard.benchmarks.record.gold import items_of, target_of
 from leaderboard.benchmarks.record.items import Items
+from leaderboard.benchmarks.record.rules import Attachment, Task
 from leaderboard.benchmarks.record.site import Site
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Conflict, NotFound, suggestion
-from leaderboard.files import Upload
+from leaderboard.files import Refused, Upload, read_submission
+from leaderboard.reading.refusal import listing
 from leaderboard.reading.samples import sample_submission
 
 
@@ -30,8 +34,30 @@ def sample(site: Site, viewer: Viewer, slug: str, task_slug: str) -> Upload:
     today = site.today(slug)
     task = today.rules.task(task_slug)
     permissions_of(viewer, today, task.slug, site.clock()).require(Resource.MATERIALS)
+    if task.sample:
+        return _own_sample(site, today, task, task.sample)
+    if not task.offers_sample:
+        needs = f"; a run needs the columns {listing(task.needed_columns, 50)}" if task.needed_columns else ""
+        raise NotFound(f"the organisers have given no sample file for {task.slug}{needs}")
     made = sample_submission(target_of(site, task, today.gold(task.slug)))
     return Upload(f"{task.slug}-{made.name}", made.data)
+
+
+def _own_sample(site: Site, today: Snapshot, task: Task, sample: Attachment) -> Upload:
+    """As the organisers gave it. If the gold has since gained items, those get the sample's first row."""
+    file = Upload(sample.name, b"".join(attachments.parts(site.database, today.id, sample)))
+    golds, current = today.golds(task.slug), target_of(site, task, today.gold(task.slug))
+    for gold in reversed(golds if len(golds) > 1 else ()):
+        target = target_of(site, task, gold)
+        with suppress(Refused):
+            entry = read_submission(file, {task.slug: target}, task.slug, site.limits)[0]
+            if list(target.ids) == list(current.ids):
+                return file
+            rows = dict(zip(target.ids, map(json.loads, entry.predictions), strict=True))
+            first, id_column = rows[target.ids[0]], current.task_type().sample_id_column
+            records = (rows.get(item, first) | {id_column: item} for item in current.ids)
+            return Upload(f"{task.slug}-sample.jsonl", json_lines(records))
+    return file
 
 
 def sources(site: Site, viewer: Viewer, slug: str, task: str) -> Upload:

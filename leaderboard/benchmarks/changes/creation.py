@@ -12,8 +12,9 @@ from leaderboard.benchmarks.access import directory
 from leaderboard.benchmarks.changes import last_file
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.changes.exposure import Exposure
-from leaderboard.benchmarks.definitions import scorers, task_files
+from leaderboard.benchmarks.definitions import scorer_trial, scorers, task_files
 from leaderboard.benchmarks.definitions.bundle import Bundle, attachment_of, image_addresses, image_path
+from leaderboard.benchmarks.definitions.scorer_trial import Trial
 from leaderboard.benchmarks.record import attachments
 from leaderboard.benchmarks.record.change import Change
 from leaderboard.benchmarks.record.gold import outline_of
@@ -25,7 +26,7 @@ from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.db.models import Benchmark, Organiser
 from leaderboard.errors import Invalid
 from leaderboard.files import Limits, Refused
-from leaderboard.reading.notes import prefixed, to_stored
+from leaderboard.reading.notes import prefixed, to_stored, warning
 from scoring import ScoringError
 
 TaskFiles = Mapping[str, list[Attachment]]
@@ -36,6 +37,7 @@ class Reading(NamedTuple):
     items: Items
     notes: list[str]
     files: TaskFiles
+    trial: Trial
 
 
 def files_in(bundle: Bundle, slug: str) -> TaskFiles:
@@ -55,10 +57,11 @@ def stored_files(today: Snapshot, task: str) -> TaskFiles:
 def read_task(bundle: Bundle, task: Task, limits: Limits) -> Reading:
     """A task's items, checked against its rules."""
     try:
-        items, notes = task_files.assemble(task, bundle, limits)
+        items, notes = task_files.assemble(scorer_trial.untried(task), bundle, limits)
         items = scorers.with_scorer(task, bundle, items)
-        notes += task_files.check(task, items, bundle.wording) + scorers.trial(task, items)
-        return Reading(items, notes, files_in(bundle, task.slug))
+        notes += task_files.check(task, items, bundle.wording)
+        trial = scorer_trial.run(task, items, bundle, limits)
+        return Reading(items, notes + trial.notes, files_in(bundle, task.slug), trial)
     except (Invalid, ScoringError, Refused) as error:
         raise Invalid(f"task {task.slug}: {error}") from None
 
@@ -81,15 +84,19 @@ def check_attachments(rules: Rules, files: Mapping[str, TaskFiles]) -> list[str]
             raise Invalid(
                 f'the file for teams "{same[0]}" is the gold of {task.slug}; leave it out, or publish that gold'
             )
+    return missing_images(rules)
+
+
+def missing_images(rules: Rules) -> list[str]:
     shown = {each.name for each in rules.images}
     lacking = [address for address in image_addresses(rules.description) if image_path(address) not in shown]
-    return [f'the image "{address}" is not among the benchmark\'s own, so it is not shown' for address in lacking]
+    return [warning(f'the image "{each}" is not among the benchmark\'s own, so it is not shown') for each in lacking]
 
 
 def store_attachments(change: Change, rules: Rules, bundle: Bundle, of_draft: Iterable[TaskFiles]) -> None:
     """A draft keeps its tasks' files, so that a type or a column can be changed without sending them again."""
     kept = [each for files in of_draft for some in files.values() for each in some]
-    attachments.keep_only(change, [*rules.files, *rules.images, *kept], bundle.files.values())
+    attachments.keep_only(change, [*rules.attachments, *kept], bundle.files.values())
 
 
 def with_own_splits(rules: Rules, bundle: Bundle, readings: Mapping[str, Reading]) -> Rules:
@@ -102,11 +109,23 @@ def with_own_splits(rules: Rules, bundle: Bundle, readings: Mapping[str, Reading
     return rules
 
 
+def _trials(readings: Mapping[str, Reading]) -> dict[str, Trial]:
+    return {slug: each.trial for slug, each in readings.items()}
+
+
+def with_trials(rules: Rules, trials: Mapping[str, Trial]) -> Rules:
+    for slug, trial in trials.items():
+        found = {"needed_columns": trial.needed_columns, "offers_sample": trial.offers_sample}
+        rules = rules.with_tasks([rules.task(slug)], **found)
+    return rules
+
+
 def read(bundle: Bundle, limits: Limits) -> tuple[Rules, dict[str, Reading], list[str]]:
     """All that `create` would store, and its notes."""
     rules = bundle.rules()
     readings = {task.slug: read_task(bundle, task, limits) for task in rules.tasks}
     rules = with_own_splits(rules, bundle, readings)
+    rules = with_trials(rules, _trials(readings))
     rules = task_files.fitted(rules, {slug: each.items for slug, each in readings.items()})
     return rules, readings, check_attachments(rules, {slug: each.files for slug, each in readings.items()})
 
@@ -135,7 +154,7 @@ def create(
         benchmark_id = connection.execute(created).scalar_one()
         change = Change(site.database, connection, Snapshot(Ledger(benchmark_id), 0), "creation", site.clock())
         change.set_rules(rules)
-        last_file.keep(change, bundle, bundle.rules())
+        last_file.keep(change, bundle, with_trials(bundle.rules(), _trials(readings)))
         if as_draft:
             change.event("status", "draft")
         for slug, reading in readings.items():

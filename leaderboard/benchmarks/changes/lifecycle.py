@@ -16,6 +16,7 @@ from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.db import lock_site
 from leaderboard.errors import Conflict, Invalid
+from leaderboard.reading.refusal import count
 
 
 def _set_status(change: Change, viewer: Viewer, status: str, action: str) -> None:
@@ -35,7 +36,7 @@ def publish(site: Site, viewer: Viewer, slug: str, confirmation: Confirmation) -
             # Something changed while the files were looked at. What was found already is not worked out again.
             confirmation.require(grave=Exposure.of(site, change.before).findings())
         _set_status(change, viewer, "published", "publish")
-        attachments.keep_only(change, [*change.before.rules.files, *change.before.rules.images])
+        attachments.keep_only(change, change.before.rules.attachments)
 
 
 def has_team_entries(today: Snapshot) -> bool:
@@ -80,7 +81,8 @@ def rename(site: Site, viewer: Viewer, slug: str, new: str) -> None:
             raise Invalid(f'"{new[:100]}" is no short name; use up to 80 letters, digits and - _ .') from None
         if new != (rules := change.before.rules).slug:
             directory.require_free(site, change.connection, new, change.before.id)
-            change.set_rules(rules.model_copy(update={"slug": new}))
+            title = new if rules.title == rules.slug else rules.title
+            change.set_rules(rules.model_copy(update={"slug": new, "title": title}))
             change.audit(viewer, "rename", f"{rules.slug} to {new}")
 
 
@@ -105,8 +107,9 @@ def delete(site: Site, viewer: Viewer, slug: str, confirmed: str) -> None:
     with site.change(slug, "rules") as change:
         today = change.before
         if confirmed != today.rules.slug:
+            submissions = count(today.submission_count(), "submission")
             raise Invalid(
-                f"nothing was deleted; this removes the gold and {today.submission_count():,} submissions for good, "
+                f"nothing was deleted; this removes the gold and {submissions} for good, "
                 f'so confirm it with the short name "{today.rules.slug}"'
             )
         lock_site(change.connection)

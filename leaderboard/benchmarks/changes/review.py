@@ -63,8 +63,14 @@ def _columns(items: Items) -> dict[str, str]:
     return found | ({"kept with each item": ", ".join(items.tags)} if items.tags else {})
 
 
+def _sample_of(task: Task) -> str:
+    if task.sample:
+        return f"your sample file, {task.sample.name}"
+    return "a sample file with the items' ids" if task.offers_sample else "no sample file"
+
+
 def _seen_of_task(rules: Rules, task: Task, items: Items, *, gives_away: bool) -> list[str]:
-    offered = ["a sample file with the items' ids", *["the sources"] * bool(items.sources)]
+    offered = [_sample_of(task), *["the sources"] * bool(items.sources)]
     offered += ["the list of labels"] * bool(items.labels and not items.labels_give_items_away)
     offered += [f"the values of {', '.join(task.slices)}"] * bool(task.slices)
     since = f"From {times.shown(task.opens, rules.timezone)}" if task.opens else "At once"
@@ -137,4 +143,5 @@ def of_benchmark(site: Site, viewer: Viewer, slug: str) -> Review:
     for task in today.rules.live_tasks:
         notes = [from_stored(note) for event in today.events("reading", task.slug) for note in event.value["notes"]]
         tasks.append(_task(exposure, task, items_of(site, task, today.gold(task.slug)), notes))
-    return _review(exposure, today.status, tasks, today.submission_count())
+    review = _review(exposure, today.status, tasks, today.submission_count())
+    return review.model_copy(update={"notes": creation.missing_images(today.rules)})

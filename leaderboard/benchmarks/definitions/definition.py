@@ -23,7 +23,7 @@ from pydantic import (
 
 import scoring
 from leaderboard import tasks, times, validation
-from leaderboard.benchmarks.record.rules import EDITIONS, Column, Rules, Task
+from leaderboard.benchmarks.record.rules import EDITIONS, TRIED, Column, Rules, Task
 from leaderboard.errors import Invalid, Wording, suggestion
 from leaderboard.scoring_process.custom import RecordedMetric
 from leaderboard.settings import settings
@@ -150,6 +150,9 @@ class TaskDefinition(Inherited, _Named):
     scorer: str | None = _key(
         None, "Scorer", "For a custom task: a Python file. Only admins can give one.", kind="file"
     )
+    sample: str | None = _key(
+        None, "Sample submission", "For a custom task: a valid file that teams start from.", kind="file"
+    )
     lower_is_better: Annotated[Names, BeforeValidator(_as_list)] = _key(
         [], "Better when lower", "Those of a scorer's metrics, with commas between."
     )
@@ -198,6 +201,12 @@ def _distinct_fields(fields: list[FieldDefinition]) -> list[FieldDefinition]:
     return fields
 
 
+def _text_file(text: str) -> str | None:
+    """The text, if it is only a file's name. A name with spaces must be a path, or a sentence could pass for one."""
+    is_name = re.fullmatch(r"(?:\S+|[\w.-]+[/\\][\w ./\\-]+)\.(?:md|markdown|txt)", text, re.IGNORECASE)
+    return text if is_name and "://" not in text else None
+
+
 class Definition(Inherited, _Named):
     status: Literal["published", "draft"] = "published"
     description: Markdown = _key("", "Description (Markdown)", kind="paragraphs")
@@ -243,7 +252,11 @@ class Definition(Inherited, _Named):
 
     @property
     def terms_file(self) -> str | None:
-        return self.terms if re.fullmatch(r"\S+\.(?:md|txt)", self.terms) and "://" not in self.terms else None
+        return _text_file(self.terms)
+
+    @property
+    def description_file(self) -> str | None:
+        return _text_file(self.description)
 
     def rules(self, earlier: Sequence[Rules] = ()) -> Rules:
         """The rules with every default filled in, and no files. A metric's spec means what it did `earlier`."""
@@ -290,13 +303,14 @@ class Definition(Inherited, _Named):
         resolved = {
             "title": task.title or task.slug,
             "columns": [_column(spec, task, earlier.get(spec)) for spec in specs],
+            "sample": None,
             "opens": opens,
             "closes": closes,
             **{key: setting(key) for key in ("max_per_day", "max_total", "practice_per_day")},
             **{key: bool(setting(key)) for key in ("blind", "publish_gold")},
         }
         if past:
-            resolved |= {key: getattr(past[-1], key) for key in EDITIONS}
+            resolved |= {key: getattr(past[-1], key) for key in (*EDITIONS, *TRIED)}
         return Task.model_validate(dict(task) | resolved)
 
     def _time(self, key: str, written: str | None) -> datetime | None:
@@ -361,19 +375,50 @@ def validate(document: dict[str, Any], wording: Wording = str) -> Definition:
         raise BadDefinition([_explain(problem, wording) for problem in error.errors()[:20]]) from None
 
 
+_CAUSES = {
+    "value_error": "{error}",
+    "missing": "it is missing",
+    "less_than": "give a number below {lt:g}",
+    "less_than_equal": "give at most {le:,.0f}",
+    "greater_than": "give a number above {gt:g}",
+    "greater_than_equal": "give at least {ge:g}",
+    "literal_error": "choose {expected}",
+    "too_short": "give at least {min_length}",
+    "too_long": "give at most {max_length}",
+    "string_too_short": "it is empty",
+    "string_too_long": "use at most {max_length} characters",
+    "string_type": "give a text, in quotes",
+    "bool_type": "give true or false, without quotes",
+    "int_type": "give a whole number, without quotes",
+    "float_type": "give a number, such as 0.5",
+    "float_parsing": "give a number, such as 0.5",
+    "list_type": 'give a list, as in ["first", "second"]',
+    "model_type": "give each under a heading in double square brackets",
+}
+"""Pydantic's kinds of error, in an organiser's words."""
+
+
+def _in_words(problem: Mapping[str, Any]) -> str:
+    if problem["loc"][-1] == "private" and problem["type"] in ("less_than", "greater_than"):
+        return "give a share between 0 and 1, such as 0.3 for 30%; for no private split, give none"
+    if cause := _CAUSES.get(problem["type"]):
+        return cause.format(**problem.get("ctx", {}))
+    return str(problem["msg"])
+
+
 def _explain(problem: Mapping[str, Any], wording: Wording) -> str:
     path, kind = problem["loc"], problem["type"]
     if path[0] == "fields" and len(path) > 2:
-        cause = "is no key; choose from name, type, required" if kind == "extra_forbidden" else problem["msg"]
-        return f"field {int(path[1]) + 1}: {path[2]}: {cause.removeprefix('Value error, ')}"
+        cause = "is no key; choose from name, type, required" if kind == "extra_forbidden" else _in_words(problem)
+        return f"field {int(path[1]) + 1}: {path[2]}: {cause}"
     in_task = path[0] == "tasks" and len(path) > 2
     where = f"task {int(path[1]) + 1}: " if in_task else ""
     key = str(path[2] if in_task else path[0])
     here, elsewhere = (TaskDefinition, Definition) if in_task else (Definition, TaskDefinition)
     if kind == "missing":
-        return f'{where}the key "{wording(key)}" is missing'
+        return f'{where}the key "{key}" is missing' if wording is str else f"{where}{wording(key)} must be filled in"
     if kind != "extra_forbidden":
-        return f"{where}{wording(key)}: {problem['ctx']['error'] if kind == 'value_error' else problem['msg']}"
+        return f"{where}{wording(key)}: {_in_words(problem)}"
     if key in elsewhere.model_fields:
         return f'{where}the key "{key}" belongs {"above the first" if in_task else "under a"} [[tasks]]'
     return f'{where}unknown key "{key}"; {suggestion(key, here.model_fields)}'

@@ -32,6 +32,7 @@ EventKind = Literal[
     "team",  # {"id": id, "name": text}: the team that it moves to
     "disqualify",  # the reason; null reinstates
     "pick",  # true or false
+    "accept drop",  # true if it passes the gate whatever its score; false undoes that
     "track",
     "rename",
     "metadata",  # all its fields' values, corrected

@@ -116,6 +116,12 @@ class Task(_Frozen):
     resample_by: str | None = None
     lower_is_better: tuple[str, ...] = ()
     practice_per_day: int | None = None
+    sample: Attachment | None = None
+    """The organisers' own sample file. Without one, the site makes it."""
+    needed_columns: tuple[str, ...] = ()
+    """Those that a run must have for the task's scorer."""
+    offers_sample: bool = True
+    """False if the scorer cannot score the sample that the site would make."""
     row_rules: int = 3
     """How its rows are chosen. Nobody can choose 1 or 2, which only past revisions and revealed tasks still have."""
     range_rules: int = 2
@@ -143,6 +149,8 @@ class Task(_Frozen):
 
 EDITIONS = {key: Task.model_fields[key].default for key in ("row_rules", "range_rules")}
 """A task's keys that nobody sets. A new task gets these values, and only a migration changes them."""
+TRIED = ("needed_columns", "offers_sample")
+"""A task's keys that the trial of its scorer sets."""
 
 
 class Rules(_Frozen):
@@ -169,6 +177,10 @@ class Rules(_Frozen):
     @property
     def live_tasks(self) -> list[Task]:
         return [task for task in self.tasks if not task.archived]
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        return [*self.files, *self.images, *(task.sample for task in self.tasks if task.sample)]
 
     def with_tasks(self, changed: Collection[Task], **changes: Any) -> "Rules":
         tasks = tuple(each.model_copy(update=changes) if each in changed else each for each in self.tasks)

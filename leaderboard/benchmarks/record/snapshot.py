@@ -46,6 +46,7 @@ class Entry:
     withdrawn_at: datetime | None = None
     disqualified: str | None = None
     picked: bool = False
+    drop_accepted: bool = False
     failure: str | None = None
     fault: str | None = None
     """What only organisers may know of why scoring failed."""
@@ -413,6 +414,8 @@ def _apply(entry: Entry, event: EventFact) -> None:
             entry.disqualified = value
         case "pick":
             entry.picked = value
+        case "accept drop":
+            entry.drop_accepted = value
         case "track":
             entry.track = value
         case "metadata":

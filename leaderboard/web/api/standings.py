@@ -6,7 +6,7 @@ from pydantic import Field
 
 from leaderboard.accounts.viewer import STRANGER
 from leaderboard.files import Upload
-from leaderboard.standings import comparison, history, reply_tables, schemas, sql, systems
+from leaderboard.standings import comparison, gate, history, reply_tables, schemas, sql, systems
 from leaderboard.standings.view import View
 from leaderboard.web import queries
 from leaderboard.web.api.forms import Form, many
@@ -48,6 +48,14 @@ def board(benchmark: str, query: queries.BoardQuery) -> Response:
 @routes.output(comparison.Comparison)
 def compare(benchmark: str, query: queries.CompareQuery) -> Response:
     """A paired test of two systems."""
+    return query.export(benchmark)
+
+
+@routes.get("/benchmarks/<benchmark>/gate")
+@routes.input(queries.GateQuery, location="query", arg_name="query")
+@routes.output(gate.Gate)
+def get_gate(benchmark: str, query: queries.GateQuery) -> Response:
+    """Whether a system's latest run is worse, in any task, than its last run that passed."""
     return query.export(benchmark)
 
 

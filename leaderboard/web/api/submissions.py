@@ -201,6 +201,24 @@ def unpick(submission_id: int) -> Submission:
     return _current(submission_id)
 
 
+@routes.put("/submissions/<int:submission_id>/accepted-drop")
+@routes.output(Submission)
+@routes.doc(security="token")
+def accept_drop(submission_id: int) -> Submission:
+    """Let a submission pass the gate, so that later ones are compared with it."""
+    actions.accept_drop(site(), viewer(), submission_id, accepted=True)
+    return _current(submission_id)
+
+
+@routes.delete("/submissions/<int:submission_id>/accepted-drop")
+@routes.output(Submission)
+@routes.doc(security="token")
+def undo_accepting_drop(submission_id: int) -> Submission:
+    """Undo accepting a drop."""
+    actions.accept_drop(site(), viewer(), submission_id, accepted=False)
+    return _current(submission_id)
+
+
 @routes.put("/submissions/<int:submission_id>/disqualification")
 @routes.input(Reason, arg_name="disqualification")
 @routes.output(Submission)

@@ -14,6 +14,7 @@ from leaderboard.benchmarks.definitions.bundle import Bundle
 from leaderboard.benchmarks.definitions.definition import BadDefinition
 from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
+from leaderboard.reading.notes import warnings_in
 from leaderboard.rescoring import rule_changes
 from leaderboard.web.api.forms import uploads
 from leaderboard.web.context import confirmation, site, viewer
@@ -61,7 +62,8 @@ def new() -> str:
 def _create(given: Bundle) -> Response:
     notes = creation.create(site(), viewer(), given, as_draft=True)
     address = url_for("lifecycle.review_page", benchmark=given.definition.slug)
-    return done(address, f"The benchmark is created as a draft{', with warnings below' * bool(notes)}. Look it over.")
+    outcome = "created as a draft, with warnings below" if warnings_in(notes) else "created as a draft"
+    return done(address, f"The benchmark is {outcome}. Look it over.")
 
 
 @routes.post("/new-benchmark")

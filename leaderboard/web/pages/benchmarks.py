@@ -46,7 +46,13 @@ def about(benchmark: str) -> str:
             and permissions.sees(Resource.DOWNLOADS)
             and outline_of(site(), task, today.gold(task.slug)).has_sources
         )
-        offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": permissions.sees(Resource.GOLD)}
+        offered[task.slug] = {
+            "opened": materials,
+            "sample": materials and task.offers_sample,
+            "sources": has_sources,
+            "gold": permissions.sees(Resource.GOLD),
+            "columns": task.needed_columns if materials else (),
+        }
     context = {"offered": offered, "install_from": settings().install_from}
     return render_template("about.html", info=info_of(benchmark, labels=True), section="about", **context)
 

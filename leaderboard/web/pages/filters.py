@@ -87,6 +87,10 @@ def here(**changes: Any) -> str:
     )
 
 
+def chosen_files() -> list[str]:
+    return [file.filename for _, file in request.files.items(multi=True) if file.filename]
+
+
 @pass_context
 def asset(context: Context, name: str) -> str:
     return name if context.get("archived") else url_for("static", filename=name)
@@ -114,4 +118,4 @@ def install(app: Flask) -> None:
         thousands="{:,}".format, detail=detail, shell=shlex.quote, twice=lambda value: (value, value)
     )
     app.jinja_env.globals.update(asset=asset, here=here, with_query=with_query, viewer=viewer, new_uuid=uuid4)
-    app.jinja_env.globals.update(has_files=lambda: any(request.files.values()))
+    app.jinja_env.globals.update(has_files=lambda: any(request.files.values()), chosen_files=chosen_files)

@@ -3,6 +3,7 @@
 from flask import Blueprint, url_for
 from werkzeug import Response
 
+from leaderboard.reading.refusal import count
 from leaderboard.rescoring import gold_revision
 from leaderboard.rescoring.gold_revision import GoldRevision, Intent
 from leaderboard.web.api.forms import uploads
@@ -27,7 +28,7 @@ def _intent() -> Intent:
 def _outcome(benchmark: str, revision: GoldRevision) -> Response | str:
     if revision.preview:
         return page(benchmark, revision)
-    waiting = f"; the board switches once {revision.submissions} submissions are scored again"
+    waiting = f"; the board switches after scoring {count(revision.submissions, 'submission')} again"
     stored = f"Gold version {revision.version} of {revision.task} is stored{waiting if revision.submissions else ''}."
     return done(url_for(".page", benchmark=benchmark), "\n".join([stored, *revision.notes]))
 

@@ -53,6 +53,9 @@ def _fields(model: type[BaseModel], without: Collection[str] = ()) -> dict[str, 
 
 BENCHMARK = _fields(definition.Definition, without={"tasks", "status", *definition.Inherited.model_fields})
 TASK = _fields(definition.TaskDefinition)
+FIRST = ("slug", "title", "type", "gold", "metrics", "private")
+SCHEDULE = ("opens", "closes", "max_per_day", "max_total", "blind", "publish_gold", "overall")
+"""The two groups of a task's fields that always show. The others are folded away."""
 
 
 def is_settled(today: Snapshot, part: Rules | Task) -> bool:
@@ -60,13 +63,12 @@ def is_settled(today: Snapshot, part: Rules | Task) -> bool:
     return today.status != "draft" and (isinstance(part, Rules) or today.has_team_entries(part))
 
 
-def label(key: str) -> str:
-    return (TASK | BENCHMARK)[key].label.lower() if key in TASK | BENCHMARK else key
-
-
 def as_field(key: str) -> str:
-    """What a message about a file calls a key."""
-    return f'the field "{TASK[key].label.partition(":")[0]}"'
+    """What a message calls a key."""
+    if not (found := (TASK | BENCHMARK).get(key)):
+        return key
+    name = f'the field "{found.label.partition(":")[0]}"'
+    return f"{name} (under More)" if key in TASK and key not in FIRST + SCHEDULE else name
 
 
 def _stored(today: Snapshot, source: Rules | Task, of: Field) -> Any:
@@ -75,6 +77,8 @@ def _stored(today: Snapshot, source: Rules | Task, of: Field) -> Any:
         return [column.spec for column in source.columns]
     if isinstance(source, Rules) and of.key == "fields":
         return list(map(dict, source.fields))
+    if isinstance(source, Task) and of.key == "sample":
+        return [source.sample.name] if source.sample else []
     if of.kind in ("file", "files"):
         files = stored_files(today, source.slug).get(of.key, ()) if isinstance(source, Task) else source.files
         return [each.name for each in files]
@@ -128,7 +132,7 @@ def _parsed(of: Field, typed: str, timezone: str) -> Any:
         )
         return [part.strip() for part in parts if part.strip()]
     if of.kind == "integer":
-        return whole_number(typed, label(of.key))
+        return whole_number(typed, as_field(of.key))
     return definition.read_time(of.key, typed, timezone) if of.kind == "time" else typed
 
 
@@ -140,6 +144,13 @@ class _Reader:
 
     def keys(self, prefix: str, fields: Iterable[Field], old: Rules | Task | None) -> dict[str, Any]:
         found = {each.key: self._value(prefix + each.key, each, old) for each in fields}
+        # What the site filled in unasked follows the key that it came from.
+        if old and found["title"] == old.title == old.slug:
+            found["title"] = None
+        if isinstance(old, Task) and found["type"] != old.type:
+            has_usual_metrics = tuple(found["metrics"] or ()) == old.specs == old.task_type().default_metrics
+            if has_usual_metrics:
+                found["metrics"] = None
         return {key: value for key, value in found.items() if value is not None}
 
     def _value(self, name: str, of: Field, old: Rules | Task | None) -> Any:
@@ -190,6 +201,6 @@ def bundle(today: Snapshot | None) -> Bundle:
     if not any(tasks):
         raise Invalid("a benchmark needs a task, with a short name and a gold file")
     document = {"slug": ""} | reader.keys("", BENCHMARK.values(), today.rules if today else None)
-    checked = definition.validate(document | {"tasks": list(filter(None, tasks))}, label)
+    checked = definition.validate(document | {"tasks": list(filter(None, tasks))}, as_field)
     suggested = [task.slug for task in checked.tasks if task.private == float(_SUGGESTED["private"])]
     return Bundle(checked, reader.files, as_field, suggested)
