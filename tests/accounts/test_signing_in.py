@@ -96,7 +96,7 @@ def test_there_is_one_first_admin_and_always_a_last(site):
     root, ann = outcomes[0][1], people.signed_up(site, "ann")
     assert "only admin" in words(root.post("/admin/admins", 409, name=root.name(), admin="false"))
     root.post("/admin/admins", name="ann", admin="true")
-    ann.post("/admin/admins", name=root.name(), admin="false")
+    ann.agree("/admin/admins", name=root.name(), admin="false")
     root.get("/admin", 403)
     assert "ann unmake admin root" in words(ann.get("/admin/audit"))
 

@@ -20,7 +20,7 @@ def test_an_invitation_leads_through_sign_up_into_the_team(site):
     people.signed_up(site, "di").post(secret_in(cy.post(f"{cy.team_page()}/invitations", 200)))
     assert "only one team per benchmark" in words(cy.post(link, 409))
     assert "already take part" in words(cy.post("/benchmarks/topics/register", 409, team="Delta"))
-    cy.post(f"{cy.team_page()}/members/remove", name="cy")
+    cy.agree(f"{cy.team_page()}/members/remove", name="cy")
     assert "name is taken" in words(cy.post("/benchmarks/topics/register", 409, team="alpha"))
 
     assert "cannot leave by yourself" in words(bob.post(f"{team}/members/remove", 409, name="bob"))
@@ -61,6 +61,6 @@ def test_tokens_are_named_and_revoked(site):
     page = ann.get("/account")
     assert "laptop" in page.text and token not in page.text
     [listed] = site.get("tokens", token)
-    ann.post("/account/tokens/revoke", token=listed["id"])
+    ann.agree("/account/tokens/revoke", token=listed["id"])
     site.get("me", token, 401)
     assert "laptop" not in words(ann.get("/account"))

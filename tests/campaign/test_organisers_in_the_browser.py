@@ -45,7 +45,7 @@ def test_the_results_name_each_task_and_mark_the_disqualified(site_on_duckdb, ol
         site.submit(wrong_on(exam), team.lower(), token, task="exam", **{"student id": student})
         if practice:
             site.submit(practice, team.lower(), token, task="practice")
-    site.api("PUT", "benchmarks/topics/disqualifications", json={"team": "Cads", "reason": "copied"})
+    site.api("PUT", "benchmarks/topics/teams/disqualification", json={"team": "Cads", "reason": "copied"})
     olga.goto("/benchmarks/topics/organise/participants")
     expect(olga.locator("thead")).to_contain_text("examaccuracy, private")
     expect(olga.locator("tbody tr", has_text="Cads")).to_contain_text("disqualified copied")

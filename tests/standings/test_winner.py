@@ -29,6 +29,22 @@ def test_a_team_that_picks_another_system_for_each_task_is_ranked(site):
     assert [(row["rank"], row["team"]) for row in site.board()["rows"]] == [(1, "Ants"), (2, "Bees")]
 
 
+def test_two_versions_of_one_system_are_both_finals_except_on_a_board_of_the_second_edition(site):
+    site.create(FILES, tasks=TASKS, final_picks=2)
+    token = site.team("Ants")
+    for system, errors in (("submission", 0), ("submission", 6), ("submission", 12), ("other", 24)):
+        for task in ("en", "de"):
+            site.submit(wrong_on(errors, LABELS), system, token, task=task)
+
+    def finals(**view):
+        return [row["key"] for row in site.board(split="private", **view)["rows"]]
+
+    assert (finals(task="en"), finals()) == (["#1", "#3"], ["#1+2", "#3+4"])
+    with site.site.change("topics", "rules") as change:
+        change.set_rules(change.before.rules.with_tasks(change.before.rules.tasks, row_rules=2))
+    assert (finals(task="en"), finals()) == (["#1", "#7"], ["#1+2", "#7+8"])
+
+
 def test_a_rename_joins_two_systems(site):
     site.create(FILES, tasks=TASKS)
     token = site.team("Ants")

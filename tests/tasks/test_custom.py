@@ -153,6 +153,8 @@ def sample_of(site, status=None):
 def test_the_sites_sample_has_the_columns_that_the_scorer_needs_or_is_not_offered(site):
     code = "def score(gold, run, _):\n    return gold.target.corr(run.target)"
     site.create(**definition(code))
+    # As in release 0.2.0, or the next change of rules would score every stored submission again.
+    assert site.site.today("topics").rules.tasks[0].columns[0].key == "error@1dfa1d5a"
     assert sample_of(site).text.startswith("row,target\n0,0\n1,1\n")
     assert site.get(f"submissions/{site.submit(sample_of(site).data, name='sample.csv')}")["status"] == "scored"
     refused = site.upload(run("fine").replace(b"target", b"guess"), status=422, name="run.csv")
