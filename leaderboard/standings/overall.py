@@ -71,7 +71,7 @@ def _best_systems(aggregate: Aggregate, team: list[Entry]) -> list[tuple[bool, s
         scores = [selection.score_of(scope, entry, scope.measure, "public") for scope, entry in lineup.items()]
         if len(known := [score for score in scores if score is not None]) < len(aggregate.scopes):
             return False, 0
-        if rules.counts == "best":
+        if rules.counts != "last":
             return True, aggregate.merit(known)
         if number == 0:
             return True, max(entry.fact.submitted_at for entry in entries).timestamp()

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.record.rules import Rules
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.db.models import Entrant, Registration, Team, User
@@ -108,8 +109,17 @@ def _of_team(
         found |= board.credit(row)._asdict() | {"rank": row.rank, "score": row.value, "track": row.entry.track}
     elif described and not board:
         found |= {key: getattr(described.fact, key) for key in ("description", "paper_url", "code_url")}
-    given = metadata.current(facts.rules, described) if described else {}
-    return found | {"metadata": {field.name: given.get(field.name) for field in facts.rules.fields}}
+    return found | {"metadata": _facts(facts.rules, sent, described)}
+
+
+def _facts(rules: Rules, sent: list[Entry], described: Entry | None) -> dict[str, Any]:
+    """A team may give its student id with one upload only. A fact that has the same value wherever it is given counts."""
+    given = [metadata.current(rules, entry) for entry in sent]
+    found = {}
+    for name in (field.name for field in rules.fields):
+        values = {each[name] for each in given if name in each}
+        found[name] = values.pop() if len(values) == 1 else None
+    return found | (metadata.current(rules, described) if described else {})
 
 
 def participants(site: Site, viewer: Viewer, slug: str, view: View) -> list[Participant]:

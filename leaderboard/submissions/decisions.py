@@ -6,6 +6,7 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
 from leaderboard.errors import Conflict
+from leaderboard.reading.refusal import count
 
 
 class FinalsFull(Conflict):
@@ -53,10 +54,14 @@ def picks_beside(today: Snapshot, entry: Entry, track: str | None) -> list[Entry
     return [each for each in own if each.picked and each.may_rank and each.track == track]
 
 
+def is_full(today: Snapshot, picks: list[Entry]) -> bool:
+    return len(picks) >= today.rules.final_picks
+
+
 def require_room(today: Snapshot, picks: list[Entry]) -> None:
     """For one more pick beside these."""
-    if len(picks) >= (most := today.rules.final_picks):
-        finals = "1 final" if most == 1 else f"{most} finals"
+    if is_full(today, picks):
+        finals = count(today.rules.final_picks, "final")
         if track := picks[0].track:
             finals += f" in the {track} track"
         numbers = " or ".join(str(each.id) for each in picks)

@@ -44,7 +44,7 @@ def test_the_results_name_each_task_and_mark_the_disqualified(site_on_duckdb, ol
         token = site.team(team)
         site.submit(wrong_on(exam), team.lower(), token, task="exam", **{"student id": student})
         if practice:
-            site.submit(practice, team.lower(), token, task="practice")
+            site.submit(practice, "toy", token, task="practice")
     site.api("PUT", "benchmarks/topics/teams/disqualification", json={"team": "Cads", "reason": "copied"})
     olga.goto("/benchmarks/topics/organise/participants")
     expect(olga.locator("thead")).to_contain_text("examaccuracy, private")

@@ -55,8 +55,7 @@ def test_a_refused_upload_costs_nothing_and_keeps_what_was_typed(site):
     assert site.get("benchmarks/topics/submissions") == []
 
     ann.post(SUBMIT, file=file(lines(GOLD)), **typed)
-    ann.post(SUBMIT, file=file(lines(GOLD)), **typed)
-    page = words(ann.get(SUBMIT))
+    page = words(ann.get(ann.post(SUBMIT, file=file(lines(GOLD)), **typed).location))
     assert "already stored as submission 1" in page
     assert "closed track 1 left" in page and "open track 0 left" in page and "Resets 2025-03-02 00:00 UTC" in page
     over = ann.post(SUBMIT, 429, file=file(lines(wrong_on(1))), **typed)
@@ -161,7 +160,7 @@ def test_a_benchmark_is_made_from_the_form_or_a_zip_and_no_path_leaves_it(site, 
     for fault, cause in [
         ({"timezone": "Europe/Prag"}, "Europe/Prague"),
         ({"slug": "a/b"}, "must start with a letter"),
-        ({"1-max_total": "many"}, "Uploads in all must be a whole number"),
+        ({"1-max_total": "many"}, '"Uploads in all" must be a whole number'),
         ({"1-private": "2"}, "Task 1: private"),
         ({"2-slug": "second"}, "Task 2 needs a short name and a gold file"),
     ]:
@@ -201,8 +200,8 @@ def test_the_upload_form_starts_from_what_was_meant(site):
     site.create(tracks=["closed", "open's"], tasks=[{"slug": "practice"}, {}])
     ann, olga = people.signed_up(site, "ann", team="Ants"), people.organiser(site)
     assert f'href="{SUBMIT}?task=test"' in ann.get("/benchmarks/topics/tasks/test").text
-    ann.post(SUBMIT, file=file(lines(GOLD)), task="test", track="open's")
-    assert "stored (test, open's track)" in words(page := ann.get(SUBMIT))
+    sent = ann.post(SUBMIT, file=file(lines(GOLD)), task="test", track="open's")
+    assert "stored (test, open's track)" in words(page := ann.get(sent.location))
     assert Fields(page, SUBMIT).values["track"] == "open's"
     assert "baseline" not in Fields(olga.get(SUBMIT), SUBMIT).values
     assert "baseline" in Fields(olga.get(SUBMIT, baseline="true"), SUBMIT).values

@@ -105,6 +105,14 @@ def test_the_automatic_finals_are_the_best_uploads_whatever_their_names(site_on_
     expect(page.locator("#finals")).to_contain_text(re.compile(r"\(no. 1\).*\(no. 2\).*your best on the public", re.S))
     assert [each["submission"] for each in site.board(split="private")["rows"]] == [1, 2]
 
+    for number in (3, 4):
+        press(page, f"Pick as final submission {number}")
+    press(page, "Pick in place of… submission 1")
+    told(page, "first unpick submission 3 or 4")
+    expect(page.get_by_role("link", name="Submission 4: other")).to_have_attribute("href", "/submissions/4")
+    press(page, "Pick 1 instead of 4")
+    expect(page.locator("#finals")).to_contain_text(re.compile(r"\(no. 1\).*\(no. 3\).*picked", re.S))
+
 
 def test_pick_and_withdraw_show_where_they_are_allowed(site_on_duckdb, visit):
     site = site_on_duckdb
@@ -115,12 +123,7 @@ def test_pick_and_withdraw_show_where_they_are_allowed(site_on_duckdb, visit):
         upload(site, page, lines(wrong_on(errors)))
     press(page, "Pick as final submission 1")
     expect(row(page, 1)).to_contain_text("picked")
-    press(page, "Pick as final submission 2")
-    told(page, "first unpick submission 1")
-    expect(page.locator("#outcome").get_by_role("link", name="Submission 1")).to_have_attribute(
-        "href", "/submissions/1"
-    )
-    press(page, "Pick 2 instead of 1")
+    press(page, "Pick in place of no. 1 submission 2")
     expect(page.locator("#own tr", has=page.locator(".badge.picked"))).to_contain_text([re.compile(r"^\s*2\s")])
 
     follow(page, "Withdraw… submission 2")

@@ -1,6 +1,6 @@
 """The buttons on a submission: its team's, and the organisers'."""
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, g, render_template, request, url_for
 from werkzeug import Response
 
 from leaderboard.submissions import actions, decisions, summaries
@@ -24,6 +24,17 @@ def may_change_pick(submission_id: int) -> bool:
     entry = today.entry(submission_id)
     picked = not (entry.picked and entry.may_rank)
     return decisions.why_not_pick(today, viewer(), entry, site().clock(), picked=picked) is None
+
+
+@routes.app_template_global()
+def picks_in_the_way(submission_id: int) -> list[int]:
+    """Those of which one must go for this one to be picked. A page of a team's rows asks once for each task."""
+    today = site().today(site().benchmark_of(submission_id))
+    entry = today.entry(submission_id)
+    known, key = g.setdefault("picks", {}), (entry.fact.task, entry.fact.team_id, entry.track)
+    if key not in known:
+        known[key] = decisions.picks_beside(today, entry, entry.track)
+    return [each.id for each in known[key]] if decisions.is_full(today, known[key]) else []
 
 
 @routes.app_template_global()
