@@ -87,15 +87,10 @@ def candidates(scope: Scope, entries: list[Entry]) -> list[Entry]:
     """Those that may become finals unasked, the preferred first. A system's repeat of its predictions is left out."""
     ordered = preferred(scope, entries)
     if scope.task.row_rules >= 3:
-        return [group[0] for group in grouped(ordered, lambda entry: (entry.system, predictions_key(entry)))]
+        return [group[0] for group in grouped(ordered, lambda entry: (entry.system, entry.predictions))]
     if scope.facts.rules.rows == "system":
         return [group[0] for group in grouped(ordered, lambda entry: system_of(scope, entry))]
     return ordered
-
-
-def predictions_key(entry: Entry) -> Hashable:
-    """The same for two uploads of the same predictions."""
-    return entry.fact.digest.partition(" ")[0] or entry.id
 
 
 def team_finals(scope: Scope, entries: list[Entry]) -> list[Entry]:

@@ -41,9 +41,7 @@ def of_each(scope: Scope, view: View, shown: Sequence[Entry], *, is_final: bool)
         own = uploads.get(row_of(entry), [])
         tried = own if by_score or _was_gone_back_to(scope, entry, own) else [entry]
         tried = [*tried, *withdrawn.get(row_of(entry), ()), *withdrawn.get(team_of(entry), ())]
-        found[entry.id] = (
-            1 if entry.fact.baseline else len({selection.predictions_key(each) for each in [entry, *tried]})
-        )
+        found[entry.id] = 1 if entry.fact.baseline else len({each.predictions for each in [entry, *tried]})
     return found
 
 
@@ -69,5 +67,5 @@ def _withdrawn(scope: Scope, view: View) -> list[Entry]:
 
 def _was_gone_back_to(scope: Scope, entry: Entry, uploads: Sequence[Entry]) -> bool:
     """Whether its team, seeing the scores, preferred it to a later upload: by a pick, or by sending it again."""
-    in_order_of_first_sending = list(dict.fromkeys(map(selection.predictions_key, uploads)))
-    return not scope.task.blind and selection.predictions_key(entry) in in_order_of_first_sending[:-1]
+    in_order_of_first_sending = list(dict.fromkeys(each.predictions for each in uploads))
+    return not scope.task.blind and entry.predictions in in_order_of_first_sending[:-1]

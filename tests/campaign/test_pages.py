@@ -161,7 +161,7 @@ def test_a_benchmark_is_made_from_the_form_or_a_zip_and_no_path_leaves_it(site, 
         ({"timezone": "Europe/Prag"}, "Europe/Prague"),
         ({"slug": "a/b"}, "must start with a letter"),
         ({"1-max_total": "many"}, '"Uploads in all" must be a whole number'),
-        ({"1-private": "2"}, "Task 1: private"),
+        ({"1-private": "2"}, 'Task 1: the field "Private share": give a share'),
         ({"2-slug": "second"}, "Task 2 needs a short name and a gold file"),
     ]:
         refused = root.post("/new-benchmark", 422, **form | fault | {"1-gold": file(lines(GOLD))})

@@ -64,6 +64,11 @@ class Entry:
         return dict(json.loads(self.fact.facts)) if self.fact.facts else {}
 
     @property
+    def predictions(self) -> str | int:
+        """The same for two uploads of the same predictions."""
+        return self.fact.digest.partition(" ")[0] or self.id
+
+    @property
     def practice(self) -> bool:
         """Such a one is late, whatever becomes of the deadline."""
         return self.fact.charge in (PRACTICE, FREE_PRACTICE)
