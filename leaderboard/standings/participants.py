@@ -113,7 +113,7 @@ def _of_team(
 
 
 def _facts(rules: Rules, sent: list[Entry], described: Entry | None) -> dict[str, Any]:
-    """A team may give its student id with one upload only. A fact that has the same value wherever it is given counts."""
+    """A team may give its student id with one upload only, so a fact with a single value counts wherever it is."""
     given = [metadata.current(rules, entry) for entry in sent]
     found = {}
     for name in (field.name for field in rules.fields):

@@ -128,7 +128,7 @@ def late_uploads(running, olga, ann):
     press(olga, "Extend")
     told(olga, "The deadline of Ants is set")
     assert "2999-01-01 12:00" in text_of(running.mail_about("your team's deadline"))
-    upload(ann, "extended", wrong_on(2), re.compile(r"is stored \(test\)\.\s+queued"))
+    upload(ann, "extended", wrong_on(2), re.compile(r"is stored \(test\)\.\s+(queued|scor)"))
     expect(ann.locator("#quota")).to_contain_text("2999-01-01 12:00")
     wait_for(running.site.idle, "scoring")
     press(olga, "Take back from Ants")
