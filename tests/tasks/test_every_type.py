@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from leaderboard.tasks import TYPES
 from tests.harness import lines
 from tests.prerequisites import ROOT
 
@@ -116,3 +117,22 @@ def test_a_whole_campaign(site_on_duckdb, monkeypatch, kind):
     site.drain()
     assert site.board(task="test", split="public")["rows"][0]["score"] != before["rows"][0]["score"]
     assert site.board(task="test", split="public", revision=before["revision"]) == before
+
+
+def test_the_samples_of_the_first_types_score(site_on_duckdb):
+    site = site_on_duckdb
+    golds = {
+        "classification": ["cat", "dog"],
+        "multilabel": [["cat"], ["cat", "dog"]],
+        "generation": ["the cat sat down", "a dog ran off"],
+        "regression": [0.5, 2.25],
+    }
+    files = {f"{kind}.jsonl": records({"label": each} for each in gold * 5) for kind, gold in golds.items()}
+    tasks = [{"slug": kind, "type": kind, "gold": f"{kind}.jsonl"} for kind in golds]
+    for task in tasks:
+        task["metrics"] = list(TYPES[task["type"]].default_metrics)
+    site.create(files, tasks=tasks)
+    for kind in golds:
+        sample = site.request("GET", f"/api/v1/benchmarks/topics/tasks/{kind}/sample", None)
+        name = sample.headers["Content-Disposition"].rpartition("=")[2]
+        assert site.get(f"submissions/{site.submit(sample.data, task=kind, name=name)}")["status"] == "scored"
