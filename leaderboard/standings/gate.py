@@ -22,7 +22,7 @@ from leaderboard.standings.boards import Standings
 from leaderboard.standings.comparison import Comparison
 from leaderboard.standings.overall import Lineup
 from leaderboard.standings.ranking import Row
-from leaderboard.standings.view import View, cut, is_overall
+from leaderboard.standings.view import View, cut, is_overall, task_views
 from scoring import bootstrap
 
 Verdict = Literal["worse", "accepted", "within tolerance", "no clear change", "better", "unchanged", "first"]
@@ -192,8 +192,7 @@ def _boards(site: Site, viewer: Viewer, slug: str, view: View) -> tuple[dict[str
     if not is_overall(facts, view):
         board = boards.standings(site, viewer, today, view)
         return {board.first.task.slug: board}, None
-    views = {task.slug: view.on_task(task, facts.gold(task.slug)) for task in facts.rules.live_tasks}
-    tasks = {task: boards.standings(site, viewer, today, each) for task, each in views.items()}
+    tasks = {task: boards.standings(site, viewer, today, each) for task, each in task_views(facts, view).items()}
     with suppress(Invalid, Forbidden):
         return tasks, boards.standings(site, viewer, today, view)
     return tasks, None

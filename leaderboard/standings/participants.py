@@ -16,7 +16,7 @@ from leaderboard.errors import Invalid, NotFound
 from leaderboard.standings import boards, selection
 from leaderboard.standings.boards import Standings
 from leaderboard.standings.ranking import Row
-from leaderboard.standings.view import View, cut, is_overall
+from leaderboard.standings.view import View, cut, is_overall, task_views
 from leaderboard.submissions import metadata
 
 
@@ -68,9 +68,9 @@ def _boards(site: Site, viewer: Viewer, facts: Snapshot, view: View) -> tuple[St
         board = final_board(site, viewer, slug, view)
         return board, [board]
     of_tasks = []
-    for task in facts.rules.live_tasks:
+    for each in task_views(facts, view).values():
         with suppress(Invalid, NotFound):  # it lacks the metric or the slice that was asked for
-            of_tasks.append(final_board(site, viewer, slug, view.on_task(task, facts.gold(task.slug))))
+            of_tasks.append(final_board(site, viewer, slug, each))
     try:
         return final_board(site, viewer, slug, view), of_tasks
     except Invalid:

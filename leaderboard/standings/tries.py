@@ -14,7 +14,7 @@ from leaderboard.standings.view import Scope, View
 
 def of_each(scope: Scope, view: View, shown: Sequence[Entry], *, is_final: bool) -> dict[int, int]:
     """For each shown submission, by its id. `is_final` says whether the board is made of the teams' finals."""
-    rules, standing = scope.facts.rules, selection.eligible(scope, view)
+    rules, standing = scope.facts.rules, selection.contenders(scope, view)
     if scope.split == "private":
         if rules.rows == "system":
             return {entry.id: 1 for entry in shown}
@@ -35,7 +35,7 @@ def of_each(scope: Scope, view: View, shown: Sequence[Entry], *, is_final: bool)
     for entry in _scored(scope, _withdrawn(scope, view)):
         withdrawn[row_of(entry) if row_of(entry) in uploads else team_of(entry)].append(entry)
 
-    by_score = scope.split == "private" or (rules.counts == "best" and (rules.rows == "team" or is_final))
+    by_score = scope.split == "private" or (rules.counts != "last" and (rules.rows == "team" or is_final))
     found = {}
     for entry in shown:
         own = uploads.get(row_of(entry), [])

@@ -36,6 +36,7 @@ class View(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     task: str | None = Field(default=None, description="Without it: the only task, or else the overall board.")
+    group: str | None = Field(default=None, description="In place of a task: the board of a group of tasks.")
     metric: str | None = Field(default=None, description="The spec to rank by. By default the task's first.")
     average: Literal["micro", "macro"] | None = None
     split: Literal["public", "private"] | None = Field(default=None, description="By default private, once revealed.")
@@ -66,11 +67,6 @@ class View(BaseModel):
     def but(self, **changes: object) -> "View":
         """These options alone, with some replaced."""
         return View.model_validate({name: getattr(self, name) for name in View.model_fields} | changes)
-
-    def on_task(self, task: Task, gold: GoldFact) -> "View":
-        """These options of an overall board, as they apply to one task's own board."""
-        metric = None if self.metric in ("micro", "macro") else self.metric
-        return self.but(task=task.slug, metric=metric, average=None, split=self.split if gold.private_items else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +150,21 @@ def cut(today: Snapshot, view: View) -> Snapshot:
 
 
 def is_overall(facts: Snapshot, view: View) -> bool:
-    return view.task is None and len(facts.rules.live_tasks) > 1
+    """A group's board is the overall board of its tasks."""
+    return view.task is None and (view.group is not None or len(facts.rules.live_tasks) > 1)
+
+
+def task_views(facts: Snapshot, view: View) -> dict[str, View]:
+    """An overall or a group's view, as it applies to each task's own board. That includes tasks that do not count."""
+    tasks = facts.rules.live_tasks
+    if view.group:
+        facts.rules.group(view.group)
+        tasks = [task for task in tasks if task.group == view.group]
+    each = view.but(group=None, average=None, metric=None if view.metric in ("micro", "macro") else view.metric)
+    return {
+        task.slug: each.but(task=task.slug, split=view.split if facts.gold(task.slug).private_items else None)
+        for task in tasks
+    }
 
 
 def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scope]:
@@ -162,9 +172,11 @@ def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scop
     facts = cut(today, view)
     if view.track:
         facts.rules.track(view.track)
+    if view.task and view.group:
+        raise Invalid("a board is of a task or of a group; name only one")
     if not is_overall(facts, view):
         return [_scope(site, viewer, today, facts, facts.rules.task(view.task), view, overall=False)]
-    tasks = [task for task in facts.rules.live_tasks if task.overall]
+    tasks = facts.rules.group(view.group) if view.group else [task for task in facts.rules.live_tasks if task.overall]
     if not tasks:
         slugs = ", ".join(task.slug for task in facts.rules.live_tasks)
         raise Invalid(f"{facts.rules.slug} has no overall board; name one of its tasks: {slugs}")
@@ -224,7 +236,7 @@ def _scope(
         _column(columns, facts.filling(task.slug), task, view)
     ]
     measure = Measure.of(counted, facts.rules.rescale)
-    if where := [condition(facts.rules, each) for each in view.where]:
+    if view.where:
         permissions.require(Resource.NAMES)
     return Scope(
         site=site,
@@ -239,8 +251,8 @@ def _scope(
         slice=view.slice,
         members=members,
         permissions=permissions,
-        names=Names(latest, task.slug, permissions),
-        where=where,
+        names=Names(latest, task.slug, permissions, facts.rules),
+        where=[condition(facts.rules, each) for each in view.where],
         first_edition=task.row_rules == 1,
         plain_ranges=task.range_rules == 1,
     )

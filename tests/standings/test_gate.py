@@ -118,5 +118,17 @@ def test_lower_is_better_with_no_overall_board_and_nothing_passes_untested(site_
     site.get("benchmarks/topics/gate", token, 403, first="main", task="secret")
 
 
+def test_a_group_is_gated_alone_and_by_single_runs_where_a_row_is_a_mean(site_on_duckdb):
+    site, tasks = site_on_duckdb, [{"slug": "algebra", "group": "maths"}, {"slug": "biology"}]
+    site.create({"gold.txt": lines(LABELS)}, tasks=tasks, counts="mean")
+    token = site.team("Wasps")
+    for errors in (20, 60):
+        send(site, token, algebra=errors // 40, biology=errors)
+    assert verdicts(site, group="maths") == {"algebra": "no clear change"}
+    reply = site.get("benchmarks/topics/gate", first="main", task="biology")
+    assert (reply["passed"], reply["checks"][0]["difference"]) == (False, pytest.approx(-0.4))
+    assert reply["comparison"]["difference"] == pytest.approx(-0.4)
+
+
 def test_the_correction_is_holms():
     assert gate.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
