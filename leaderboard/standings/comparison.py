@@ -204,6 +204,11 @@ def compare(standings: Standings, first_name: str, second_name: str | None, limi
         if second_name
         else _with_previous(standings, first_name)
     )
+    return of_pair(standings, pair, limit, offset)
+
+
+def of_pair(standings: Standings, pair: tuple[Row, Row], limit: int, offset: int = 0) -> Comparison:
+    """Both rows have a score and samples."""
     difference = difference_of(standings, *pair)
     counts = []
     differing = None

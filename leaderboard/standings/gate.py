@@ -271,10 +271,10 @@ def _compared(board: Standings | None, run: Lineup, baseline: Lineup, limit: int
     slugs = [scope.task.slug for scope in board.scopes] if board else []
     if not board or not all(slug in run and slug in baseline for slug in slugs):
         return None
-    first, second = ("#" + "+".join(str(each[slug].id) for slug in slugs) for each in (run, baseline))
-    with suppress(Invalid):  # the overall board may count another metric, on which they have no interval
-        return comparison.compare(board, first, second, limit)
-    return None
+    now, before = board.scored([{slug: each[slug] for slug in slugs} for each in (run, baseline)])
+    if now.samples is None or before.samples is None:  # the overall board may count other metrics than the tasks' own
+        return None
+    return comparison.of_pair(board, (now, before), limit)
 
 
 def gate(
