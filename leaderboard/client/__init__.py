@@ -3,6 +3,7 @@
 from leaderboard.client.client import Client, PartlyRefused
 from leaderboard.client.connection import Refusal
 from leaderboard.client.replies import (
+    Analysis,
     Board,
     BoardRow,
     Check,
@@ -16,6 +17,7 @@ from leaderboard.client.replies import (
 )
 
 __all__ = [
+    "Analysis",
     "Board",
     "BoardRow",
     "Check",

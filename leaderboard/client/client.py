@@ -13,7 +13,7 @@ from typing import Any
 from leaderboard.client.batch import Batch, Upload
 from leaderboard.client.connection import Connection, Refusal, given
 from leaderboard.client.predictions import as_file
-from leaderboard.client.replies import Board, Comparison, Gate, History, Rows, Submission
+from leaderboard.client.replies import Analysis, Board, Comparison, Gate, History, Rows, Submission
 from leaderboard.reading.file_names import system_names
 
 Json = dict[str, Any]
@@ -162,6 +162,16 @@ class Client(Connection):
         self, target: str, *, team: str | None = None, system: str | Sequence[str] = (), **view: Any
     ) -> History:
         return History.model_validate(self.view(target, "history", team=team, system=system, every=True, **view))
+
+    def analyse(
+        self, target: str, *, limit: int = 100, metric: str | None = None, progress: Callable[[float], object] = float
+    ) -> Analysis:
+        """Hard items, suspected gold errors and copies. Meanwhile, `progress` is told the share that is done."""
+        asked: Json = {"limit": limit, "metric": metric, "wait": "false"}
+        while "progress" in (reply := self.view(target, "analysis", **asked)):
+            asked["revision"] = reply["revision"]  # or each new upload would start the work again
+            progress(reply["progress"])
+        return Analysis.model_validate(reply)
 
     def sql(self, query: str) -> Rows:
         reply = self.call("POST", "sql", json={"query": query})

@@ -147,6 +147,7 @@ def test_pick_and_withdraw_show_where_they_are_allowed(site_on_duckdb, visit):
     expect(page.locator("#own .buttons :is(a, button)")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_the_custom_examples_sample_scores_and_a_run_without_its_column_is_refused(site_on_duckdb, visit, monkeypatch):
     monkeypatch.setenv("LEADERBOARD_ALLOW_SCORERS", "true")
     monkeypatch.setenv("LEADERBOARD_SCORER_SECONDS", "1")

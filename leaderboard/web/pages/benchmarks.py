@@ -5,6 +5,7 @@ import posixpath
 from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
+from leaderboard.analysis.view import may_see
 from leaderboard.benchmarks.access import directory, downloads
 from leaderboard.benchmarks.access.permissions import Resource, permissions_of
 from leaderboard.benchmarks.access.schemas import BenchmarkInfo, describe
@@ -51,6 +52,7 @@ def about(benchmark: str) -> str:
             "sample": materials and task.offers_sample,
             "sources": has_sources,
             "gold": permissions.sees(Resource.GOLD),
+            "analysis": may_see(permissions, today.gold(task.slug)),
             "columns": task.needed_columns if materials else (),
         }
     context = {"offered": offered, "install_from": settings().install_from}

@@ -1,8 +1,10 @@
 """The page on which gold is revised or restored. Nothing is applied that was not previewed."""
 
-from flask import Blueprint, url_for
+from flask import Blueprint, request, url_for
 from werkzeug import Response
 
+from leaderboard.analysis import view as analysis
+from leaderboard.errors import Invalid
 from leaderboard.reading.refusal import count
 from leaderboard.rescoring import gold_revision
 from leaderboard.rescoring.gold_revision import GoldRevision, Intent
@@ -38,6 +40,17 @@ def _outcome(benchmark: str, revision: GoldRevision) -> Response | str:
 def revise(benchmark: str) -> Response | str:
     drop, task = [item.strip() for item in field("drop").split("\n") if item.strip()], field("task") or None
     return _outcome(benchmark, gold_revision.revise(site(), viewer(), benchmark, task, uploads(), drop, _intent()))
+
+
+@routes.post("/suggestions")
+@form_on(page)
+def accept(benchmark: str) -> Response | str:
+    """From the page of the analysis."""
+    organised(benchmark)
+    if not (ticked := request.form.getlist("accept")):
+        raise Invalid("no item is ticked; go back to the analysis, and tick those whose gold is wrong")
+    subject = analysis.Subject(field("task"), field("metric"), whole_number(field("revision"), "the revision"))
+    return _outcome(benchmark, analysis.accept(site(), viewer(), benchmark, subject, ticked, _intent()))
 
 
 @routes.post("/restore")
