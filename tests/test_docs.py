@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 import sysconfig
@@ -15,6 +16,7 @@ from leaderboard.cli import main
 from leaderboard.settings import Settings
 from tests.commands import Commands, serving
 from tests.harness import GOLD, lines, wrong_on
+from tests.harness_logs import write_lm_eval
 from tests.prerequisites import ROOT, program
 
 
@@ -107,3 +109,18 @@ def test_the_walk_through_ends_in_a_revealed_board(tmp_path):
         run_script(tmp_path, "walk-through.md", script)
     assert "private" in (tmp_path / "results.tex").read_text()
     assert re.findall("Ants|Bees", (tmp_path / "teams.csv").read_text()) in (["Ants", "Bees"], ["Bees", "Ants"])
+
+
+def test_language_models_go_from_a_run_to_a_board_and_a_gate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```sh\n(.*?)```", page("language-models.md"), re.DOTALL)
+    (first, board), (nightly, gate) = ([shlex.split(line)[1:] for line in block.splitlines()] for block in blocks)
+    run = Commands()
+    write_lm_eval(tmp_path / "results", [1] * 40, tasks=("sums", "more"))
+    run.run(*first)
+    assert "org/m" in run.run(*board).stdout
+    run.run(*nightly)
+    run.run(*gate)
+    write_lm_eval(tmp_path / "results", [0, 1] * 20, tasks=("sums", "more"), stamp="2025-02-02T10-00-00.000001")
+    run.run(*nightly)
+    assert "worse" in run.run(*gate, status=1).stdout

@@ -2,14 +2,28 @@
 
 from leaderboard.client.client import Client, PartlyRefused
 from leaderboard.client.connection import Refusal
-from leaderboard.client.replies import Analysis, Board, BoardRow, Comparison, History, Point, Problem, Rows, Submission
+from leaderboard.client.replies import (
+    Analysis,
+    Board,
+    BoardRow,
+    Check,
+    Comparison,
+    Gate,
+    History,
+    Point,
+    Problem,
+    Rows,
+    Submission,
+)
 
 __all__ = [
     "Analysis",
     "Board",
     "BoardRow",
+    "Check",
     "Client",
     "Comparison",
+    "Gate",
     "History",
     "PartlyRefused",
     "Point",

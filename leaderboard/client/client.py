@@ -13,7 +13,7 @@ from typing import Any
 from leaderboard.client.batch import Batch, Upload
 from leaderboard.client.connection import Connection, Refusal, given
 from leaderboard.client.predictions import as_file
-from leaderboard.client.replies import Analysis, Board, Comparison, History, Rows, Submission
+from leaderboard.client.replies import Analysis, Board, Comparison, Gate, History, Rows, Submission
 from leaderboard.reading.file_names import system_names
 
 Json = dict[str, Any]
@@ -59,7 +59,7 @@ class Client(Connection):
         """
         route, request = self.upload_request(target, predictions, system=system, metadata=metadata, **fields)
         replies = self.call(*route, **request)
-        _warn_if_late(replies)
+        _warn(replies)
         if wait and not fields.get("check"):
             replies = self.scored(replies)
         if failed := [reply for reply in replies if reply["status"] == "failed"]:
@@ -86,7 +86,7 @@ class Client(Connection):
             uploads = uploads_of(target, list(map(Path, runs)), fields)
         Batch(self, _route(target), one_by_one=bool(fields.get("check"))).send(uploads)
         replies = [reply for upload in uploads for reply in upload.replies]
-        _warn_if_late(replies)
+        _warn(replies)
         problems = [upload.problem for upload in uploads if upload.error]
         if wait and not fields.get("check"):
             try:
@@ -168,6 +168,20 @@ class Client(Connection):
         """With no second system, the first is compared with its own previous upload."""
         return Comparison.model_validate(self.view(target, "compare", first=first, second=second, **view))
 
+    def gate(self, target: str, first: str, second: str | None = None, *, tolerance: float = 0, **view: Any) -> Gate:
+        """Test a system's latest run, in every task, against its last run that passed or against a second system."""
+        return Gate.model_validate(self.view(target, "gate", first=first, second=second, tolerance=tolerance, **view))
+
+    def accept_drop(self, target: str, first: str, second: str | None = None, **options: Any) -> Gate:
+        """Let what fails the gate now pass, so that later runs are compared with it. It takes the options of `gate`."""
+        gate = self.gate(target, first, second, **options)
+        worse = [check for check in gate.checks if check.verdict == "worse"]
+        if any(check.task is None for check in worse):  # the average fell, so all that changed has a part in it
+            worse = [check for check in gate.checks if check.task and check.p_value is not None]
+        for check in worse:
+            self.call("PUT", "submissions", str(check.submission), "accepted-drop")
+        return self.gate(target, first, second, **options) if worse else gate
+
     def history(
         self, target: str, *, team: str | None = None, system: str | Sequence[str] = (), **view: Any
     ) -> History:
@@ -204,9 +218,12 @@ def lateness(reply: Json) -> str | None:
     )
 
 
-def _warn_if_late(replies: Sequence[Json]) -> None:
-    for message in filter(None, map(lateness, replies)):
-        warnings.warn(message, stacklevel=3)
+def _warn(replies: Sequence[Json]) -> None:
+    for reply in replies:
+        if message := lateness(reply):
+            warnings.warn(message, stacklevel=3)
+        for text in reply.get("warnings", ()):
+            warnings.warn(f"{reply['system']}: {text}", stacklevel=3)
 
 
 def _failure(reply: Json) -> str:

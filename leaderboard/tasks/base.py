@@ -47,11 +47,13 @@ class Layout:
     scorer_code: str | None = None
     scorer_metrics: Sequence[str] = ()
     """The organiser's scorer belongs to a gold version, so that a board switches to a new one in one step."""
+    needed_columns: Sequence[str] = ()
+    """Those that a run must have for that scorer."""
     answer: str | None = None
     answer_pattern: str | None = None
     answer_position: str | None = None
     gold_pattern: str | None = None
-    """So does the rule that finds the answer in a model's output."""
+    """The rule that finds the answer in a model's output belongs to a gold version too."""
     missing: str | None = None
     """With "skip", an item may have no score."""
 
@@ -337,6 +339,10 @@ class TaskType(ABC):
     def stratum(self, reference: Any) -> Any:
         """A private split draws evenly along the order of these."""
         return reference
+
+    @property
+    def sample_id_column(self) -> str:
+        return "id"
 
     @abstractmethod
     def sample_rows(self) -> list[dict[str, Any]]:

@@ -46,6 +46,7 @@ class Entry:
     withdrawn_at: datetime | None = None
     disqualified: str | None = None
     picked: bool = False
+    drop_accepted: bool = False
     failure: str | None = None
     fault: str | None = None
     """What only organisers may know of why scoring failed."""
@@ -80,6 +81,10 @@ class Entry:
     def standing(self) -> bool:
         """Not withdrawn, disqualified or failed."""
         return self.withdrawn_at is None and self.disqualified is None and self.failure is None
+
+    @property
+    def may_rank(self) -> bool:
+        return self.standing and not self.late
 
 
 class Snapshot:
@@ -425,6 +430,8 @@ def _apply(entry: Entry, event: EventFact) -> None:
             entry.disqualified = value
         case "pick":
             entry.picked = value
+        case "accept drop":
+            entry.drop_accepted = value
         case "track":
             entry.track = value
         case "metadata":

@@ -18,6 +18,7 @@ from markupsafe import Markup, escape
 from leaderboard import times
 from leaderboard.benchmarks.access.schemas import BenchmarkInfo
 from leaderboard.benchmarks.definitions.bundle import image_path
+from leaderboard.reading.refusal import count
 from leaderboard.standings import reply_tables
 from leaderboard.table_output import Number
 from leaderboard.web.context import viewer
@@ -90,6 +91,10 @@ def here(**changes: Any) -> str:
     )
 
 
+def chosen_files() -> list[str]:
+    return [file.filename for _, file in request.files.items(multi=True) if file.filename]
+
+
 @pass_context
 def asset(context: Context, name: str) -> str:
     return name if context.get("archived") else url_for("static", filename=name)
@@ -109,6 +114,7 @@ def install(app: Flask) -> None:
         distinct_names=reply_tables.distinct_names,
         deadline=deadline,
         sentence=sentence,
+        counted=count,
         score=reply_tables.shown,
         interval=interval,
         span=reply_tables.span,
@@ -118,4 +124,4 @@ def install(app: Flask) -> None:
         thousands="{:,}".format, detail=detail, shell=shlex.quote, twice=lambda value: (value, value)
     )
     app.jinja_env.globals.update(asset=asset, here=here, with_query=with_query, viewer=viewer, new_uuid=uuid4)
-    app.jinja_env.globals.update(has_files=lambda: any(request.files.values()))
+    app.jinja_env.globals.update(has_files=lambda: any(request.files.values()), chosen_files=chosen_files)

@@ -7,6 +7,7 @@ from werkzeug import Response
 
 from leaderboard.analysis import view as analysis
 from leaderboard.errors import Invalid
+from leaderboard.reading.refusal import count
 from leaderboard.rescoring import answer_rules, gold_revision
 from leaderboard.rescoring.gold_revision import GoldRevision, Intent
 from leaderboard.web.api.forms import uploads
@@ -40,7 +41,7 @@ def _intent() -> Intent:
 def _outcome(benchmark: str, revision: GoldRevision) -> Response | str:
     if revision.preview:
         return page(benchmark, revision)
-    waiting = f"; the board switches once {revision.submissions} submissions are scored again"
+    waiting = f"; the board switches after scoring {count(revision.submissions, 'submission')} again"
     stored = f"Gold version {revision.version} of {revision.task} is stored{waiting if revision.submissions else ''}."
     return done(url_for(".page", benchmark=benchmark), "\n".join([stored, *revision.notes]))
 
