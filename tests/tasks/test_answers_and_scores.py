@@ -155,6 +155,7 @@ def test_review_shows_what_the_rule_makes_of_the_gold(site):
     assert "compared as a number" in review["columns"]["an output's answer"]
 
 
+@pytest.mark.long
 def test_a_slow_pattern_fails_only_its_own_job(site):
     site.create({"gold.csv": lines(GOLD)}, tasks=[ANSWERS | {"answer_pattern": r"((?:A|AA)+)+$"}])
     [slow] = site.upload(jsonl("output", ["A", "A" * 90 + "!", "A", "A"]), system="slow", name="run.jsonl")

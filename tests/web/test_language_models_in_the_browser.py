@@ -1,9 +1,12 @@
 """An organiser tries another rule for finding the answers, and applies it."""
 
+import pytest
+
 from tests.browser import expect, press, told
 from tests.harness import ADMIN, lines
 
 
+@pytest.mark.long
 def test_a_rule_is_previewed_and_applied(site_on_duckdb, visit):
     site = site_on_duckdb
     site.create({"gold.txt": lines("ABCD")}, tasks=[{"type": "answers", "metrics": ["answer_match", "unparsed"]}])

@@ -35,8 +35,7 @@ Values = dict[tuple[str, str], dict[str, Any]]
 
 
 def is_samples(head: str) -> bool:
-    is_record = re.match(r'\s*\[?\s*\{\s*"(?:doc_id|doc|arguments)"\s*:', head)
-    return bool(is_record) and '"doc_id"' in head and bool(re.search(r'"resps"\s*:\s*\[', head))
+    return bool(re.search(r'"resps"\s*:\s*\[', head) and re.search(r'"doc_id"\s*:', head))
 
 
 def is_results(head: str) -> bool:
