@@ -23,12 +23,16 @@ _MODULES = {"import": "import_table", **dict.fromkeys(("withdraw", "pick", "unpi
 
 def _is_for_the_user(error: Exception) -> bool:
     """One of the product's refusals, or the system's word on a file or an address. Any other error is a fault."""
-    from leaderboard.client import Refusal
     from leaderboard.errors import LeaderboardError
     from leaderboard.files import Refused
     from scoring import ScoringError
 
-    return isinstance(error, LeaderboardError | Refusal | Refused | ScoringError | OSError)
+    if isinstance(error, LeaderboardError | Refused | ScoringError | OSError):
+        return True
+    # Last, since a file that was refused for its size may have left no memory to load the client in.
+    from leaderboard.client import Refusal
+
+    return isinstance(error, Refusal)
 
 
 class _Commands(click.Group):
