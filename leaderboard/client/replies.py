@@ -105,6 +105,36 @@ class Comparison(_Reply):
         return _frame([record | {name: getattr(self, name) for name in names}])
 
 
+class Check(_Reply):
+    task: str | None
+    metric: str
+    verdict: str
+    submission: int | None
+    baseline: int | None
+    score: float
+    baseline_score: float | None
+    difference: float | None
+    p_value: float | None
+
+
+class Gate(_Reply):
+    passed: bool
+    system: str
+    checks: list[Check]
+    untested: dict[str, str]
+    comparison: Comparison | None
+
+    def to_pandas(self) -> Any:
+        """A row for each task, and one for the overall average if that was tested."""
+        return _frame([check.model_dump(include=set(Check.model_fields)) for check in self.checks])
+
+    def to_markdown(self) -> str:
+        from leaderboard.standings import gate_table
+        from leaderboard.table_output import render
+
+        return render(gate_table.table(self.model_dump(mode="json")), "markdown")
+
+
 class Point(_Reply):
     submitted_at: datetime
     system: str
@@ -124,6 +154,24 @@ class History(_Reply):
         records = {point.submission for point in self.records}
         points = [dict(each) | {"record": each.submission in records} for each in self.progress or self.submissions]
         return _frame(points, [*Point.model_fields, "record"])
+
+
+class Analysis(_Reply):
+    """Each list's entries are dicts, with the API's keys."""
+
+    metric: str
+    too_few_teams: bool
+    hardest: list[dict[str, Any]]
+    separating: list[dict[str, Any]]
+    suspected_gold: list[dict[str, Any]]
+    copies: list[dict[str, Any]]
+    close_to_gold: list[dict[str, Any]]
+    headroom: list[dict[str, Any]]
+    notes: list[str]
+
+    def to_pandas(self, part: str = "suspected_gold") -> Any:
+        """One of the lists, by its name."""
+        return _frame(getattr(self, part))
 
 
 class Rows(list[dict[str, Any]]):

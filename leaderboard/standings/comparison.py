@@ -75,7 +75,7 @@ class Pairwise(BaseModel):
     cells: list[list[Difference | None]] = Field(description="The row's system against the column's.")
 
 
-def _difference(standings: Standings, first: Row, second: Row) -> Difference:
+def difference_of(standings: Standings, first: Row, second: Row) -> Difference:
     assert first.value is not None and second.value is not None
     a, b = np.asarray(first.samples, np.float64), np.asarray(second.samples, np.float64)
     p_value = bootstrap.p_value(a, b)
@@ -107,7 +107,7 @@ def pairwise(standings: Standings, top: int, offset: int = 0) -> Pairwise:
     def cell(first: int, second: int) -> Difference | None:
         if first == second:
             return None
-        difference = _difference(standings, rows[first], rows[second])
+        difference = difference_of(standings, rows[first], rows[second])
         difference.significant = bool(wins[first, second] or wins[second, first])
         return difference
 
@@ -204,7 +204,12 @@ def compare(standings: Standings, first_name: str, second_name: str | None, limi
         if second_name
         else _with_previous(standings, first_name)
     )
-    difference = _difference(standings, *pair)
+    return of_pair(standings, pair, limit, offset)
+
+
+def of_pair(standings: Standings, pair: tuple[Row, Row], limit: int, offset: int = 0) -> Comparison:
+    """Both rows have a score and samples."""
+    difference = difference_of(standings, *pair)
     counts = []
     differing = None
     items: list[Item] = []

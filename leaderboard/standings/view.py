@@ -154,6 +154,19 @@ def is_overall(facts: Snapshot, view: View) -> bool:
     return view.task is None and (view.group is not None or len(facts.rules.live_tasks) > 1)
 
 
+def task_views(facts: Snapshot, view: View) -> dict[str, View]:
+    """An overall or a group's view, as it applies to each task's own board. That includes tasks that do not count."""
+    tasks = facts.rules.live_tasks
+    if view.group:
+        facts.rules.group(view.group)
+        tasks = [task for task in tasks if task.group == view.group]
+    each = view.but(group=None, average=None, metric=None if view.metric in ("micro", "macro") else view.metric)
+    return {
+        task.slug: each.but(task=task.slug, split=view.split if facts.gold(task.slug).private_items else None)
+        for task in tasks
+    }
+
+
 def scopes(site: Site, viewer: Viewer, today: Snapshot, view: View) -> list[Scope]:
     """The view's task, or each task of its overall board."""
     facts = cut(today, view)

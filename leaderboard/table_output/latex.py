@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from leaderboard.table_output.model import Cell, Number, OutputTable, numeric_columns, shown
+from leaderboard.table_output.model import Cell, Number, OutputTable, numeric_columns, printable, shown
 
 AnyCell = TypeVar("AnyCell", bound=Cell)
 
@@ -171,3 +171,19 @@ def floats(table: OutputTable) -> str:
         held_back.insert(0, r"\clearpage")
     lines = [line for each in tables for line in each]
     return "\n".join([*_needs("".join(lines)), *lines, ""])
+
+
+def paragraph(text: str) -> str:
+    """Text to stand outside a table."""
+    return _breakable(text, 24)
+
+
+def in_latin(text: str) -> str:
+    """With each character that pdflatex cannot set transliterated, as Ω is to O."""
+    from anyascii import anyascii
+
+    def is_known(character: str) -> bool:
+        return character.isascii() or ord(character) in _ESCAPES or bool(_LATIN.match(character))
+
+    composed = unicodedata.normalize("NFC", printable(" ".join(text.splitlines())))
+    return "".join(each if is_known(each) else anyascii(each) for each in composed)

@@ -3,9 +3,12 @@
 from functools import partial
 
 from flask import Response, request
-from pydantic import Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
-from leaderboard.standings import boards, comparison, history, reply_tables, schemas
+from leaderboard.analysis.schemas import Analysis
+from leaderboard.analysis.view import Subject, analysis
+from leaderboard.analysis.work import MOST_LISTED
+from leaderboard.standings import boards, comparison, gate, gate_table, history, reply_tables, schemas
 from leaderboard.standings.view import View
 from leaderboard.web import board_cache
 from leaderboard.web.context import site, viewer
@@ -46,6 +49,19 @@ class CompareQuery(ViewQuery):
 
     def export(self, benchmark: str) -> Response:
         return formatted(self.answer(benchmark), self.format, reply_tables.comparison, f"{benchmark}-comparison")
+
+
+class GateQuery(ViewQuery):
+    first: str = Field(description="SYSTEM, TEAM/SYSTEM or #SUBMISSION.")
+    second: str | None = Field(default=None, description="By default the first system's last run that passed.")
+    tolerance: float = Field(
+        default=0, ge=0, allow_inf_nan=False, description="A drop that passes, in a task's metric."
+    )
+    limit: int = Field(default=0, ge=0, le=200, description="How many differing items the comparison lists.")
+
+    def export(self, benchmark: str) -> Response:
+        found = gate.gate(site(), viewer(), benchmark, self, self.first, self.second, self.tolerance, self.limit)
+        return formatted(found, self.format, gate_table.table, f"{benchmark}-gate")
 
 
 class PairwiseQuery(ViewQuery):
@@ -90,3 +106,17 @@ class DiffQuery(ViewQuery):
 
     def export(self, benchmark: str) -> Response:
         return formatted(self.answer(benchmark), self.format, reply_tables.diff, f"{benchmark}-diff")
+
+
+class AnalysisQuery(BaseModel):
+    task: str | None = Field(default=None, description="Without it, the only task.")
+    metric: str | None = Field(default=None, description="The spec that scores the items. By default the board's.")
+    revision: int | None = Field(default=None, description="Of the submissions and the gold as they were then.")
+    limit: int = Field(default=100, ge=0, description=f"How many of each list. At most {MOST_LISTED} are kept.")
+    wait: bool = Field(
+        default=True, description="If false, work that is under way answers 202, with its `progress` and `revision`."
+    )
+
+    def answer(self, benchmark: str) -> Analysis:
+        subject = Subject(self.task or None, self.metric or None, self.revision)
+        return analysis(site(), viewer(), benchmark, subject, self.limit)

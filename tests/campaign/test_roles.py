@@ -30,13 +30,14 @@ MAY = {
     **dict.fromkeys(("benchmarks.accept_terms", "benchmarks_api.accept_terms"), SIGNED_IN),
     **dict.fromkeys((f"submission_actions.{name}" for name in ("withdraw", "pick", "unpick", "rename")), TEAM),
     **dict.fromkeys((f"submissions_api.{name}" for name in ("withdraw", "pick", "unpick", "correct")), TEAM),
+    **dict.fromkeys(("submissions_api.accept_drop", "submissions_api.undo_accepting_drop"), TEAM),
     # The request below submits for the owner's team.
     **dict.fromkeys(("submit.upload", "submissions_api.submit"), TEAM),
     **dict.fromkeys(
         [
             *(f"submission_actions.{name}" for name in ("correct_track", "disqualify", "reinstate", "retry")),
             *(f"submissions_api.{name}" for name in ("disqualify", "reinstate", "retry")),
-            *("organiser.set_deadline", "organiser.reveal", "gold.revise", "gold.restore"),
+            *("organiser.set_deadline", "organiser.reveal", "gold.revise", "gold.restore", "gold.accept"),
             *(
                 f"people.{name}"
                 for name in ("grant", "take_back_grant", "team_token", "remove_team", "disqualify_team")

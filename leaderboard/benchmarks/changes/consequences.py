@@ -74,7 +74,9 @@ def _of_benchmark(today: Snapshot, rules: Rules) -> Iterator[str]:
     old = today.rules
     entries = [entry for task in old.live_tasks for entry in today.entries(task)]
     if entries and (added := [track for track in rules.tracks if track not in old.tracks]):
-        joining = f'The {count(len(entries), "submission")} so far join the track "{added[0]}". ' * (not old.tracks)
+        joining = f'The {count(len(entries), "submission")} so far will join the track "{added[0]}". ' * (
+            not old.tracks
+        )
         yield f"{joining}Each further track gives every team another quota and another final."
     counted = {task.slug for task in old.live_tasks if task.overall}
     new = [task.slug for task in rules.live_tasks if task.overall and task.slug not in counted]
@@ -96,5 +98,6 @@ def _opens_of_task(today: Snapshot, old: Task, task: Task, now: datetime) -> Ite
         )
     if task.publish_gold and not old.publish_gold:
         yield f"Anyone will be able to download the gold of {task.slug}."
+        yield f"Once no score of {task.slug} is hidden, anyone will see its analysis, with the systems' answers."
     if old.blind and not task.blind and not today.revealed(task.slug):
         yield f"Anyone will see the public scores of {task.slug}, before the reveal."

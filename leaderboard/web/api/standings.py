@@ -6,7 +6,7 @@ from pydantic import Field
 
 from leaderboard.accounts.viewer import STRANGER
 from leaderboard.files import Upload
-from leaderboard.standings import comparison, history, reply_tables, schemas, sql, systems
+from leaderboard.standings import comparison, gate, history, reply_tables, schemas, sql, systems
 from leaderboard.standings.view import View
 from leaderboard.web import queries
 from leaderboard.web.api.forms import Form, many
@@ -33,6 +33,7 @@ class Query(Formatted):
 
 class ExportQuery(Form):
     all: bool = Field(default=False, description="All that you may see. By default, only what a stranger may.")
+    outputs: bool = Field(default=True, description="For an organiser: with published gold, and the systems' outputs.")
 
 
 @routes.get("/benchmarks/<benchmark>/board")
@@ -48,6 +49,14 @@ def board(benchmark: str, query: queries.BoardQuery) -> Response:
 @routes.output(comparison.Comparison)
 def compare(benchmark: str, query: queries.CompareQuery) -> Response:
     """A paired test of two systems."""
+    return query.export(benchmark)
+
+
+@routes.get("/benchmarks/<benchmark>/gate")
+@routes.input(queries.GateQuery, location="query", arg_name="query")
+@routes.output(gate.Gate)
+def get_gate(benchmark: str, query: queries.GateQuery) -> Response:
+    """Whether a system's latest run is worse, in any task, than its last run that passed."""
     return query.export(benchmark)
 
 
@@ -110,4 +119,9 @@ def export(benchmark: str, query: ExportQuery) -> Response:
     """A zip of the SQL tables as Parquet, and the boards as static pages."""
     viewer().require_signed_in()
     who = viewer() if query.all else STRANGER
-    return made_in_turn(lambda: Upload(f"{benchmark}.zip", archive.build(site(), who, benchmark)), "application/zip")
+    outputs = query.outputs and viewer().organises(site().today(benchmark).id)
+
+    def zipped() -> Upload:
+        return Upload(f"{benchmark}.zip", archive.build(site(), who, benchmark, outputs=outputs))
+
+    return made_in_turn(zipped, "application/zip")

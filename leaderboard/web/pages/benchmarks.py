@@ -5,11 +5,13 @@ import posixpath
 from flask import Blueprint, render_template, url_for
 from werkzeug import Response
 
+from leaderboard.analysis.view import may_see
 from leaderboard.benchmarks.access import directory, downloads
 from leaderboard.benchmarks.access.permissions import Resource, permissions_of
 from leaderboard.benchmarks.access.schemas import BenchmarkInfo, describe
 from leaderboard.benchmarks.definitions.bundle import IMAGE_TYPES
 from leaderboard.benchmarks.record.gold import outline_of
+from leaderboard.settings import settings
 from leaderboard.standings import leaders
 from leaderboard.web import sessions
 from leaderboard.web.context import flag, site, viewer
@@ -45,8 +47,16 @@ def about(benchmark: str) -> str:
             and permissions.sees(Resource.DOWNLOADS)
             and outline_of(site(), task, today.gold(task.slug)).has_sources
         )
-        offered[task.slug] = {"sample": materials, "sources": has_sources, "gold": permissions.sees(Resource.GOLD)}
-    return render_template("about.html", info=info_of(benchmark, labels=True), offered=offered, section="about")
+        offered[task.slug] = {
+            "opened": materials,
+            "sample": materials and task.offers_sample,
+            "sources": has_sources,
+            "gold": permissions.sees(Resource.GOLD),
+            "analysis": may_see(permissions, today.gold(task.slug)),
+            "columns": task.needed_columns if materials else (),
+        }
+    context = {"offered": offered, "install_from": settings().install_from}
+    return render_template("about.html", info=info_of(benchmark, labels=True), section="about", **context)
 
 
 @routes.post("/benchmarks/<benchmark>/terms")
