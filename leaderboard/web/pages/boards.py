@@ -150,7 +150,8 @@ def compare(benchmark: str, task: str | None = None) -> Response | str:
         query = parsed(queries.CompareQuery, {}, task=task, **sides)
         compared = comparison.compare(standings, query.first, query.second, query.limit, query.offset)
     choices = [_choice(standings, row) for row in rows]
-    return _render("compare.html", standings, choices=choices, absent=absent, comparison=compared, query=query)
+    page = _render("compare.html", standings, choices=choices, absent=absent, comparison=compared, query=query)
+    return make_response(page, 404) if absent and not compared else page
 
 
 def _choice(board: boards.Standings, row: Row) -> dict[str, str | None]:
