@@ -118,7 +118,12 @@ def predictions(log, gold, task_type="answers", **layout):
 
 
 @pytest.mark.parametrize(
-    "log", [Upload("a.jsonl", lines(map(json.dumps, lm_eval_rows()))), Upload("keys-reversed.jsonl", lines(json.dumps(dict(reversed(row.items()))) for row in lm_eval_rows())), Upload("a", as_eval(inspect_log()))]
+    "log",
+    [
+        Upload("a.jsonl", lines(map(json.dumps, lm_eval_rows()))),
+        Upload("keys-reversed.jsonl", lines(json.dumps(dict(reversed(row.items()))) for row in lm_eval_rows())),
+        Upload("a", as_eval(inspect_log())),
+    ],
 )
 def test_as_a_run_a_log_gives_its_outputs_and_never_its_targets(log):
     outputs, answers = [output(*each) for each in enumerate(PASSED)], ["target", *map(str, range(0, 12, 2))]
