@@ -22,6 +22,7 @@ PASSWORD = "a fixture's password"
 LABELS = list("abc" * 16)
 _WORDS = ["a", "the", "heron", "otter", "crosses", "watches", "river", "bridge", "slowly", "again"]
 TRAINING_DATA = b"a\nb\n"
+ANNOUNCEMENT = "Send **three** seeds."
 REGRESSION = (
     {"type": "regression", "metrics": ["rmse", "spearman"]},
     lambda chance: {"target": round(chance.random(), 3)},
@@ -51,6 +52,7 @@ def populate(site):
     site.import_table("task,system,metric,value,source\nlabels,from a paper,accuracy,0.5,A made-up paper\n")
     site.api("POST", "benchmarks/topics/reveal")
     populate_with_other_types(site, blue)
+    populate_with_seeds(site, blue)
     site.upload(wrong_on(1, LABELS), blue, system="still queued", task="labels")
     return {"team Blå": blue, "ada": ada}
 
@@ -81,8 +83,19 @@ def populate_with_other_types(site, token):
     site.create(slug="unfinished", draft=True)
 
 
+def populate_with_seeds(site, token):
+    """Means of uploads and a group of tasks, with an announcement and one team's extension."""
+    tasks = [{"slug": "first", "group": "pair"}, {"slug": "second", "group": "pair"}, {"slug": "alone"}]
+    site.create(slug="seeds", counts="mean", closes="2025-04-01", tasks=tasks)
+    for task in ("first", "second", "alone"):
+        for errors in (1, 2, 4):
+            site.submit(wrong_on(errors), "tall", token, benchmark="seeds", task=task)
+    site.api("POST", "benchmarks/seeds/announcements", json={"text": ANNOUNCEMENT})
+    site.api("PUT", "benchmarks/seeds/deadline", json={"team": "Blå", "task": "alone", "closes": "2025-04-02"})
+
+
 def boards(site):
-    """The first benchmark's boards at every revision, and the other's at its last."""
+    """The first benchmark's boards at every revision, and the others' at their last."""
     topics, others = site.site.today("topics"), site.site.today("others")
     views = [{}, {"task": "texts"}, {"task": "labels", "split": "public"}, {"task": "labels", "split": "private"}]
     views = [view | {"revision": at} for at in range(1, topics.revision + 1) for view in views]
@@ -91,6 +104,8 @@ def boards(site):
     views += [
         latest | {"task": task.slug} | more for task in others.rules.tasks for more in ({}, {"slice": "domain=a"})
     ]
+    seeds = {"benchmark": "seeds", "revision": site.site.today("seeds").revision}
+    views += [seeds, seeds | {"group": "pair"}, seeds | {"task": "alone"}]
     return [[view, site.board(**view)] for view in views]
 
 

@@ -13,7 +13,7 @@ from leaderboard.db import Database, backups
 from tests.harness import Harness
 from tests.prerequisites import ROOT
 from tests.releases.interface import interface
-from tests.releases.sample import PASSWORD, TRAINING_DATA
+from tests.releases.sample import ANNOUNCEMENT, PASSWORD, TRAINING_DATA
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -47,6 +47,9 @@ def assert_whole(release, site):
             == TRAINING_DATA
         )
         site.get("benchmarks/unfinished", token=None, status=404)
+    if release.name not in ("0.1.0", "0.2.0"):
+        assert [each["text"] for each in site.get("benchmarks/seeds/announcements")] == [ANNOUNCEMENT]
+        assert [each["team"] for each in site.get("benchmarks/seeds/extensions")] == ["Blå"]
     # A comparison needs the stored statistics, and the waiting job the stored predictions.
     assert site.get("benchmarks/topics/compare", task="texts", first="tall", second="wide")["difference"] != 0
     site.clock.advance(days=1)
