@@ -192,7 +192,10 @@ def test_practice_has_its_own_daily_quota_and_never_touches_the_official_board(s
     site.api("POST", "benchmarks/topics/reveal")
 
     def official_record():
-        boards = [site.board(None, split=split) | {"revision": 0, "permalink": 0, "caption": 0} for split in ("public", "private")]
+        boards = [
+            site.board(None, split=split) | {"revision": 0, "permalink": 0, "caption": 0}
+            for split in ("public", "private")
+        ]
         history = site.get("benchmarks/topics/history", None)["records"]
         return boards, history, site.api("POST", "sql", json={"query": "FROM scores ORDER BY ALL"})["rows"]
 
