@@ -125,7 +125,8 @@ def _outcome(today: Snapshot, task: Task, changes: GoldChanges, intent: Intent) 
     items, current = changes.items, today.gold(task.slug)
     content = (current.id, list(items.ids), list(items.references), items.splits, items.tags, items.sources)
     notes = changes.notes + task_files.check(task, items, intent.wording)
-    notes += [f"{count(changes.retagged, 'item')} will get another source or slice"] * bool(changes.retagged)
+    if changes.retagged:
+        notes.append(f"{count(changes.retagged, 'item')} will get another source or slice")
     return GoldRevision(
         task=task.slug,
         version=current.version + 1,

@@ -71,9 +71,13 @@ def _sample_of(task: Task) -> str:
 
 
 def _seen_of_task(rules: Rules, task: Task, items: Items, *, gives_away: bool) -> list[str]:
-    offered = [_sample_of(task), *["the sources"] * bool(items.sources)]
-    offered += ["the list of labels"] * bool(items.labels and not items.labels_give_items_away)
-    offered += [f"the values of {', '.join(task.slices)}"] * bool(task.slices)
+    offered = [_sample_of(task)]
+    if items.sources:
+        offered.append("the sources")
+    if items.labels and not items.labels_give_items_away:
+        offered.append("the list of labels")
+    if task.slices:
+        offered.append(f"the values of {', '.join(task.slices)}")
     since = f"From {times.shown(task.opens, rules.timezone)}" if task.opens else "At once"
     scores = "Scores on the public split at once, and on the private split after the reveal."
     hidden = "Some or all of the gold, as the findings say." if gives_away else "None of the gold."
