@@ -13,12 +13,14 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.analysis.view import may_see
 from leaderboard.benchmarks.access.downloads import json_lines
 from leaderboard.benchmarks.access.permissions import Resource, permissions_of
+from leaderboard.benchmarks.access.release_notice import LEFT_OUT
 from leaderboard.benchmarks.definitions.definition import Definition, TaskDefinition
 from leaderboard.benchmarks.record.gold import items_of, outline_of, resampling_column
 from leaderboard.benchmarks.record.items import Items
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.reading.refusal import count
 from leaderboard.submissions import imports, metadata, storage
 
 File = tuple[str, bytes]
@@ -56,16 +58,24 @@ def tasks_of(site: Site, viewer: Viewer, today: Snapshot) -> list[Task]:
     return found
 
 
-def files(site: Site, today: Snapshot, tasks: Sequence[Task]) -> Iterator[File]:
-    """One at a time, since the outputs can be large."""
+def untold(today: Snapshot, tasks: Sequence[Task]) -> set[int]:
+    """The submissions that count, and that a team sent before the site told it that outputs are released."""
+    until = max((event.revision for event in today.events("untold")), default=0)
+    facts = (entry.fact for task in tasks for entry in today.entries(task) if entry.may_rank)
+    return {fact.id for fact in facts if fact.revision <= until and fact.charge != "organiser"}
+
+
+def files(site: Site, today: Snapshot, tasks: Sequence[Task], *, teams_agreed: bool) -> Iterator[File]:
+    """One at a time, since the outputs can be large. With `teams_agreed`, also those of `untold`."""
     definitions, rows = [], []
+    left_out = set() if teams_agreed else untold(today, tasks)
     for task in tasks:
         folder = _Folder(site, today, task)
         own_files = folder.gold_files()
         definitions.append(folder.definition() | {key: path for key, (path, _) in own_files.items()})
         yield from own_files.values()
         for entry in today.entries(task):
-            if entry.standing and not entry.late:
+            if entry.may_rank and entry.id not in left_out:
                 outputs = folder.outputs(entry)
                 rows += folder.rows(entry, outputs[0] if outputs else None)
                 yield from filter(None, [outputs])
@@ -80,6 +90,8 @@ def files(site: Site, today: Snapshot, tasks: Sequence[Task]) -> Iterator[File]:
         commands.append(f"benchmark reveal {slug} --yes")
     written = "\n".join(f"    leaderboard {command}" for command in commands)
     readme = _README.format(title=today.rules.title, revision=today.revision, table=table, commands=written)
+    if left_out:
+        readme += f"{LEFT_OUT} {count(len(left_out), 'upload')} from before teams were told of this release.\n"
     yield "README.txt", readme.encode()
 
 
@@ -192,7 +204,10 @@ class _Folder:
             **{name: str(value) for name, value in facts.items()},
         }
         # The outputs were accepted once, so no doubt about them needs raising again.
-        rows = [who | {"file": path, "as_is": "true", "picked": "true" if entry.picked else ""}] if path else []
+        of_file = {"as_is": "true", "picked": "true" if entry.picked else ""}
+        if not self._type.has_gold_values and fact.charge != "organiser":
+            of_file["self_reported"] = "true"
+        rows = [who | of_file | {"file": path}] if path else []
         for column in self._today.columns(self._task):
             for split in self._items.positions:
                 result = self._today.result(entry.id, self._gold.id, column, split)

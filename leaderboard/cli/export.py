@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from leaderboard.benchmarks.access.release_notice import LEFT_OUT
 from leaderboard.cli.connection import connect
 from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
@@ -27,14 +28,17 @@ _MAY_BE_LEFT_OVER = re.compile(
     "--all/--public", "everything", help="All that you may see, or only what a stranger may.  [default: public]"
 )
 @click.option("--no-outputs", is_flag=True, help="Leave out the published gold and the systems' outputs.")
+@click.option("--teams-agreed", is_flag=True, help="Include outputs sent before teams were told of their release.")
 @format_option
 @click.pass_obj
-def export(options: Options, benchmark: str, folder: Path, everything: bool, no_outputs: bool, fmt: str) -> None:
+def export(
+    options: Options, benchmark: str, folder: Path, everything: bool, no_outputs: bool, teams_agreed: bool, fmt: str
+) -> None:
     """Write the SQL tables as Parquet, and the boards as pages that need no server.
 
     Where the gold is published, an organiser also gets it and the systems' outputs, in DIR/rebuild.
     """
-    asked = {"all": everything, "outputs": "false" if no_outputs else None}
+    asked = {"all": everything, "outputs": "false" if no_outputs else None, "teams_agreed": teams_agreed}
     with connect(options) as client:
         content = client.send("GET", "benchmarks", benchmark, "export", params=asked).content
         info = client.call("GET", "benchmarks", benchmark)
@@ -48,6 +52,9 @@ def export(options: Options, benchmark: str, folder: Path, everything: bool, no_
             note(f"note: removed {path}, a file of an earlier export")
     if "rebuild/README.txt" in names:
         note(f"note: {folder / 'rebuild'} holds the gold and the systems' outputs; its README.txt says how to use them")
+        for line in (folder / "rebuild/README.txt").read_text("utf-8").splitlines():
+            if line.startswith(LEFT_OUT):
+                note(f"note: {line} Ask those teams, and then give --teams-agreed.")
     secrets = (
         task["blind"] or task["private_items"] or info["anonymous"] for task in info["tasks"] if not task["revealed"]
     )

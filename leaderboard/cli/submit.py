@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from leaderboard.benchmarks.access.release_notice import RELEASE_NOTICE
 from leaderboard.cli import asking, progress
 from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.options import Options
@@ -62,6 +63,8 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     stores = not (trial or fields["check"])
     waits = stores and not no_wait
     uploads = uploads_of(target, paths, fields)
+    if options.token and not trial:  # without one, the sender owns the site
+        note(f"note: {RELEASE_NOTICE}")
     with connect(options, scores=waits) as client:
         route = ("benchmarks", benchmark, "trials" if trial else "submissions")
         batch = Batch(client, route, {"ask": asks}, one_by_one=not stores)

@@ -55,7 +55,7 @@ class Client(Connection):
         """Upload a path, a list or array in the items' order, a mapping from id, or a data frame.
 
         There is one submission for each system and task in it. `fields` are the upload's others, such as `track`.
-        One whose scoring failed raises `Refusal`.
+        One whose scoring failed raises `Refusal`. The outputs are released once the task's gold is published.
         """
         route, request = self.upload_request(target, predictions, system=system, metadata=metadata, **fields)
         replies = self.call(*route, **request)

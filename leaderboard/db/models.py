@@ -275,7 +275,7 @@ class Submission(Base):
     charge: Mapped[str]
     """What it cost: `quota`, `grant`, `free` for a repeat, or `organiser` if one sent it for the team.
 
-    An upload for practice has `practice`, or `free practice`.
+    An upload for practice has `practice`, or `free practice`. An import may have `self-reported`.
     """
     upload_id: Mapped[int | None] = _to("uploads")
     """Null for a submission that holds reported numbers alone."""

@@ -10,6 +10,7 @@ from leaderboard import validation
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.record.change import Change
+from leaderboard.benchmarks.record.facts import SELF_REPORTED
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Invalid, LeaderboardError
@@ -25,8 +26,9 @@ from scoring import ScoringError
 COLUMNS = (
     *("task", "team", "system", "track", "date", "file", "metric", "value", "source"),
     *("scale", "direction", "split", "gold_version", "baseline", "description", "paper_url", "code_url"),
-    *("picked", "as_is"),
+    *("picked", "as_is", "self_reported"),
 )
+_MAY_BE_WHOLE_NUMBERS = ("gold_version", "baseline", "picked", "as_is", "self_reported")
 _ALIASES = {"score": "value", "submitted_at": "date"}
 _FLAGS = {"": False, "false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
 
@@ -55,7 +57,7 @@ def read_rows(table: Upload, limits: Limits) -> tuple[list[tuple[int, dict[str, 
         rows = [{name: "" if cell == "NA" else cell for name, cell in row.items()} for row in rows]
     for row in rows:
         # pandas writes whole numbers so in a column that has gaps.
-        row |= {name: row[name].removesuffix(".0") for name in ("gold_version", "baseline", "picked", "as_is")}
+        row |= {name: row[name].removesuffix(".0") for name in _MAY_BE_WHOLE_NUMBERS}
         row["file"] = row["file"].replace("\\", "/")
     return list(zip(read.lines, rows, strict=True)), [name for name in names if name and name not in COLUMNS]
 
@@ -86,7 +88,10 @@ def import_table(
             given = {name: row[name.lower()] for name in fields if row.get(name.lower())}
             request = replace(_request(row, attached), metadata=given)
             submissions = intake.read_upload(site, viewer, today, request, now) if row["file"] else []
-            work += [(row["team"], replace(new, picked=_flag(row, "picked")), None) for new in submissions]
+            picked, self_reported = _flag(row, "picked"), _flag(row, "self_reported")
+            work += [
+                (row["team"], replace(new, picked=picked, self_reported=self_reported), None) for new in submissions
+            ]
             if row["metric"] or row["value"] or not row["file"]:
                 new = (
                     replace(submissions[0], file=None, predictions=None)
@@ -131,7 +136,8 @@ def _store(
                 added = reports.add(team_id, new, number)
                 outcome.reported += added
             elif added := _is_new(site, change, team_id, new, stored):
-                outcome.submissions.append(storage.store(change, new, team_id, "organiser"))
+                charge = SELF_REPORTED if new.self_reported else "organiser"
+                outcome.submissions.append(storage.store(change, new, team_id, charge))
                 reports.meet(outcome.submissions[-1], team_id, new)
                 outcome.files += 1
                 if new.picked:

@@ -12,7 +12,7 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access.downloads import json_lines
 from leaderboard.benchmarks.access.permissions import Resource, permissions_of
 from leaderboard.benchmarks.record.change import Change
-from leaderboard.benchmarks.record.facts import GoldFact, SubmissionFact
+from leaderboard.benchmarks.record.facts import SELF_REPORTED, GoldFact, SubmissionFact
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
@@ -87,6 +87,8 @@ class NewSubmission:
     """After a check: the team that it would belong to, if that exists."""
     picked: bool = False
     """Of an import: whether its team chose it as a final."""
+    self_reported: bool = False
+    """Of an import: whether its team computed its items' scores."""
 
     def is_dated_as(self, time: datetime) -> bool:
         """Whether this could be a repeat of something from that time."""
@@ -164,7 +166,7 @@ def uploaded(site: Site, viewer: Viewer, submission_id: int) -> tuple[str, Itera
     permissions.require(Resource.FILE, fact.team_id)
     if fact.upload_id is None:
         raise NotFound(f"submission {submission_id} holds reported numbers, and has no file")
-    if fact.charge == "organiser" and not permissions.sees(Resource.FILE):
+    if fact.charge in ("organiser", SELF_REPORTED) and not permissions.sees(Resource.FILE):
         task = today.rules.task(fact.task)
         gold, stored = stored_predictions(site, today, task, submission_id)
         pairs = zip(items_of(site, task, gold).ids, stored, strict=True)

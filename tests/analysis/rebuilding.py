@@ -8,8 +8,8 @@ from leaderboard.files import Limits, Upload
 from leaderboard.submissions import imports
 
 
-def archive_of(site, *who, **query):
-    content = site.request("GET", "/api/v1/benchmarks/topics/export", *who, query_string=query).data
+def archive_of(site, *who, benchmark="topics", **query):
+    content = site.request("GET", f"/api/v1/benchmarks/{benchmark}/export", *who, query_string=query).data
     return zipfile.ZipFile(io.BytesIO(content))
 
 

@@ -5,10 +5,14 @@ import shlex
 
 import pytest
 
+from leaderboard import times
+from leaderboard.db import backups
 from tests.analysis.field import bring_in, honest, truth
 from tests.analysis.rebuilding import archive_of, boards_of, rebuild
 from tests.commands import Commands
-from tests.harness import lines, toml
+from tests.harness import Harness, lines, toml
+from tests.prerequisites import ROOT
+from tests.releases import running
 
 GOLD = truth(120)
 RUNS = honest(GOLD, 4)
@@ -37,6 +41,37 @@ def test_only_published_gold_is_released_and_only_by_an_organiser(site_on_duckdb
     assert "the systems' outputs of open," in site.request("GET", "/benchmarks/topics/organise/report").text
     for page in ("about", "submit"):
         assert "outputs that were uploaded to it are released" in site.request("GET", f"/benchmarks/topics/{page}").text
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_what_teams_sent_before_they_were_told_is_left_out_until_they_agree(release, database, processes):
+    backups.restore(database, ROOT / "tests/releases" / release / "running.zip")
+    site = Harness(database, processes)
+    site.clock.now = times.now()
+    tasks = [task | {"publish_gold": True} for task in running.TASKS]
+    site.agreeing(site.update, {"gold.txt": lines(running.LABELS)}, slug="running", tasks=tasks)
+    told = site.submit(running.LABELS, "told", site.team("Dragonflies"), benchmark="running", task="en")
+
+    def outputs(**query):
+        archive = archive_of(site, benchmark="running", all="true", **query)
+        return [name for name in archive.namelist() if "/outputs/" in name], archive.read("rebuild/README.txt").decode()
+
+    files, readme = outputs()
+    assert files == [f"rebuild/en/outputs/{told}-told.jsonl"] and "12 uploads from before" in readme
+    assert "leave out 12 uploads" in site.request("GET", "/benchmarks/running/organise/report").text
+    files, readme = outputs(teams_agreed="true")
+    assert len(files) == 13 and "Left out" not in readme
+
+
+def test_self_reported_rows_are_rebuilt_as_such(site_on_duckdb, tmp_path):
+    site = site_on_duckdb
+    task = {"type": "scores", "self_reported": True, "gold": "items.csv"}
+    site.create({"items.csv": lines(["id", "a", "b", "c"])}, tasks=[task], publish_gold=True)
+    site.submit(["0.9", "0.8", "1"], "theirs", site.team("Ants"))
+    site.submit(["0.1", "0.2", "0.3"], "ours")
+    rows = rebuild(site, tmp_path).board(benchmark="topics-again")["rows"]
+    assert [(row["system"], row["self_reported"]) for row in rows] == [("theirs", True), ("ours", False)]
 
 
 def test_a_whole_campaign_is_rebuilt(site_on_duckdb, tmp_path):

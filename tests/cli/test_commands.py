@@ -23,6 +23,7 @@ def campaign(run, folder):
     files = [folder / "a/run.txt", folder / "short.txt", folder / "b/run.txt"]
     assert [each["status"] for each in run.json("submit", "topics", files[0], "--check")] == ["checked"]
     result = run.run("--token", token, "submit", "topics", *files, status=1)
+    assert result.stderr.startswith("note: Once a task's gold is published, the outputs")
     assert "short.txt" in result.stderr
     listed = [(each["team"], each["system"], each["scores"]["accuracy"]) for each in run.json("submissions", "topics")]
     assert listed == [("Ants", "a", 0.9), ("Ants", "b", 0.6)]

@@ -7,16 +7,12 @@ from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access.permissions import Resource, has_accepted, permissions_of
+from leaderboard.benchmarks.access.release_notice import RELEASE_NOTICE
 from leaderboard.benchmarks.record import rules
 from leaderboard.benchmarks.record.gold import outline_of
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Snapshot
-
-RELEASE_NOTICE = (
-    "Once a task's gold is published, the outputs that were uploaded to it are released too, under their teams' names: "
-    "anyone can read them, and the organisers' archive holds them."
-)
 
 
 class GoldVersion(BaseModel):

@@ -16,6 +16,7 @@ EventKind = Literal[
     "retire",  # the slug of a task that is removed or replaced; its facts so far hold only for earlier revisions
     "announcement",  # {"text": Markdown or, if "automatic" is true, plain text}
     "retract",  # the number of an announcement that is taken back
+    "untold",  # the uploads up to this revision were sent before teams were told that outputs are released
     # Of a task.
     "gold",  # the id of the gold version that becomes active
     "reading",  # {"notes": of `to_stored`, "files": by key, the attachments of a draft}: how its first gold was read
@@ -116,6 +117,8 @@ class RevisionFact(NamedTuple):
 
 PRACTICE, FREE_PRACTICE = "practice", "free practice"
 """The charges of an upload for practice, and of one that repeats earlier predictions."""
+SELF_REPORTED = "self-reported"
+"""The charge of item scores that a team computed and an organiser imported."""
 ERASURE = "erasure"
 """The kind of a revision that removed earlier facts, after which a ledger must be read afresh."""
 SINGLE_TABLE_KINDS: dict[str, type] = {"submission": Submission, "result": Result}

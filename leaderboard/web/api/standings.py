@@ -34,6 +34,7 @@ class Query(Formatted):
 class ExportQuery(Form):
     all: bool = Field(default=False, description="All that you may see. By default, only what a stranger may.")
     outputs: bool = Field(default=True, description="For an organiser: with published gold, and the systems' outputs.")
+    teams_agreed: bool = Field(default=False, description="Also outputs sent before teams were told of their release.")
 
 
 @routes.get("/benchmarks/<benchmark>/board")
@@ -122,6 +123,7 @@ def export(benchmark: str, query: ExportQuery) -> Response:
     outputs = query.outputs and viewer().organises(site().today(benchmark).id)
 
     def zipped() -> Upload:
-        return Upload(f"{benchmark}.zip", archive.build(site(), who, benchmark, outputs=outputs))
+        content = archive.build(site(), who, benchmark, outputs=outputs, teams_agreed=query.teams_agreed)
+        return Upload(f"{benchmark}.zip", content)
 
     return made_in_turn(zipped, "application/zip")

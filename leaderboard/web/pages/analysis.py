@@ -50,4 +50,5 @@ def page(benchmark: str) -> Response | str:
 def report(benchmark: str) -> str:
     today = organised(benchmark)
     public, every = (release.tasks_of(site(), who, today) for who in (STRANGER, viewer()))
-    return render("report", benchmark, released=public, released_with_all=every)
+    untold = len(release.untold(today, every))
+    return render("report", benchmark, released=public, released_with_all=every, untold=untold)

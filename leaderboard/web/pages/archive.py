@@ -32,11 +32,11 @@ def _listings(site: Site, viewer: Viewer, slug: str) -> dict[str, tuple[str, sch
             for split in sorted(splits, key=lambda split: split != board.split):
                 name = "index" if not found else f"{split}-{stem}"
                 listing = schemas.Listing.model_validate(options | {"split": split})
-                found[f"{name}.html"] = title + f" ({split})" * (len(splits) > 1), listing
+                found[f"{name}.html"] = (f"{title} ({split})" if len(splits) > 1 else title), listing
     return found
 
 
-def build(site: Site, viewer: Viewer, slug: str, *, outputs: bool) -> bytes:
+def build(site: Site, viewer: Viewer, slug: str, *, outputs: bool, teams_agreed: bool) -> bytes:
     """With `outputs`, also those of the tasks whose gold is published, in a folder that rebuilds their boards."""
     import pyarrow.parquet
 
@@ -57,6 +57,6 @@ def build(site: Site, viewer: Viewer, slug: str, *, outputs: bool) -> bytes:
             archive.write(_STATIC / name, name)
         today = site.today(slug)
         if outputs and (released := release.tasks_of(site, viewer, today)):
-            for name, content in release.files(site, today, released):
+            for name, content in release.files(site, today, released, teams_agreed=teams_agreed):
                 archive.writestr(f"rebuild/{name}", content, compresslevel=1)
     return out.getvalue()
