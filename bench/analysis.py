@@ -14,7 +14,7 @@ from sqlalchemy import insert
 from bench import stopwatch
 from leaderboard.accounts.viewer import ADMIN
 from leaderboard.benchmarks.changes import creation
-from leaderboard.benchmarks.definitions import definition
+from leaderboard.benchmarks.definitions import parsing
 from leaderboard.benchmarks.definitions.bundle import Bundle
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.benchmarks.record.site import Site
@@ -49,7 +49,7 @@ def fill(site, items):
     draw = np.random.default_rng(0)
     gold = draw.integers(len(LABELS), size=items)
     text = toml(tasks=[{"metrics": ["accuracy"]}])
-    creation.create(site, ADMIN, Bundle(definition.parse(text.encode()), {"gold.txt": lines(LABELS[gold])}))
+    creation.create(site, ADMIN, Bundle(parsing.parse(text.encode()), {"gold.txt": lines(LABELS[gold])}))
     today, computer, upload = site.today("topics"), Computer(1), Upload("run.txt", b"").as_file()
     task, version = today.rules.task(None), today.gold("test")
     stored = items_of(site, task, version)

@@ -7,7 +7,7 @@ from sqlalchemy import Sequence, func, select
 
 from leaderboard.accounts.viewer import ADMIN
 from leaderboard.benchmarks.changes import creation
-from leaderboard.benchmarks.definitions import definition
+from leaderboard.benchmarks.definitions import parsing
 from leaderboard.benchmarks.definitions.bundle import Bundle
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.db import blobs, models
@@ -21,7 +21,7 @@ def crowded(site, slug, count, draw):
     """Ten really scored submissions for each of `count` close systems, inserted in bulk to save the set-up's time."""
     gold = draw.integers(0, 5, 1000)
     text = toml(slug, [{"metrics": ["accuracy"]}])
-    creation.create(site, ADMIN, Bundle(definition.parse(text.encode()), {"gold.txt": lines(gold)}))
+    creation.create(site, ADMIN, Bundle(parsing.parse(text.encode()), {"gold.txt": lines(gold)}))
     today = site.today(slug)
     task, version, total = today.rules.task(None), today.gold("test"), 10 * count
     items, computer = items_of(site, task, version), Computer(1)

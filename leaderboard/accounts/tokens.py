@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Connection, bindparam, false, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, false, insert, or_, select, true, update
 
 from leaderboard import validation
 from leaderboard.accounts.audit import audit
@@ -136,7 +136,7 @@ def listing(connection: Connection, viewer: Viewer, team_id: int | None = None) 
         select(Token.id, Token.name, User.name.label("user"), Team.name.label("team"), Token.created_at)
         .outerjoin(User, User.id == Token.user_id)
         .outerjoin(Team, Team.id == Token.team_id)
-        .where(_managed_by(viewer), *[Token.team_id == team_id] * bool(team_id))
+        .where(_managed_by(viewer), Token.team_id == team_id if team_id else true())
         .order_by(Token.id)
     )
     return [TokenInfo(**row._asdict()) for row in rows]

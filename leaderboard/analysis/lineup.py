@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from leaderboard.analysis.runs import Job, Run
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.facts import GoldFact, ResultFact
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.benchmarks.record.rules import Column
-from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.standings import evidence, selection
 from leaderboard.standings.view import Scope, View
 from leaderboard.submissions import storage

@@ -15,11 +15,12 @@ from leaderboard.benchmarks.access.downloads import json_lines
 from leaderboard.benchmarks.access.permissions import Resource, permissions_of
 from leaderboard.benchmarks.access.release_notice import LEFT_OUT
 from leaderboard.benchmarks.definitions.definition import Definition, TaskDefinition
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.gold import items_of, outline_of, resampling_column
 from leaderboard.benchmarks.record.items import Items
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.reading.refusal import count
 from leaderboard.submissions import imports, metadata, storage
 

@@ -6,8 +6,9 @@ from contextlib import suppress
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.analysis import figures, paper
 from leaderboard.analysis.figures import Results
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Invalid
 from leaderboard.standings import boards, comparison, findings, history, participants, reply_tables, schemas
 from leaderboard.standings.boards import Standings

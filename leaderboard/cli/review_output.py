@@ -14,7 +14,7 @@ def _rows(task: dict[str, Any]) -> list[tuple[str, str]]:
     ]
     if task["labels"]:
         counts = ", ".join(f"{label} ({size:,})" for label, size in list(task["labels"].items())[:12])
-        rows.append((f"{task['label_count']:,} labels", counts + ", ..." * (task["label_count"] > 12)))
+        rows.append((f"{task['label_count']:,} labels", f"{counts}, ..." if task["label_count"] > 12 else counts))
     rows += [(f"item {item['id']}", " | ".join(item["gold"])[:100]) for item in task["first_items"]]
     return rows + [("a stranger sees", text) for text in task["strangers_see"]]
 

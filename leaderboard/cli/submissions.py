@@ -45,7 +45,8 @@ def _act(options: Options, fmt: str, method: str, *path: str | int, yes: bool = 
 @click.pass_obj
 def withdraw(options: Options, submission: int, undo: bool, yes: bool, fmt: str) -> None:
     """Take a submission off today's board. Past boards keep it."""
-    _act(options, fmt, "DELETE", submission, *["withdrawal"] * undo, yes=yes)
+    path = ["withdrawal"] if undo else []
+    _act(options, fmt, "DELETE", submission, *path, yes=yes)
 
 
 @click.command()

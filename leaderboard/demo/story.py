@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from leaderboard import times
 from leaderboard.accounts.viewer import ADMIN
 from leaderboard.benchmarks.changes import creation
-from leaderboard.benchmarks.definitions import definition
+from leaderboard.benchmarks.definitions import parsing
 from leaderboard.benchmarks.definitions.bundle import Bundle
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.db.models import Job
@@ -43,7 +43,7 @@ def _play(site: Site, sample: Sample) -> None:
         site.clock = lambda: times.now() - timedelta(days=days)
 
     turn_back(_FIRST_DAY)
-    bundle = Bundle(definition.parse(sample.toml.encode()), sample.files)
+    bundle = Bundle(parsing.parse(sample.toml.encode()), sample.files)
     creation.create(site, ADMIN, bundle)
     slug = bundle.definition.slug
     for step in sorted(sample.history, key=lambda step: -step.days_ago):

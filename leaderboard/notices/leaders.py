@@ -12,8 +12,9 @@ from contextlib import suppress
 from sqlalchemy import delete, insert, select
 
 from leaderboard.accounts.viewer import STRANGER
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.db.models import Leader
 from leaderboard.errors import Forbidden, Invalid, NotFound
 from leaderboard.notices import outbox

@@ -78,6 +78,6 @@ def losses(today: Snapshot, erased: Sequence[str]) -> list[str]:
     found = [
         f"{count(lost, 'submission')} to {task} would be deleted with it." for task, lost in counts.items() if lost
     ]
-    return found + ["Links that cite a board from when this was published would stop working."] * bool(
-        found and today.was_ever_published
-    )
+    if found and today.was_ever_published:
+        found.append("Links that cite a board from when this was published would stop working.")
+    return found

@@ -161,10 +161,8 @@ def _carry_out(
     reread = rereading.with_added_items(site, today, task, changes.items) if changes.added else {}
     if changes.added:
         outcome.notes.append("submissions that lack the added items will be listed as not comparable")
-    removal = [
-        f"{len(changes.removed):,} of the {current.items():,} items are removed; restoring version {current.version} "
-        "brings them back"
-    ] * bool(changes.removed)
+    removed = f"{len(changes.removed):,} of the {current.items():,} items are removed"
+    removal = [f"{removed}; restoring version {current.version} brings them back"] if changes.removed else []
     findings = Exposure.of(site, viewer, today).after(new_items={task.slug: changes.items})
     outcome.notes += findings + removal
     if intent.preview:

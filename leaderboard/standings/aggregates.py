@@ -61,7 +61,8 @@ class Aggregate:
         tasks: dict[str, list[str]] = {}
         for scope in self.scopes:
             specs = [column.spec for column in scope.measure.columns]
-            tasks.setdefault("the mean of " * (len(specs) > 1) + " and ".join(specs), []).append(scope.task.slug)
+            score = f"the mean of {' and '.join(specs)}" if len(specs) > 1 else specs[0]
+            tasks.setdefault(score, []).append(scope.task.slug)
         return [
             f"Macro average = ({' + '.join(macro)}) / {sum(self.weights['macro']):,.10g}.",
             f"Micro average = ({' + '.join(micro)}) / {sum(self.weights['micro']):,}, by the tasks' numbers of items.",

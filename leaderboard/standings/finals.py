@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Forbidden, Invalid
 from leaderboard.standings import boards, means, overall, selection
 from leaderboard.standings.view import Scope, View

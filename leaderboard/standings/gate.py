@@ -14,8 +14,8 @@ from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access.permissions import scores_of
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.errors import Conflict, Forbidden, Invalid, NotFound, suggestion
 from leaderboard.standings import boards, comparison, ranking, selection
 from leaderboard.standings.boards import Standings

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.errors import Invalid
 from leaderboard.standings import captions, ranking, selection
 from leaderboard.standings.boards import Standings, standings
@@ -165,9 +165,9 @@ def history(board: Standings, team: str | None = None, systems: Sequence[str] = 
         for each in points
         if (team or systems) and team in (None, each.team) and (not systems or each.system in systems)
     ]
-    absent = [name for name in systems if all(each.system != name for each in progress)] or [team or ""] * (
-        not progress
-    )
+    absent = [name for name in systems if all(each.system != name for each in progress)]
+    if not (absent or progress):
+        absent = [team or ""]
     return History(
         benchmark=board.first.facts.rules.slug,
         task=None if board.aggregate else board.first.task.slug,

@@ -31,7 +31,8 @@ class Leaders(NamedTuple):
 def of_benchmark(site: Site, viewer: Viewer, today: Snapshot) -> list[Leaders]:
     def find() -> list[Leaders]:
         tasks, found = today.rules.live_tasks, []
-        for task in [*[None] * (len(tasks) > 1), *tasks[:MOST_TASKS]]:
+        overall = [None] if len(tasks) > 1 else []
+        for task in [*overall, *tasks[:MOST_TASKS]]:
             with suppress(Invalid, Forbidden):  # there is no overall board, or not yet
                 board = boards.standings(site, viewer, today, View(task=task.slug if task else None))
                 found.append(_leaders(board, task.title if task else "Overall"))

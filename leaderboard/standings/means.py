@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
-from leaderboard.benchmarks.record.snapshot import Entry
+from leaderboard.benchmarks.record.entry import Entry
 
 
 @dataclass(slots=True)

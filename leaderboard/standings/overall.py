@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
-from leaderboard.benchmarks.record.snapshot import Entry
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.standings import selection
 from leaderboard.standings.aggregates import Aggregate
 from leaderboard.standings.view import Scope, View

@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Rules
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.db.models import Entrant, Registration, Team, User
 from leaderboard.errors import Invalid, NotFound
 from leaderboard.standings import boards, selection

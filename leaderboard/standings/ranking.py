@@ -7,8 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Column
-from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.standings import evidence, means
 from leaderboard.standings.evidence import Drawn, Samples
 from leaderboard.standings.view import Scope

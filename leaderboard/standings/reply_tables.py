@@ -22,7 +22,8 @@ def shown(value: float, scale: Scale, *, signed: bool = False) -> str:
 
 
 def number(value: float | None, scale: Scale, *, best: bool = False, reported: bool = False) -> Cell:
-    return None if value is None else Number(value, shown(value, scale) + "†" * reported, best)
+    mark = "†" if reported else ""
+    return None if value is None else Number(value, shown(value, scale) + mark, best)
 
 
 def fact(value: Any) -> Cell:
@@ -44,14 +45,16 @@ def _numbers(key: str) -> str:
 
 def distinct_names(rows: Sequence[Json], *, teams: bool = False) -> list[str]:
     """The rows' systems, with as much of team, track and number as tells them apart. `teams` always adds the team."""
-    details = [[row["team"] * (row["team"] != row["system"]), row["track"], _numbers(row["key"])] for row in rows]
+    details = [
+        [row["team"] if row["team"] != row["system"] else "", row["track"], _numbers(row["key"])] for row in rows
+    ]
     namesakes: dict[str, list[int]] = {}
     for at, row in enumerate(rows):
         namesakes.setdefault(row["system"], []).append(at)
 
     def name(at: int, depth: int) -> str:
         added = ", ".join(filter(None, details[at][:depth]))
-        return str(rows[at]["system"]) + f" ({added})" * bool(added)
+        return f"{rows[at]['system']} ({added})" if added else str(rows[at]["system"])
 
     def depth(at: int) -> int:
         others = [each for each in namesakes[rows[at]["system"]] if rows[each]["key"] != rows[at]["key"]]
@@ -269,7 +272,7 @@ def history(reply: Json, points: str) -> OutputTable:
             point["team"],
             number(point["score"], reply["scale"], reported=point["reported"]),
             point["submission"],
-            "reported" * point["reported"],
+            "reported" if point["reported"] else "",
         ]
         for point in reply[points]
     ]
@@ -315,7 +318,11 @@ def report(reply: Json) -> OutputTable:
 def appearances(replies: Sequence[Json]) -> OutputTable:
     names = ["benchmark", "task", "team", "system", "rank", "ranked", "metric"]
     rows = [
-        [*(reply[name] for name in names), number(reply["score"], reply["scale"]), "reported" * reply["reported"]]
+        [
+            *(reply[name] for name in names),
+            number(reply["score"], reply["scale"]),
+            "reported" if reply["reported"] else "",
+        ]
         for reply in replies
     ]
     return OutputTable([*names, "score", "note"], rows)

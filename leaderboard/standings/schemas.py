@@ -372,9 +372,8 @@ def _resampled(standings: Standings) -> str:
     if not grouped:
         return "single items"
     units = " or ".join(dict.fromkeys(f'"{scope.resampled_by}"' for scope in grouped))
-    return f"whole groups of items with the same {units}" + ", and elsewhere single items" * (
-        len(grouped) < len(standings.scopes)
-    )
+    groups = f"whole groups of items with the same {units}"
+    return groups if len(grouped) == len(standings.scopes) else f"{groups}, and elsewhere single items"
 
 
 def _notes(standings: Standings) -> list[str]:

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean
 
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Column
-from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.standings import means
 from leaderboard.standings.measures import Measure
 from leaderboard.standings.view import Scope, View

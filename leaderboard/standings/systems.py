@@ -10,10 +10,10 @@ import scoring
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access import directory
 from leaderboard.benchmarks.access.permissions import Resource
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.facts import ResultFact
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.standings import boards, evidence, findings, item_work, selection
 from leaderboard.standings.view import Scope, View
 

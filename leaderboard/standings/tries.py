@@ -7,7 +7,7 @@ simply shows its latest upload was not chosen, and neither was a final by the pr
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
-from leaderboard.benchmarks.record.snapshot import Entry
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.standings import selection
 from leaderboard.standings.view import Scope, View
 

@@ -18,11 +18,12 @@ from leaderboard.benchmarks.access.permissions import (
     permissions_of_retired,
     scores_of,
 )
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.facts import GoldFact, ResultFact
 from leaderboard.benchmarks.record.gold import items_of, resampling_column
 from leaderboard.benchmarks.record.rules import Column, Rules, Task
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.standings.measures import Measure
 from leaderboard.submissions.metadata import Condition, condition

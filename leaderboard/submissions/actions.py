@@ -10,8 +10,9 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.changes.exposure import Exposure
 from leaderboard.benchmarks.record.change import Change
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
 from leaderboard.submissions import decisions, intake, jobs, metadata, team_actions
 from leaderboard.submissions.storage import About

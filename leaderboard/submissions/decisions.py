@@ -3,8 +3,9 @@
 from datetime import datetime
 
 from leaderboard.accounts.viewer import Viewer
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Task
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Conflict
 from leaderboard.reading.refusal import count
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from leaderboard.benchmarks.record.change import Change
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Column, Task
-from leaderboard.benchmarks.record.snapshot import Entry
 from leaderboard.db import locking
 from leaderboard.db.models import Job
 

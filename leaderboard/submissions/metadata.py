@@ -8,8 +8,9 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from leaderboard import validation
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Field, Rules
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Invalid, suggestion
 from leaderboard.reading.refusal import quote
 

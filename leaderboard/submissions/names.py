@@ -6,8 +6,9 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from leaderboard.benchmarks.access.permissions import Permissions, Resource
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Rules
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.submissions import metadata
 
 

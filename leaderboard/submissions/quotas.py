@@ -7,9 +7,10 @@ from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from leaderboard import times
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.facts import FREE_PRACTICE, PRACTICE
 from leaderboard.benchmarks.record.rules import Task
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import OverQuota
 from leaderboard.reading.refusal import count
 

@@ -1,8 +1,9 @@
 """Tell an upload that repeats one of the system's earlier submissions from a new one."""
 
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.facts import SubmissionFact
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.packing import digest_of
 from leaderboard.submissions import metadata, storage
 from leaderboard.submissions.storage import NewSubmission

@@ -9,9 +9,10 @@ from pydantic import BaseModel, Field
 
 from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access.permissions import Permissions, Resource, permissions_of
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.rules import Task
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.reading.notes import from_stored, warnings_in
 from leaderboard.submissions import jobs
 from leaderboard.submissions.names import Names
@@ -121,8 +122,10 @@ def _describe(today: Snapshot, task: Task, entry: Entry, permissions: Permission
         submission.notes = [*map(str, stored), *dict.fromkeys(unscored)]
         submission.warnings = warnings_in(stored)
     if entry.fault and permissions.sees(Resource.FILE):
-        submission.error = entry.failure and f"{entry.failure}: {entry.fault}"
-        submission.notes += [entry.fault] * (not entry.failure)
+        if entry.failure:
+            submission.error = f"{entry.failure}: {entry.fault}"
+        else:
+            submission.notes.append(entry.fault)
     if entry.failure is not None or not permissions.sees(Resource.PUBLIC_SCORES):
         return submission
     for column in today.columns(task):
@@ -131,7 +134,8 @@ def _describe(today: Snapshot, task: Task, entry: Entry, permissions: Permission
             submission.scores[column.spec] = result and permissions.shown(result.public)
         if result and result.source is None:
             submission.signatures[column.spec] = result.signature
-            submission.notes += [f"{column.spec} is {column.undefined}"] * (result.public is None)
+            if result.public is None:
+                submission.notes.append(f"{column.spec} is {column.undefined}")
         elif result:
             submission.reported[column.spec] = str(result.source) if credit.named else "reported"
         if gold.private_items and permissions.sees(Resource.PRIVATE_SCORES):

@@ -10,8 +10,9 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access.permissions import may_know_of
 from leaderboard.benchmarks.changes.confirmation import Confirmation
 from leaderboard.benchmarks.record.change import Change
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.site import Site
-from leaderboard.benchmarks.record.snapshot import Entry, Snapshot
+from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.db import lock_site
 from leaderboard.errors import Conflict, Invalid, NotFound
 from leaderboard.reading.refusal import count
@@ -97,7 +98,7 @@ def _merge(change: Change, viewer: Viewer, own: int, team_id: int) -> list[str]:
     moved = (
         f"Your {count(len(entries), 'submission')} to {where} will belong to {names[1]}, and count against its quota."
     )
-    return [moved] * bool(entries)
+    return [moved] if entries else []
 
 
 def remove(site: Site, viewer: Viewer, slug: str, team: str, confirmation: Confirmation) -> None:

@@ -89,7 +89,7 @@ def _needs(body: str) -> list[str]:
         scripts = ", ".join(dict.fromkeys(unicodedata.name(each, "UNKNOWN").split()[0] for each in foreign))
         need = f"xelatex or lualatex, with fontspec and a font for {scripts} characters"
         return [*lines, f"% Needs {need}", rf"\ifdefined\Umathcode\else\errmessage{{This table needs {need}}}\fi"]
-    return lines + [r"% Needs \usepackage[T1]{fontenc}"] * bool(beyond)
+    return [*lines, r"% Needs \usepackage[T1]{fontenc}"] if beyond else lines
 
 
 def _wrapped_width(name: str, cells: Sequence[Cell]) -> float:

@@ -40,7 +40,7 @@ def plots(report: Any) -> list[Plot]:
     def axis(title: str) -> Axis:
         return Axis.spanning(title, [0, 1])
 
-    styled = [(each, f"series-{at}" * bool(at)) for at, each in enumerate(getattr(report, "curves", ()))]
+    styled = [(each, f"series-{at}" if at else "") for at, each in enumerate(getattr(report, "curves", ()))]
     roc = [
         diagonal(axis(""), "Chance"),
         *(Line(each["roc"], style, f"Class {each['label']}") for each, style in styled),

@@ -131,9 +131,10 @@ class Regression(TaskType):
 def _drawn(plot: dict[str, Any]) -> Plot:
     values, shown = [value for point in plot["points"] for value in point], len(plot["points"])
     gold, predicted = Axis.spanning("Gold", values), Axis.spanning("Prediction", values)
-    some = f" ({shown:,} of {plot['items']:,} items, with the 100 largest errors)" * (shown < plot["items"])
     dots = [Dot(x, y, f"gold {x:.6g}, predicted {y:.6g}", "faint") for x, y in plot["points"]]
-    caption = (plot["column"] or "Prediction against gold") + some
+    caption = plot["column"] or "Prediction against gold"
+    if shown < plot["items"]:
+        caption += f" ({shown:,} of {plot['items']:,} items, with the 100 largest errors)"
     return Plot(caption, gold, predicted, [diagonal(gold, "An exact prediction")], dots, square=True)
 
 

@@ -30,7 +30,8 @@ def check() -> Response | None:
         # Not every program follows a redirect, so the API answers under a former name too.
         if asked != given["benchmark"] and request.method == "GET" and not in_api():
             query = request.query_string.decode(errors="replace")
-            return redirect(url_for(str(request.endpoint), **given) + f"?{query}" * bool(query), 301)
+            path = url_for(str(request.endpoint), **given)
+            return redirect(f"{path}?{query}" if query else path, 301)
     return None
 
 

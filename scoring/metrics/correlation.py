@@ -23,7 +23,7 @@ class Correlation(NumberMetric):
 
     def warn(self, references: Floats) -> list[str]:
         constant = (np.ptp(references, axis=0) == 0).any()
-        return [f"{self.name}: the gold values are all equal, so no system can have a correlation"] * bool(constant)
+        return [f"{self.name}: the gold values are all equal, so no system can have a correlation"] if constant else []
 
     def item_scores(self, stats: Statistics) -> Floats:
         """An item does well if it stands among the predictions where it stands in the gold."""

@@ -78,8 +78,11 @@ class Meteor15(TokenizedMetric):
         super().configure()
 
     def check_installed(self) -> None:
-        lacking = ['the meteor extra (run `pip install ".[meteor]"` in a clone of the project)'] * (not jar())
-        lacking += ["Java (on Debian, `apt install default-jre-headless`)"] * (not shutil.which("java"))
+        lacking = []
+        if not jar():
+            lacking.append('the meteor extra (run `pip install ".[meteor]"` in a clone of the project)')
+        if not shutil.which("java"):
+            lacking.append("Java (on Debian, `apt install default-jre-headless`)")
         if lacking:
             raise ScoringError(f"meteor15 needs {' and '.join(lacking)}")
         super().check_installed()

@@ -86,7 +86,7 @@ class _RankingMetric(Metric):
 
     def warn(self, references: list[Grades]) -> list[str]:
         barren = sum(not most for _, most in self.index(references))
-        return [f"{self.name}: queries with nothing relevant score 0 and count: {barren}"] * bool(barren)
+        return [f"{self.name}: queries with nothing relevant score 0 and count: {barren}"] if barren else []
 
     def measure(
         self, index: list[tuple[Grades, float]], predictions: Iterator[Sequence[str]], progress: Progress

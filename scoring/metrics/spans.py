@@ -89,7 +89,8 @@ class _SpanMetric(Metric):
     """Of the predicted and of the gold spans, in the denominator."""
 
     def configure(self) -> None:
-        self.title += " (strict)" * self.settings["strict"]
+        if self.settings["strict"]:
+            self.title += " (strict)"
 
     def read_references(self, references: Column) -> Spans:
         return Spans.of(as_list(references), "references")
@@ -102,9 +103,8 @@ class _SpanMetric(Metric):
 
     def warn(self, references: Spans) -> list[str]:
         lost = len(references.first) - len(self.index(references).first)
-        return [f"{self.name}: strict=true leaves out {lost} of the gold's spans, which are not well formed"] * bool(
-            lost
-        )
+        warning = f"{self.name}: strict=true leaves out {lost} of the gold's spans, which are not well formed"
+        return [warning] if lost else []
 
     def measure(self, index: Spans, predictions: Spans, progress: Progress) -> Array:
         if len(unlike := np.flatnonzero(index.lengths != predictions.lengths)):

@@ -45,7 +45,7 @@ class Encoder:
         # models that borrow their tokenizer, which only transformers 4 tells apart by its class.
         self.borrows_tokenizer = self._config.model_type in _BORROWERS
         is_spaced = type(self._tokenizer).__name__.startswith(("Roberta", "GPT2")) and not self.borrows_tokenizer
-        self._space = " " * is_spaced
+        self._space = " " if is_spaced else ""
         self._limit = min(MOST_TOKENS, self._tokenizer.model_max_length)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self.markers = {self._tokenizer.cls_token_id, self._tokenizer.sep_token_id} - {None}

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from leaderboard.benchmarks.definitions import bundle, definition
+from leaderboard.benchmarks.definitions import bundle, parsing
 from leaderboard.benchmarks.record.gold import items_of
 from leaderboard.errors import Invalid
 from leaderboard.files import Limits
@@ -31,13 +31,13 @@ from tests.harness import GOLD, lines, toml, zipped
 )
 def test_a_bad_definition_names_its_fault(keys, mentions):
     with pytest.raises(Invalid) as refusal:
-        definition.parse(toml(**keys).encode()).rules()
+        parsing.parse(toml(**keys).encode()).rules()
     assert mentions in str(refusal.value)
 
 
 def test_a_task_overrides_the_benchmark_and_bare_dates_are_whole_local_days():
     text = toml(blind=True, timezone="Asia/Tokyo", tasks=[{"slug": "a", "blind": False}, {"slug": "b"}])
-    first, second = definition.parse(f"opens = 2025-01-10\ncloses = 2025-01-20\n{text}".encode()).rules().tasks
+    first, second = parsing.parse(f"opens = 2025-01-10\ncloses = 2025-01-20\n{text}".encode()).rules().tasks
     assert (first.blind, second.blind) == (False, True)
     assert (str(first.opens), str(first.closes)) == ("2025-01-09 15:00:00+00:00", "2025-01-20 14:59:59.999999+00:00")
 

@@ -74,10 +74,9 @@ def _of_benchmark(today: Snapshot, rules: Rules) -> Iterator[str]:
     old = today.rules
     entries = [entry for task in old.live_tasks for entry in today.entries(task)]
     if entries and (added := [track for track in rules.tracks if track not in old.tracks]):
-        joining = f'The {count(len(entries), "submission")} so far will join the track "{added[0]}". ' * (
-            not old.tracks
-        )
-        yield f"{joining}Each further track gives every team another quota and another final."
+        joining = f'The {count(len(entries), "submission")} so far will join the track "{added[0]}".'
+        further = "Each further track gives every team another quota and another final."
+        yield further if old.tracks else f"{joining} {further}"
     counted = {task.slug for task in old.live_tasks if task.overall}
     new = [task.slug for task in rules.live_tasks if task.overall and task.slug not in counted]
     if new and any(entry.fact.task in counted for entry in entries):

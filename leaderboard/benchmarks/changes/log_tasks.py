@@ -10,7 +10,7 @@ from leaderboard.accounts.viewer import Viewer
 from leaderboard.benchmarks.access.downloads import json_lines
 from leaderboard.benchmarks.changes import creation
 from leaderboard.benchmarks.changes.creation import Reading
-from leaderboard.benchmarks.definitions import definition
+from leaderboard.benchmarks.definitions import definition, parsing
 from leaderboard.benchmarks.definitions.bundle import Bundle
 from leaderboard.benchmarks.record.rules import Rules
 from leaderboard.benchmarks.record.site import Site
@@ -34,7 +34,7 @@ def bundle_for(slug: str, logs: Mapping[str, Log], missing: str | None, counts: 
     listed = [_task(task, log, missing) for task, log in logs.items()]
     files = {f"{task}.jsonl": _items(log) for task, log in logs.items()}
     try:
-        return Bundle(definition.validate({**document, "tasks": listed}), files)
+        return Bundle(parsing.validate({**document, "tasks": listed}), files)
     except definition.BadDefinition as error:
         raise Invalid("\n".join(error.causes)) from None
 

@@ -121,13 +121,14 @@ def _task(exposure: Exposure, task: Task, items: Items, notes: Sequence[str]) ->
 
 def _review(exposure: Exposure, status: str, tasks: list[TaskReview], entries: int) -> Review:
     rules = exposure.rules
-    private = "Nothing at all. What follows is what invited teams see."
-    seen = [private] * (rules.visibility != "public") + ["The title, the description and the rules."]
+    seen = [] if rules.visibility == "public" else ["Nothing at all. What follows is what invited teams see."]
+    seen.append("The title, the description and the rules.")
     seen.append("No team's name until the reveal." if rules.anonymous else "The names of teams and systems.")
     if rules.files:
         names = listing([each.name for each in rules.files])
-        seen.append(f"The files {names}{', after accepting the terms' * bool(rules.terms)}.")
-    seen += [f"The {count(entries, 'submission')} made so far."] * bool(entries)
+        seen.append(f"The files {names}, after accepting the terms." if rules.terms else f"The files {names}.")
+    if entries:
+        seen.append(f"The {count(entries, 'submission')} made so far.")
     return Review(
         slug=rules.slug, title=rules.title, status=status, tasks=tasks, strangers_see=seen, findings=exposure.findings()
     )

@@ -14,7 +14,8 @@ from urllib.parse import quote, unquote
 from markdown_it import MarkdownIt
 
 from leaderboard import validation
-from leaderboard.benchmarks.definitions.definition import Definition, TaskDefinition, parse
+from leaderboard.benchmarks.definitions.definition import Definition, TaskDefinition
+from leaderboard.benchmarks.definitions.parsing import parse
 from leaderboard.benchmarks.record.rules import Attachment, Rules
 from leaderboard.errors import Invalid, Wording, as_key, suggestion
 from leaderboard.files import Limits, Upload

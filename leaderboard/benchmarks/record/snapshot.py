@@ -1,20 +1,16 @@
 """A benchmark as its facts make it at one revision, and optionally as of one time."""
 
 import hashlib
-import json
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
 
+from leaderboard.benchmarks.record.entry import Entry
 from leaderboard.benchmarks.record.facts import (
-    FREE_PRACTICE,
-    PRACTICE,
     EventFact,
     EventKind,
     GoldFact,
@@ -25,66 +21,6 @@ from leaderboard.benchmarks.record.facts import (
 from leaderboard.benchmarks.record.ledger import Ledger
 from leaderboard.benchmarks.record.rules import Column, Rules, Task
 from leaderboard.errors import NotFound
-
-
-class Unscored(NamedTuple):
-    reason: str
-    comparable: bool
-    """False if the submission lacks some of the gold version's items, and true if a metric failed."""
-
-
-@dataclass(slots=True)
-class Entry:
-    """A submission with all that has happened to it."""
-
-    fact: SubmissionFact
-    system: str
-    track: str | None
-    late: bool
-    excused: bool = False
-    """Whether an organiser accepted it as on time."""
-    withdrawn_at: datetime | None = None
-    disqualified: str | None = None
-    picked: bool = False
-    drop_accepted: bool = False
-    failure: str | None = None
-    fault: str | None = None
-    """What only organisers may know of why scoring failed."""
-    failed_in: int = 0
-    """The revision of the failure."""
-    unscored: dict[tuple[int, str], Unscored] = field(default_factory=dict)
-    """By gold version and metric: why there will be no result."""
-
-    @property
-    def id(self) -> int:
-        return self.fact.id
-
-    @property
-    def metadata(self) -> dict[str, Any]:
-        return dict(json.loads(self.fact.facts)) if self.fact.facts else {}
-
-    @property
-    def predictions(self) -> str | int:
-        """The same for two uploads of the same predictions."""
-        return self.fact.digest.partition(" ")[0] or self.id
-
-    @property
-    def practice(self) -> bool:
-        """Such a one is late, whatever becomes of the deadline."""
-        return self.fact.charge in (PRACTICE, FREE_PRACTICE)
-
-    @property
-    def order(self) -> tuple[datetime, int]:
-        return self.fact.submitted_at, self.fact.id
-
-    @property
-    def standing(self) -> bool:
-        """Not withdrawn, disqualified or failed."""
-        return self.withdrawn_at is None and self.disqualified is None and self.failure is None
-
-    @property
-    def may_rank(self) -> bool:
-        return self.standing and not self.late
 
 
 class Snapshot:
@@ -356,7 +292,7 @@ class Snapshot:
             # Corrections (track, team, name, failure) hold for all times; decisions only from when they were made.
             decision = event.kind in ("withdraw", "disqualify", "pick")
             if event.revision <= self.revision and (not decision or self._by_then(event.happened_at)):
-                _apply(entry, event)
+                entry.apply(event)
         entry.late = self.would_be_late(entry, task)
         return entry
 
@@ -417,41 +353,3 @@ class Snapshot:
             if result.reported_at and self._by_then(result.reported_at) and result.value(split) is not None
         )
         return max(reported, key=lambda result: (result.reported_at, result.id), default=None)
-
-
-def _apply(entry: Entry, event: EventFact) -> None:
-    value: Any = event.value
-    match event.kind:
-        case "withdraw":
-            entry.withdrawn_at = None if value is False else event.happened_at
-        case "team":
-            entry.fact = entry.fact._replace(team_id=value["id"], team=value["name"])
-        case "disqualify":
-            entry.disqualified = value
-        case "pick":
-            entry.picked = value
-        case "accept drop":
-            entry.drop_accepted = value
-        case "track":
-            entry.track = value
-        case "metadata":
-            entry.fact = entry.fact._replace(facts=json.dumps(value))
-        case "about":
-            entry.fact = entry.fact._replace(**value)
-        case "on time":
-            entry.excused = value
-        case "rename":
-            entry.system = value
-        case "fail":
-            entry.failure, entry.failed_in = value, event.revision
-            if value is None:
-                entry.fault = None
-                entry.unscored.clear()
-        case "fault":
-            entry.fault = value
-        case "unscored":
-            # Release 0.1.0 stored no "comparable", and began the reason with these words when it was false.
-            comparable = value.get("comparable", not value["reason"].startswith("not comparable"))
-            entry.unscored.update(
-                {(value["gold"], key): Unscored(value["reason"], comparable) for key in value["metrics"]}
-            )

@@ -50,13 +50,14 @@ class Sent(Form):
         declared = [each.name for each in site().today(benchmark).rules.fields]
         others = [name for name in (*request.form, *request.files) if name not in (*Sent.model_fields, "agreed")]
         unknown = [name for name in others if name not in declared or name in request.files]
+        ignored = f"ignored {listing(unknown)}, which the upload and the benchmark have no field for"
         about = storage.About(self.description, self.paper_url, self.code_url)
         same = ("task", "system", "default_system", "track", "team", "submitted_at", "baseline", "as_is")
         return UploadRequest(
             one_stream(),
             about=about,
             metadata={name: request.form[name] for name in others if name not in unknown} | given,
-            notes=[f"ignored {listing(unknown)}, which the upload and the benchmark have no field for"] * bool(unknown),
+            notes=[ignored] if unknown else [],
             arrived=upload_turns.arrived(),
             confirmation=confirmation(),
             prediction_column=list(filter(None, request.form.getlist("prediction_column"))),

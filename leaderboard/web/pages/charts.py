@@ -16,7 +16,7 @@ Link = Callable[[int], str]
 
 
 def _who(each: Point | BoardRow) -> str:
-    return each.system + f" ({each.team})" * (each.team != each.system)
+    return each.system if each.team == each.system else f"{each.system} ({each.team})"
 
 
 def _steps(points: Sequence[Point], end: float) -> list[tuple[float, float]]:
@@ -48,7 +48,7 @@ def over_time(history: History, until: datetime, link: Link) -> Plot | None:
         for each in points
     ]
     lines = [Line(_steps(points, x.ticks[-1][0]), style, name) for name, (style, points) in series.items()]
-    some = f" (the grey points are {len(field):,} of {len(times):,})" * (len(field) < len(times))
+    some = f" (the grey points are {len(field):,} of {len(times):,})" if len(field) < len(times) else ""
     y = Axis.spanning(history.title, [dot.y for dot in dots])
     return Plot(f"Every submission over time{some}", x, y, lines, dots)
 

@@ -59,7 +59,8 @@ def interval(ends: Sequence[float], scale: tuple[float, float] | None) -> str:
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", "!")))
+    end = "" if text.endswith((".", "?", "!")) else "."
+    return text[:1].upper() + text[1:] + end
 
 
 def fact(value: Any) -> str:

@@ -5,6 +5,7 @@ from werkzeug import Response
 
 from leaderboard.accounts import links, participation
 from leaderboard.benchmarks.changes import admin
+from leaderboard.reading.refusal import count
 from leaderboard.standings import participants
 from leaderboard.submissions import team_actions
 from leaderboard.web.api.organiser import ParticipantsQuery
@@ -31,9 +32,9 @@ def people(benchmark: str) -> str:
 @form_on(people)
 def grant(benchmark: str) -> Response:
     organised(benchmark)
-    count = whole_number(field("uploads"), "the number of uploads")
-    team_actions.grant(site(), viewer(), benchmark, field("task") or None, field("team"), count)
-    return done(url_for(".people", benchmark=benchmark), f"{field('team')} has {count} more upload{'s' * (count > 1)}.")
+    uploads = whole_number(field("uploads"), "the number of uploads")
+    team_actions.grant(site(), viewer(), benchmark, field("task") or None, field("team"), uploads)
+    return done(url_for(".people", benchmark=benchmark), f"{field('team')} has {count(uploads, 'more upload')}.")
 
 
 @routes.post("/invitations")

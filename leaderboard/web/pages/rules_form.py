@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from leaderboard import times
 from leaderboard.benchmarks.changes.creation import stored_files
-from leaderboard.benchmarks.definitions import definition
+from leaderboard.benchmarks.definitions import definition, parsing
 from leaderboard.benchmarks.definitions.bundle import Bundle, image_path
 from leaderboard.benchmarks.record.rules import Rules, Task
 from leaderboard.benchmarks.record.snapshot import Snapshot
@@ -86,9 +86,14 @@ def _stored(today: Snapshot, source: Rules | Task, of: Field) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
+def _field_line(fact: dict[str, Any]) -> str:
+    line = f"{fact['name']}, {fact['type']}"
+    return f"{line}, required" if fact["required"] else line
+
+
 def _text(value: Any, of: Field, timezone: str) -> str:
     if of.key == "fields":
-        return "\n".join(f"{each['name']}, {each['type']}" + ", required" * each["required"] for each in value or ())
+        return "\n".join(map(_field_line, value or ()))
     if isinstance(value, list):
         return ("\n" if of.kind in ("lines", "file", "files") else ", ").join(value)
     if isinstance(value, datetime):
@@ -201,6 +206,6 @@ def bundle(today: Snapshot | None) -> Bundle:
     if not any(tasks):
         raise Invalid("a benchmark needs a task, with a short name and a gold file")
     document = {"slug": ""} | reader.keys("", BENCHMARK.values(), today.rules if today else None)
-    checked = definition.validate(document | {"tasks": list(filter(None, tasks))}, as_field)
+    checked = parsing.validate(document | {"tasks": list(filter(None, tasks))}, as_field)
     suggested = [task.slug for task in checked.tasks if task.private == float(_SUGGESTED["private"])]
     return Bundle(checked, reader.files, as_field, suggested)
