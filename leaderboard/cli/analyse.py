@@ -7,7 +7,6 @@ import click
 
 from leaderboard.cli import progress
 from leaderboard.cli.connection import connect, split_target
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.standings.reply_tables import number
 from leaderboard.table_output import Cell, Number, OutputTable
@@ -22,8 +21,7 @@ _PARTS = ("headroom", "copies", "close_to_gold", "suspected_gold", "hardest", "s
 @click.option("--metric", metavar="SPEC", help="What scores the items. By default the metric that ranks.")
 @click.option("--only", type=click.Choice(_PARTS), help="Print this table alone. CSV needs that.")
 @format_option
-@click.pass_obj
-def analyse(options: Options, target: str, limit: int | None, metric: str | None, only: str | None, fmt: str) -> None:
+def analyse(target: str, limit: int | None, metric: str | None, only: str | None, fmt: str) -> None:
     """Find hard items, suspected gold errors and copies, from all the systems' answers.
 
     \b
@@ -35,7 +33,7 @@ def analyse(options: Options, target: str, limit: int | None, metric: str | None
         raise click.UsageError(f"a CSV file holds one table; give --only with one of {', '.join(_PARTS)}")
     if limit is None:
         limit = 100 if fmt in ("json", "csv") else 10
-    with connect(options) as client, progress.bar(100, "analysing") as bar:
+    with connect() as client, progress.bar(100, "analysing") as bar:
         found = client.analyse(target, limit=limit, metric=metric, progress=lambda done: bar.update(100 * done - bar.n))
     reply = found.model_dump(mode="json")
     for text in reply["notes"]:

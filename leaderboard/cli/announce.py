@@ -5,7 +5,6 @@ import sys
 import click
 
 from leaderboard.cli.connection import connect
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option
 from leaderboard.errors import Invalid
 from leaderboard.table_output import OutputTable
@@ -16,8 +15,7 @@ from leaderboard.table_output import OutputTable
 @click.argument("slug", metavar="BENCH")
 @click.argument("markdown")
 @format_option
-@click.pass_obj
-def announce(options: Options, slug: str, markdown: str, fmt: str) -> None:
+def announce(slug: str, markdown: str, fmt: str) -> None:
     """Post an announcement, and send it to those who take part. With - for MARKDOWN, read standard input.
 
     \b
@@ -31,6 +29,6 @@ def announce(options: Options, slug: str, markdown: str, fmt: str) -> None:
             markdown = sys.stdin.buffer.read().decode("utf-8-sig")
         except UnicodeDecodeError:
             raise Invalid("the announcement is not UTF-8; save it again in that encoding") from None
-    with connect(options) as client:
+    with connect() as client:
         reply = client.call("POST", "benchmarks", slug, "announcements", json={"text": markdown})
     emit(fmt, reply, OutputTable(["number", "posted"], [[reply["number"], reply["posted_at"][:19] + "Z"]]))

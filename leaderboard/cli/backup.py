@@ -33,7 +33,7 @@ def backup(options: Options, file: Path) -> None:
         raise Refusal(f"there is no site in {options.folder} to back up; give --data or --url")
     handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
     try:
-        with os.fdopen(handle, "wb") as output, connect(options) as client:
+        with os.fdopen(handle, "wb") as output, connect() as client:
             client.download(output, "backup")
             output.flush()
             os.fsync(handle)

@@ -34,9 +34,9 @@ def _show(fmt: str, data: Any, infos: list[dict[str, Any]]) -> None:
     emit(fmt, data, OutputTable(["task", "type", "items", "metrics", "submissions"], rows, caption))
 
 
-def change(options: Options, fmt: str, method: str, *path: str, yes: bool = False, **request: Any) -> None:
+def change(fmt: str, method: str, *path: str, yes: bool = False, **request: Any) -> None:
     """Call a route that answers with its benchmark, and show that."""
-    with connect(options) as client:
+    with connect() as client:
         info = asking.call(client, yes, method, "benchmarks", *path, **request)
     _show(fmt, info, [info])
 
@@ -64,7 +64,7 @@ def create(options: Options, location: Path, dry_run: bool, yes: bool, fmt: str)
         limits = files.Limits.from_env()
         reviewed = review.of_bundle(bundle.unpack(packed["file"][1], limits), limits)
         return review_output.show(fmt, reviewed.model_dump(mode="json"))
-    with connect(options, creates=True) as client:
+    with connect(creates=True) as client:
         reply = asking.call(client, yes, "POST", "benchmarks", files=packed, params={"dry_run": dry_run})
     return review_output.show(fmt, reply) if dry_run else _show(fmt, reply, [reply])
 
@@ -74,14 +74,13 @@ def create(options: Options, location: Path, dry_run: bool, yes: bool, fmt: str)
 @no_wait_option
 @yes_option
 @format_option
-@click.pass_obj
-def update(options: Options, location: Path, no_wait: bool, yes: bool, fmt: str) -> None:
+def update(location: Path, no_wait: bool, yes: bool, fmt: str) -> None:
     """Change the rules, or add tasks and metrics. Once a team has submitted, gold changes only by `gold revise`."""
     from leaderboard.benchmarks.definitions import bundle
 
     packed = bundle.pack(location)
     slug = bundle.unpack(packed, files.Limits.from_env()).definition.slug
-    with connect(options, scores=not no_wait) as client:
+    with connect(scores=not no_wait) as client:
         info = asking.call(client, yes, "PUT", "benchmarks", slug, files={"file": ("benchmark.zip", packed)})
         if not no_wait:
             info = progress.for_rescoring(client, slug) | {"notes": info["notes"]}
@@ -91,10 +90,9 @@ def update(options: Options, location: Path, no_wait: bool, yes: bool, fmt: str)
 @benchmark.command("list")
 @click.option("--archived", is_flag=True, help="List the archived ones instead.")
 @format_option
-@click.pass_obj
-def list_benchmarks(options: Options, archived: bool, fmt: str) -> None:
+def list_benchmarks(archived: bool, fmt: str) -> None:
     """List the benchmarks and their tasks."""
-    with connect(options) as client:
+    with connect() as client:
         infos = client.call("GET", "benchmarks", params={"archived": archived})
     _show(fmt, infos, infos)
 
@@ -102,10 +100,9 @@ def list_benchmarks(options: Options, archived: bool, fmt: str) -> None:
 @benchmark.command("review")
 @_slug
 @format_option
-@click.pass_obj
-def review_benchmark(options: Options, slug: str, fmt: str) -> None:
+def review_benchmark(slug: str, fmt: str) -> None:
     """Show how each gold file was read, and what a stranger will see."""
-    with connect(options) as client:
+    with connect() as client:
         review_output.show(fmt, client.call("GET", "benchmarks", slug, "review"))
 
 
@@ -113,19 +110,17 @@ def review_benchmark(options: Options, slug: str, fmt: str) -> None:
 @_slug
 @yes_option
 @format_option
-@click.pass_obj
-def publish(options: Options, slug: str, yes: bool, fmt: str) -> None:
+def publish(slug: str, yes: bool, fmt: str) -> None:
     """Publish a draft, or bring a benchmark back from the archive."""
-    change(options, fmt, "POST", slug, "publish", yes=yes)
+    change(fmt, "POST", slug, "publish", yes=yes)
 
 
 @benchmark.command()
 @_slug
 @format_option
-@click.pass_obj
-def unpublish(options: Options, slug: str, fmt: str) -> None:
+def unpublish(slug: str, fmt: str) -> None:
     """Make a benchmark a draft again, while no team has submitted."""
-    change(options, fmt, "POST", slug, "unpublish")
+    change(fmt, "POST", slug, "unpublish")
 
 
 @benchmark.command()
@@ -133,21 +128,19 @@ def unpublish(options: Options, slug: str, fmt: str) -> None:
 @click.option("--undo", is_flag=True, help="Bring it back from the archive.")
 @yes_option
 @format_option
-@click.pass_obj
-def archive(options: Options, target: str, undo: bool, yes: bool, fmt: str) -> None:
+def archive(target: str, undo: bool, yes: bool, fmt: str) -> None:
     """Take a benchmark or a task off the lists and close it to uploads. Its addresses still answer."""
     slug, task = split_target(target)
-    change(options, fmt, "DELETE" if undo else "POST", slug, "archive", yes=yes, params={"task": task})
+    change(fmt, "DELETE" if undo else "POST", slug, "archive", yes=yes, params={"task": task})
 
 
 @benchmark.command()
 @click.argument("old")
 @click.argument("new")
 @format_option
-@click.pass_obj
-def rename(options: Options, old: str, new: str, fmt: str) -> None:
+def rename(old: str, new: str, fmt: str) -> None:
     """Give a benchmark another slug. Its old addresses keep working."""
-    change(options, fmt, "PATCH", old, json={"slug": new})
+    change(fmt, "PATCH", old, json={"slug": new})
 
 
 @benchmark.command("rename-track")
@@ -155,10 +148,9 @@ def rename(options: Options, old: str, new: str, fmt: str) -> None:
 @click.argument("old")
 @click.argument("new")
 @format_option
-@click.pass_obj
-def rename_track(options: Options, slug: str, old: str, new: str, fmt: str) -> None:
+def rename_track(slug: str, old: str, new: str, fmt: str) -> None:
     """Give a track another name."""
-    change(options, fmt, "PATCH", slug, "tracks", json={"track": old, "name": new})
+    change(fmt, "PATCH", slug, "tracks", json={"track": old, "name": new})
 
 
 @benchmark.command()
@@ -168,14 +160,13 @@ def rename_track(options: Options, slug: str, old: str, new: str, fmt: str) -> N
 @click.option("--reason", default="", help="Why the team gets longer, for the audit log.")
 @yes_option
 @format_option
-@click.pass_obj
-def deadline(options: Options, target: str, closes: str, team: str | None, reason: str, yes: bool, fmt: str) -> None:
+def deadline(target: str, closes: str, team: str | None, reason: str, yes: bool, fmt: str) -> None:
     """Move or remove a deadline. A time with no offset is in the benchmark's time zone."""
     if reason and team is None:
         raise click.UsageError("--reason is for one team's extension; give --team too")
     slug, task = split_target(target)
     body = {"task": task, "closes": None if closes == "none" else closes, "team": team, "reason": reason}
-    change(options, fmt, "PUT", slug, "deadline", yes=yes, json=body)
+    change(fmt, "PUT", slug, "deadline", yes=yes, json=body)
 
 
 @benchmark.command()
@@ -183,15 +174,14 @@ def deadline(options: Options, target: str, closes: str, team: str | None, reaso
 @click.option("--at", metavar="TIME|none", help="Reveal then, not now. `none` cancels that.")
 @yes_option
 @format_option
-@click.pass_obj
-def reveal(options: Options, target: str, at: str | None, yes: bool, fmt: str) -> None:
+def reveal(target: str, at: str | None, yes: bool, fmt: str) -> None:
     """Open blind and private scores and anonymous names to everyone. It cannot be undone."""
     slug, task = split_target(target)
     if at is None:
-        change(options, fmt, "POST", slug, "reveal", yes=yes, params={"task": task})
+        change(fmt, "POST", slug, "reveal", yes=yes, params={"task": task})
     else:
         body = {"task": task, "at": None if at == "none" else at}
-        change(options, fmt, "PUT", slug, "reveal", "schedule", yes=yes, json=body)
+        change(fmt, "PUT", slug, "reveal", "schedule", yes=yes, json=body)
 
 
 @benchmark.command()
@@ -199,21 +189,19 @@ def reveal(options: Options, target: str, at: str | None, yes: bool, fmt: str) -
 @click.argument("per_day", metavar="UPLOADS|none")
 @yes_option
 @format_option
-@click.pass_obj
-def practice(options: Options, target: str, per_day: str, yes: bool, fmt: str) -> None:
+def practice(target: str, per_day: str, yes: bool, fmt: str) -> None:
     """Allow each team this many uploads a day after the reveal. They are scored, and never ranked."""
     slug, task = split_target(target)
     body = {"task": task, "per_day": None if per_day == "none" else per_day}
-    change(options, fmt, "PUT", slug, "practice", yes=yes, json=body)
+    change(fmt, "PUT", slug, "practice", yes=yes, json=body)
 
 
 @benchmark.command()
 @_slug
 @yes_option
-@click.pass_obj
-def delete(options: Options, slug: str, yes: bool) -> None:
+def delete(slug: str, yes: bool) -> None:
     """Delete a benchmark with its gold and uploads, for good (admins)."""
-    with connect(options) as client:
+    with connect() as client:
         info = client.call("GET", "benchmarks", slug)
         lost = f"the gold of {info['slug']} and {sum(task['submissions'] for task in info['tasks']):,} submissions"
         if not (yes or (asking.at_terminal() and click.confirm(f"Delete {lost} for good?", err=True))):
@@ -225,10 +213,9 @@ def delete(options: Options, slug: str, yes: bool) -> None:
 @benchmark.command()
 @_slug
 @click.option("--accept", is_flag=True, help="Accept them. Who did, and when, is recorded.")
-@click.pass_obj
-def terms(options: Options, slug: str, accept: bool) -> None:
+def terms(slug: str, accept: bool) -> None:
     """Show a benchmark's terms."""
-    with connect(options) as client:
+    with connect() as client:
         info = client.call("POST", "benchmarks", slug, "terms") if accept else client.call("GET", "benchmarks", slug)
     click.echo("\n".join(map(printable, info["terms"].splitlines())))
     note("there are none" if not info["terms"] else "accepted" if info["terms_accepted"] else "not accepted yet")
@@ -239,10 +226,9 @@ def terms(options: Options, slug: str, accept: bool) -> None:
 @_slug
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @format_option
-@click.pass_obj
-def list_files(options: Options, slug: str, folder: Path | None, fmt: str) -> None:
+def list_files(slug: str, folder: Path | None, fmt: str) -> None:
     """List the files that the organisers hand out and, given a folder, download them into it."""
-    with connect(options) as client:
+    with connect() as client:
         offered = client.call("GET", "benchmarks", slug)["files"]
         for name in (each["name"] for each in offered if folder):
             assert folder

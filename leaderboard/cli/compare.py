@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from leaderboard.cli.connection import connect, split_target
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, note
 from leaderboard.cli.view_options import as_of_option, read_view, view_options
 from leaderboard.standings import gate_table, reply_tables
@@ -21,8 +20,7 @@ from leaderboard.table_output import OutputTable
 @click.option("--tolerance", metavar="X", type=click.FloatRange(min=0), help="A drop of up to X in a task passes.")
 @click.option("--accept-drop", is_flag=True, help="Let this run pass, so that later ones are compared with it.")
 @click.option("--items", "limit", type=click.IntRange(0, 200), default=5, help="How many differing items to show.")
-@click.pass_obj
-def compare(options: Options, /, target: str, fmt: str, fail_if_worse: bool, accept_drop: bool, **view: Any) -> None:
+def compare(target: str, fmt: str, fail_if_worse: bool, accept_drop: bool, **view: Any) -> None:
     """Test whether two systems differ, and show where. One system alone is compared with its previous upload.
 
     With --fail-if-worse it is a gate for CI: one system alone is then compared with its last run that passed.
@@ -33,17 +31,17 @@ def compare(options: Options, /, target: str, fmt: str, fail_if_worse: bool, acc
     """
     tolerance = view.pop("tolerance")
     if fail_if_worse or accept_drop:
-        return _gate(options, target, fmt, accept_drop, view | {"tolerance": tolerance or 0})
+        return _gate(target, fmt, accept_drop, view | {"tolerance": tolerance or 0})
     if tolerance is not None:
         raise click.UsageError("--tolerance is for the gate; give --fail-if-worse with it")
-    reply = read_view(options, target, "compare", view)
+    reply = read_view(target, "compare", view)
     emit(fmt, reply, reply_tables.comparison(reply))
     _show_items(fmt, reply)
 
 
-def _gate(options: Options, target: str, fmt: str, accept_drop: bool, view: dict[str, Any]) -> None:
+def _gate(target: str, fmt: str, accept_drop: bool, view: dict[str, Any]) -> None:
     split_target(target)
-    with connect(options) as client:
+    with connect() as client:
         gate = (client.accept_drop if accept_drop else client.gate)(target, **view)
     reply = gate.model_dump(mode="json")
     compared = reply.pop("comparison") or {}

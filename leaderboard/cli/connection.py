@@ -20,8 +20,9 @@ def split_target(target: str) -> tuple[str, str | None]:
 
 
 @contextmanager
-def connect(options: Options, *, scores: bool = False, creates: bool = False) -> Iterator[Client]:
+def connect(*, scores: bool = False, creates: bool = False) -> Iterator[Client]:
     """With no server, `scores` runs a worker meanwhile, and `creates` allows starting a new site."""
+    options: Options = click.get_current_context().obj
     with ExitStack() as stack:
         if options.url:
             client = Client(options.url, options.token or "")

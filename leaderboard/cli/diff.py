@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit
 from leaderboard.cli.view_options import read_view, view_options
 from leaderboard.standings import reply_tables
@@ -14,12 +13,11 @@ from leaderboard.standings import reply_tables
 @view_options
 @click.argument("start", metavar="TIME")
 @click.argument("end", metavar="TIME")
-@click.pass_obj
-def diff(options: Options, /, target: str, fmt: str, **view: Any) -> None:
+def diff(target: str, fmt: str, **view: Any) -> None:
     """Show who entered, left, rose and fell between two times.
 
     \b
     leaderboard diff wmt22/de-en 2024-01-01 2024-06-30
     """
-    reply = read_view(options, target, "diff", view)
+    reply = read_view(target, "diff", view)
     emit(fmt, reply, reply_tables.diff(reply))

@@ -9,7 +9,6 @@ import click
 
 from leaderboard.benchmarks.access.release_notice import LEFT_OUT
 from leaderboard.cli.connection import connect
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.table_output import OutputTable
 
@@ -30,16 +29,13 @@ _MAY_BE_LEFT_OVER = re.compile(
 @click.option("--no-outputs", is_flag=True, help="Leave out the published gold and the systems' outputs.")
 @click.option("--teams-agreed", is_flag=True, help="Include outputs sent before teams were told of their release.")
 @format_option
-@click.pass_obj
-def export(
-    options: Options, benchmark: str, folder: Path, everything: bool, no_outputs: bool, teams_agreed: bool, fmt: str
-) -> None:
+def export(benchmark: str, folder: Path, everything: bool, no_outputs: bool, teams_agreed: bool, fmt: str) -> None:
     """Write the SQL tables as Parquet, and the boards as pages that need no server.
 
     Where the gold is published, an organiser also gets it and the systems' outputs, in DIR/rebuild.
     """
     asked = {"all": everything, "outputs": "false" if no_outputs else None, "teams_agreed": teams_agreed}
-    with connect(options) as client:
+    with connect() as client:
         content = client.send("GET", "benchmarks", benchmark, "export", params=asked).content
         info = client.call("GET", "benchmarks", benchmark)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -8,7 +8,6 @@ import click
 
 from leaderboard.cli import asking, progress
 from leaderboard.cli.connection import connect, split_target
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
 from leaderboard.client.connection import given
@@ -43,10 +42,7 @@ def gold() -> None:
 @click.option("--accept", metavar="ID", multiple=True, help="Give this item the gold that `analyse` suggests.")
 @click.option("--metric", metavar="SPEC", help="With --accept: the one that `analyse` was given.")
 @_options
-@click.pass_obj
-def revise(
-    options: Options, /, paths: tuple[Path, ...], drop: tuple[str, ...], accept: tuple[str, ...], **common: Any
-) -> None:
+def revise(paths: tuple[Path, ...], drop: tuple[str, ...], accept: tuple[str, ...], **common: Any) -> None:
     """Make a new gold version, score every submission on it, then switch the board.
 
     \b
@@ -55,17 +51,16 @@ def revise(
     """
     sent = [("file", (path.name, path.read_bytes())) for path in paths]
     items = {"drop": list(drop), "accept": list(accept)}
-    _change(options, ["gold"], lambda fields: {"data": fields | items, "files": sent}, **common)
+    _change(["gold"], lambda fields: {"data": fields | items, "files": sent}, **common)
 
 
 @gold.command()
 @click.argument("target", metavar="BENCH/TASK")
 @click.argument("version", type=click.IntRange(min=1))
 @_options
-@click.pass_obj
-def restore(options: Options, /, version: int, **common: Any) -> None:
+def restore(version: int, **common: Any) -> None:
     """Make a new gold version that equals an earlier one, removed items included."""
-    _change(options, ["gold", "restore"], lambda fields: {"json": fields | {"version": version}}, **common)
+    _change(["gold", "restore"], lambda fields: {"json": fields | {"version": version}}, **common)
 
 
 @gold.command()
@@ -75,18 +70,16 @@ def restore(options: Options, /, version: int, **common: Any) -> None:
 @click.option("--answer-position", metavar="P", help="Which of several answers counts: last or first.")
 @click.option("--gold-pattern", metavar="RE", help="Its first group is the gold's answer. '' is the usual rule.")
 @_options
-@click.pass_obj
-def rule(options: Options, /, **common: Any) -> None:
+def rule(**common: Any) -> None:
     """Find the answers in the stored outputs by another rule, as a new gold version.
 
     \b
     leaderboard gold rule mmlu-pro/test --answer-pattern 'answer is \\(?([A-J])' --answer-position first --preview
     """
-    _change(options, ["gold", "rule"], lambda fields: {"json": fields}, **common)
+    _change(["gold", "rule"], lambda fields: {"json": fields}, **common)
 
 
 def _change(
-    options: Options,
     route: list[str],
     body: Callable[[dict[str, Any]], dict[str, Any]],
     *,
@@ -98,7 +91,7 @@ def _change(
 ) -> None:
     slug, task = split_target(target)
     waits = not (no_wait or fields["preview"])
-    with connect(options, scores=waits) as client:
+    with connect(scores=waits) as client:
         if waits:
             progress.for_rescoring(client, slug)  # an earlier revision may have been left unfinished
         reply = asking.call(client, yes, "POST", "benchmarks", slug, *route, **body(given(fields | {"task": task})))

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit
 from leaderboard.cli.view_options import as_of_option, read_view, view_options
 from leaderboard.standings import reply_tables
@@ -16,9 +15,8 @@ from leaderboard.standings import reply_tables
 @click.option("--team", help="List this team's submissions instead.")
 @click.option("--system", multiple=True, help="List this system's submissions instead. Repeat it for more.")
 @click.option("--every", is_flag=True, help="List every submission that counts instead.")
-@click.pass_obj
-def history(options: Options, /, target: str, fmt: str, **view: Any) -> None:
+def history(target: str, fmt: str, **view: Any) -> None:
     """List the record holders over time, or one team's or system's progress."""
-    reply = read_view(options, target, "history", view)
+    reply = read_view(target, "history", view)
     points = "progress" if view["team"] or view["system"] else "submissions" if view["every"] else "records"
     emit(fmt, reply, reply_tables.history(reply, points))

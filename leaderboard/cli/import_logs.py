@@ -8,7 +8,6 @@ import click
 
 from leaderboard.cli import progress
 from leaderboard.cli.connection import connect, split_target
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
 from leaderboard.client import log_import
@@ -33,10 +32,7 @@ from leaderboard.standings import reply_tables
 )
 @no_wait_option
 @format_option
-@click.pass_obj
-def import_logs(
-    options: Options, /, target: str, paths: Sequence[Path], no_wait: bool, fmt: str, **fields: Any
-) -> None:
+def import_logs(target: str, paths: Sequence[Path], no_wait: bool, fmt: str, **fields: Any) -> None:
     """Put the logs of lm-evaluation-harness and Inspect on a board, with the harness's own figures.
 
     A PATH is a file or a folder. The benchmark and its tasks are made on first use, and only participants see it.
@@ -48,7 +44,7 @@ def import_logs(
     """
     split_target(target)
     runs = find_runs(paths)
-    with connect(options, scores=not no_wait, creates=True) as client:
+    with connect(scores=not no_wait, creates=True) as client:
         outcome = log_import.send(client, target, runs, fields, _watched)
         for problem in outcome.problems:
             note(f"error: {problem}")

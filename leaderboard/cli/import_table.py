@@ -7,7 +7,6 @@ import click
 from leaderboard import files
 from leaderboard.cli import asking, progress
 from leaderboard.cli.connection import connect
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
 from leaderboard.errors import Invalid
@@ -20,8 +19,7 @@ from leaderboard.table_output import OutputTable
 @no_wait_option
 @asking.yes_option
 @format_option
-@click.pass_obj
-def import_table(options: Options, slug: str, table: Path, no_wait: bool, yes: bool, fmt: str) -> None:
+def import_table(slug: str, table: Path, no_wait: bool, yes: bool, fmt: str) -> None:
     """Bring in old submissions and reported numbers with their real dates. Importing twice adds nothing.
 
     TABLE has the columns task, team, system, track and date, and in each row either a file (relative to the table)
@@ -38,7 +36,7 @@ def import_table(options: Options, slug: str, table: Path, no_wait: bool, yes: b
     named = imports.named_files(rows)
     sent = [("file", (upload.name, upload.data))]
     sent += [("attached", ("attached", (table.parent / name).read_bytes())) for name in named]
-    with connect(options, scores=not no_wait) as client:
+    with connect(scores=not no_wait) as client:
         reply = asking.call(client, yes, "POST", "benchmarks", slug, "imports", files=sent)
         finished = progress.for_submissions(client, [] if no_wait else [{"id": each} for each in reply["submissions"]])
     for text in reply["notes"]:

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit
 from leaderboard.cli.view_options import as_of_option, read_view, view_options
 from leaderboard.standings import reply_tables
@@ -13,12 +12,11 @@ from leaderboard.standings import reply_tables
 @click.command()
 @view_options
 @as_of_option
-@click.pass_obj
-def participants(options: Options, /, target: str, fmt: str, **view: Any) -> None:
+def participants(target: str, fmt: str, **view: Any) -> None:
     """List each team's members, with its final rank and its best system (organisers).
 
     \b
     leaderboard participants topics --format csv > grades.csv
     """
-    reply = read_view(options, target, "participants", view)
+    reply = read_view(target, "participants", view)
     emit(fmt, reply, reply_tables.participants(reply))

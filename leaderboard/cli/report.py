@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from leaderboard.cli.connection import connect
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.table_output import OutputTable
 
@@ -16,15 +15,14 @@ from leaderboard.table_output import OutputTable
 @click.argument("benchmark", metavar="BENCH")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @format_option
-@click.pass_obj
-def report(options: Options, benchmark: str, folder: Path, fmt: str) -> None:
+def report(benchmark: str, folder: Path, fmt: str) -> None:
     """Write what an overview paper needs: tables, figures, counts, signatures and a citation.
 
     \b
     leaderboard report topics paper
     cd paper && pdflatex report
     """
-    with connect(options) as client:
+    with connect() as client:
         content = client.send("GET", "benchmarks", benchmark, "report").content
         info = client.call("GET", "benchmarks", benchmark)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:

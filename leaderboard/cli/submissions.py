@@ -6,7 +6,6 @@ import click
 
 from leaderboard.cli import asking
 from leaderboard.cli.connection import connect, split_target
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.submit import meta_option, metadata_of
 from leaderboard.standings import reply_tables
@@ -16,11 +15,10 @@ from leaderboard.standings import reply_tables
 @click.argument("target", metavar="BENCH[/TASK]")
 @click.option("--mine", is_flag=True, help="Only your team's.")
 @format_option
-@click.pass_obj
-def submissions(options: Options, target: str, mine: bool, fmt: str) -> None:
+def submissions(target: str, mine: bool, fmt: str) -> None:
     """List a benchmark's submissions, with their status and scores."""
     benchmark, task = split_target(target)
-    with connect(options) as client:
+    with connect() as client:
         replies = client.call("GET", "benchmarks", benchmark, "submissions", params={"task": task, "mine": mine})
     for reply in replies:
         if reply["error"]:
@@ -31,8 +29,8 @@ def submissions(options: Options, target: str, mine: bool, fmt: str) -> None:
 _id = click.argument("submission", metavar="ID", type=click.IntRange(min=0))
 
 
-def _act(options: Options, fmt: str, method: str, *path: str | int, yes: bool = False, **request: Any) -> None:
-    with connect(options) as client:
+def _act(fmt: str, method: str, *path: str | int, yes: bool = False, **request: Any) -> None:
+    with connect() as client:
         reply = asking.call(client, yes, method, "submissions", *path, **request)
     emit(fmt, reply, reply_tables.submissions([reply]))
 
@@ -42,29 +40,26 @@ def _act(options: Options, fmt: str, method: str, *path: str | int, yes: bool = 
 @click.option("--undo", is_flag=True, help="Put it back (organisers).")
 @asking.yes_option
 @format_option
-@click.pass_obj
-def withdraw(options: Options, submission: int, undo: bool, yes: bool, fmt: str) -> None:
+def withdraw(submission: int, undo: bool, yes: bool, fmt: str) -> None:
     """Take a submission off today's board. Past boards keep it."""
     path = ["withdrawal"] if undo else []
-    _act(options, fmt, "DELETE", submission, *path, yes=yes)
+    _act(fmt, "DELETE", submission, *path, yes=yes)
 
 
 @click.command()
 @_id
 @format_option
-@click.pass_obj
-def pick(options: Options, submission: int, fmt: str) -> None:
+def pick(submission: int, fmt: str) -> None:
     """Make a submission one of its team's finals."""
-    _act(options, fmt, "PUT", submission, "pick")
+    _act(fmt, "PUT", submission, "pick")
 
 
 @click.command()
 @_id
 @format_option
-@click.pass_obj
-def unpick(options: Options, submission: int, fmt: str) -> None:
+def unpick(submission: int, fmt: str) -> None:
     """Undo a pick."""
-    _act(options, fmt, "DELETE", submission, "pick")
+    _act(fmt, "DELETE", submission, "pick")
 
 
 @click.command()
@@ -78,10 +73,9 @@ def unpick(options: Options, submission: int, fmt: str) -> None:
 @click.option("--track", help="Correct its track (organisers).")
 @click.option("--team", help="Move it to this team (organisers).")
 @format_option
-@click.pass_obj
-def edit(options: Options, /, submission: int, meta: tuple[str, ...], fmt: str, **change: Any) -> None:
+def edit(submission: int, meta: tuple[str, ...], fmt: str, **change: Any) -> None:
     """Correct one thing about a submission."""
-    _act(options, fmt, "PATCH", submission, json=change | {"metadata": metadata_of(meta) or None})
+    _act(fmt, "PATCH", submission, json=change | {"metadata": metadata_of(meta) or None})
 
 
 @click.command()
@@ -90,10 +84,9 @@ def edit(options: Options, /, submission: int, meta: tuple[str, ...], fmt: str, 
 @click.option("--undo", is_flag=True, help="Count it as late again.")
 @asking.yes_option
 @format_option
-@click.pass_obj
-def accept(options: Options, submission: int, reason: str, undo: bool, yes: bool, fmt: str) -> None:
+def accept(submission: int, reason: str, undo: bool, yes: bool, fmt: str) -> None:
     """Accept a late upload as on time (organisers). It keeps its true date."""
     if undo:
-        _act(options, fmt, "DELETE", submission, "on-time")
+        _act(fmt, "DELETE", submission, "on-time")
     else:
-        _act(options, fmt, "PUT", submission, "on-time", yes=yes, json={"reason": reason})
+        _act(fmt, "PUT", submission, "on-time", yes=yes, json={"reason": reason})

@@ -65,7 +65,7 @@ def submit(options: Options, /, target: str, paths: tuple[Path, ...], no_wait: b
     uploads = uploads_of(target, paths, fields)
     if options.token and not trial:  # without one, the sender owns the site
         note(f"note: {RELEASE_NOTICE}")
-    with connect(options, scores=waits) as client:
+    with connect(scores=waits) as client:
         route = ("benchmarks", benchmark, "trials" if trial else "submissions")
         batch = Batch(client, route, {"ask": asks}, one_by_one=not stores)
         _send(batch, uploads, "uploading" if stores else "checking", yes)

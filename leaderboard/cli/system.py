@@ -3,7 +3,6 @@
 import click
 
 from leaderboard.cli.connection import connect
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option
 from leaderboard.standings import reply_tables
 
@@ -12,9 +11,8 @@ from leaderboard.standings import reply_tables
 @click.argument("name")
 @click.option("--team", help="Only this team's system of that name.")
 @format_option
-@click.pass_obj
-def system(options: Options, name: str, team: str | None, fmt: str) -> None:
+def system(name: str, team: str | None, fmt: str) -> None:
     """Show one system on every benchmark of the site."""
-    with connect(options) as client:
+    with connect() as client:
         replies = client.call("GET", "systems", params={"system": name, "team": team})
     emit(fmt, replies, reply_tables.appearances(replies))

@@ -5,7 +5,6 @@ import click
 from leaderboard.cli.asking import yes_option
 from leaderboard.cli.benchmark import change
 from leaderboard.cli.connection import connect, split_target
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import SHOWN_ONCE, emit, format_option
 from leaderboard.table_output import OutputTable
 
@@ -20,9 +19,8 @@ def _team_command(name: str, summary: str, *path: str) -> None:
     @click.argument("name")
     @click.option("--benchmark", metavar="BENCH", help="Register the team there. The token then counts only there.")
     @format_option
-    @click.pass_obj
-    def command(options: Options, name: str, benchmark: str | None, fmt: str) -> None:
-        with connect(options, creates=True) as client:
+    def command(name: str, benchmark: str | None, fmt: str) -> None:
+        with connect(creates=True) as client:
             reply = client.call("POST", *path, json={"name": name, "benchmark": benchmark})
         emit(fmt, reply, OutputTable(["team", "token"], [[reply["team"], reply["token"]]], SHOWN_ONCE))
 
@@ -39,10 +37,9 @@ _slug, _team = click.argument("slug", metavar="BENCH"), click.argument("name", m
 @_team
 @yes_option
 @format_option
-@click.pass_obj
-def remove(options: Options, slug: str, name: str, yes: bool, fmt: str) -> None:
+def remove(slug: str, name: str, yes: bool, fmt: str) -> None:
     """Unregister a team from a benchmark, and withdraw its submissions."""
-    change(options, fmt, "DELETE", slug, "teams", yes=yes, params={"team": name})
+    change(fmt, "DELETE", slug, "teams", yes=yes, params={"team": name})
 
 
 @team.command()
@@ -50,20 +47,18 @@ def remove(options: Options, slug: str, name: str, yes: bool, fmt: str) -> None:
 @_team
 @click.option("--reason", required=True, help="The team sees it.")
 @format_option
-@click.pass_obj
-def disqualify(options: Options, slug: str, name: str, reason: str, fmt: str) -> None:
+def disqualify(slug: str, name: str, reason: str, fmt: str) -> None:
     """Take all a team's submissions off the board, and refuse any more."""
-    change(options, fmt, "PUT", slug, "teams", "disqualification", json={"team": name, "reason": reason})
+    change(fmt, "PUT", slug, "teams", "disqualification", json={"team": name, "reason": reason})
 
 
 @team.command()
 @_slug
 @_team
 @format_option
-@click.pass_obj
-def reinstate(options: Options, slug: str, name: str, fmt: str) -> None:
+def reinstate(slug: str, name: str, fmt: str) -> None:
     """Undo a team's disqualification."""
-    change(options, fmt, "DELETE", slug, "teams", "disqualification", params={"team": name})
+    change(fmt, "DELETE", slug, "teams", "disqualification", params={"team": name})
 
 
 @team.command()
@@ -71,12 +66,11 @@ def reinstate(options: Options, slug: str, name: str, fmt: str) -> None:
 @click.option("--give", type=(str, int), metavar="TEAM COUNT", help="Give a team this many more uploads.")
 @click.option("--take-back", metavar="TEAM", help="Take back those that a team has not used.")
 @format_option
-@click.pass_obj
-def grants(options: Options, target: str, give: tuple[str, int] | None, take_back: str | None, fmt: str) -> None:
+def grants(target: str, give: tuple[str, int] | None, take_back: str | None, fmt: str) -> None:
     """List, give or take back uploads beyond the quota."""
     slug, task = split_target(target)
     path = "benchmarks", slug, "grants"
-    with connect(options) as client:
+    with connect() as client:
         if give:
             client.send("POST", *path, json={"task": task, "team": give[0], "uploads": give[1]})
         if take_back:

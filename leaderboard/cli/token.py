@@ -3,7 +3,6 @@
 import click
 
 from leaderboard.cli.connection import connect
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import SHOWN_ONCE, emit, format_option
 from leaderboard.table_output import OutputTable
 
@@ -16,20 +15,18 @@ def token() -> None:
 @token.command()
 @click.argument("name")
 @format_option
-@click.pass_obj
-def create(options: Options, name: str, fmt: str) -> None:
+def create(name: str, fmt: str) -> None:
     """Create a token that acts as you. On the server's own machine, that is an admin."""
-    with connect(options, creates=True) as client:
+    with connect(creates=True) as client:
         reply = client.call("POST", "tokens", json={"name": name})
     emit(fmt, reply, OutputTable(["name", "token"], [[reply["name"], reply["token"]]], SHOWN_ONCE))
 
 
 @token.command("list")
 @format_option
-@click.pass_obj
-def list_tokens(options: Options, fmt: str) -> None:
+def list_tokens(fmt: str) -> None:
     """List the tokens that you may revoke."""
-    with connect(options) as client:
+    with connect() as client:
         replies = client.call("GET", "tokens")
     names = ["id", "name", "team", "created_at"]
     emit(fmt, replies, OutputTable(names, [[reply[name] for name in names] for reply in replies]))
@@ -37,8 +34,7 @@ def list_tokens(options: Options, fmt: str) -> None:
 
 @token.command()
 @click.argument("token_id", metavar="ID", type=click.IntRange(min=0))
-@click.pass_obj
-def revoke(options: Options, token_id: int) -> None:
+def revoke(token_id: int) -> None:
     """Revoke a token, by its id in `token list`."""
-    with connect(options) as client:
+    with connect() as client:
         client.send("DELETE", "tokens", token_id)

@@ -3,7 +3,6 @@
 import click
 
 from leaderboard.cli.connection import connect
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import emit, format_option
 from leaderboard.client.connection import given
 from leaderboard.table_output import OutputTable
@@ -17,10 +16,9 @@ def user() -> None:
 @user.command()
 @click.argument("name")
 @format_option
-@click.pass_obj
-def reset(options: Options, name: str, fmt: str) -> None:
+def reset(name: str, fmt: str) -> None:
     """Print a one-time link with which NAME chooses a new password. On the server's machine it needs no token."""
-    with connect(options) as client:
+    with connect() as client:
         reply = client.call("POST", "reset-links", json={"name": name})
     names = ["name", "path", "expires_at"]
     emit(fmt, reply, OutputTable(names, [[reply[name] for name in names]], "Open this path at the site's address."))
@@ -31,9 +29,8 @@ def reset(options: Options, name: str, fmt: str) -> None:
 @click.option("--affiliation", help="Your university, institute or company.")
 @click.option("--email", help="Where organisers can reach you.")
 @format_option
-@click.pass_obj
-def profile(options: Options, /, fmt: str, **fields: str | None) -> None:
+def profile(fmt: str, **fields: str | None) -> None:
     """Show or set what the organisers of your benchmarks know of you. An empty text removes a detail."""
-    with connect(options) as client:
+    with connect() as client:
         reply = client.call("PATCH", "me", json=given(fields))
     emit(fmt, reply, OutputTable(list(reply), [list(reply.values())]))

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from leaderboard.cli.connection import connect, split_target
-from leaderboard.cli.options import Options
 from leaderboard.cli.output import format_option
 
 _VIEW = [
@@ -34,7 +33,7 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def read_view(options: Options, target: str, route: str, view: dict[str, Any]) -> Any:
+def read_view(target: str, route: str, view: dict[str, Any]) -> Any:
     split_target(target)
-    with connect(options) as client:
+    with connect() as client:
         return client.view(target, route, **view)

@@ -16,6 +16,8 @@ def test_the_description_is_valid_and_covers_every_api_route(site):
     assert sum(len(methods) for path, methods in spec["paths"].items() if path.startswith("/api/")) == len(rules)
     upload = spec["paths"]["/api/v1/benchmarks/{benchmark}/submissions"]["post"]
     assert "multipart/form-data" in upload["requestBody"]["content"]
+    assert upload["security"] == [{"token": []}]
+    assert spec["paths"]["/api/v1/benchmarks/{benchmark}/board"]["get"]["security"] == [{"token": []}, {}]
 
 
 @pytest.mark.parametrize(

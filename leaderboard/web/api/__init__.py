@@ -1,5 +1,7 @@
 """The JSON API. Each route reads its parameters, calls one use case and shapes the reply."""
 
+from typing import Any
+
 from apiflask import APIFlask
 from flask import request
 
@@ -25,7 +27,16 @@ def _require_sign_in_to_write() -> None:
         viewer().require_signed_in()
 
 
+def _with_security(spec: Any) -> Any:
+    """A write needs a token. What a read gives depends on the token, if there is one."""
+    for operations in spec["paths"].values():
+        for method, operation in operations.items():
+            operation["security"] = [{"token": []}, {}] if method == "get" else [{"token": []}]
+    return spec
+
+
 def install(app: APIFlask) -> None:
+    app.spec_processor(_with_security)
     app.before_request(_require_sign_in_to_write)
     for module in (benchmarks, submissions, standings, organiser, language_models, analysis, campaign, accounts):
         app.register_blueprint(module.routes, url_prefix=PREFIX)

@@ -47,7 +47,6 @@ class ResetLink(UserName):
 
 @routes.get("/me")
 @routes.output(Me)
-@routes.doc(security="token")
 def me() -> Me:
     """Who a token acts as."""
     viewer().require_signed_in()
@@ -60,7 +59,6 @@ def me() -> Me:
 @routes.patch("/me")
 @routes.input(users.Profile, arg_name="profile")
 @routes.output(users.Profile)
-@routes.doc(security="token")
 def set_profile(profile: users.Profile) -> users.Profile:
     """Set your real name, affiliation or email. An empty text removes one."""
     with site().database.write() as connection:
@@ -71,7 +69,6 @@ def set_profile(profile: users.Profile) -> users.Profile:
 @routes.post("/teams")
 @routes.input(NewTeam, arg_name="team")
 @routes.output(TeamToken, status_code=201)
-@routes.doc(security="token")
 def create_team(team: NewTeam) -> TeamToken:
     """Create a team and its first token (organisers)."""
     return TeamToken(team=team.name, token=admin.team_token(site(), viewer(), team.name, team.benchmark, create=True))
@@ -80,7 +77,6 @@ def create_team(team: NewTeam) -> TeamToken:
 @routes.post("/teams/tokens")
 @routes.input(NewTeam, arg_name="team")
 @routes.output(TeamToken, status_code=201)
-@routes.doc(security="token")
 def create_team_token(team: NewTeam) -> TeamToken:
     """Give a team another token (organisers)."""
     return TeamToken(team=team.name, token=admin.team_token(site(), viewer(), team.name, team.benchmark, create=False))
@@ -88,7 +84,6 @@ def create_team_token(team: NewTeam) -> TeamToken:
 
 @routes.get("/tokens")
 @routes.output(many(tokens.TokenInfo))
-@routes.doc(security="token")
 def list_tokens() -> list[tokens.TokenInfo]:
     """The tokens that you may revoke."""
     with site().database.read() as connection:
@@ -98,7 +93,6 @@ def list_tokens() -> list[tokens.TokenInfo]:
 @routes.post("/tokens")
 @routes.input(NewToken, arg_name="token")
 @routes.output(NamedToken, status_code=201)
-@routes.doc(security="token")
 def create_token(token: NewToken) -> NamedToken:
     """Create a token that acts as you: a person, or an admin."""
     with site().database.write() as connection:
@@ -108,7 +102,6 @@ def create_token(token: NewToken) -> NamedToken:
 
 @routes.delete("/tokens/<int:token_id>")
 @routes.output({}, status_code=204)
-@routes.doc(security="token")
 def revoke_token(token_id: int) -> str:
     """Revoke a token."""
     with site().database.write() as connection:
@@ -119,7 +112,6 @@ def revoke_token(token_id: int) -> str:
 @routes.post("/reset-links")
 @routes.input(UserName, arg_name="account")
 @routes.output(ResetLink, status_code=201)
-@routes.doc(security="token")
 def create_reset_link(account: UserName) -> ResetLink:
     """Make a link with which a person chooses a new password (admins)."""
     with site().database.write() as connection:

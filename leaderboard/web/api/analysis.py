@@ -24,7 +24,7 @@ _PATIENCE_SECONDS = 1
 @routes.get("/benchmarks/<benchmark>/analysis")
 @routes.input(AnalysisQuery, location="query", arg_name="query")
 @routes.output(schemas.Analysis)
-@routes.doc(security="token", responses={202: "The work is under way"})
+@routes.doc(responses={202: "The work is under way"})
 def analysis(benchmark: str, query: AnalysisQuery) -> Response:
     """Hard items, suspected gold errors, copies and headroom (organisers, or anyone once nothing is hidden)."""
     query.revision = query.revision or site().today(benchmark).revision
@@ -38,7 +38,6 @@ def analysis(benchmark: str, query: AnalysisQuery) -> Response:
 
 
 @routes.get("/benchmarks/<benchmark>/report")
-@routes.doc(security="token")
 def get_report(benchmark: str) -> Response:
     """A zip of the final tables in LaTeX, figures, counts, signatures and a citation."""
 

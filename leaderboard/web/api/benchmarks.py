@@ -49,7 +49,6 @@ def list_benchmarks(query: BenchmarksQuery) -> list[BenchmarkInfo]:
 @routes.post("/benchmarks")
 @routes.input(NewBenchmark, location="files", arg_name="form")
 @routes.output(BenchmarkInfo, status_code=201)
-@routes.doc(security="token")
 def create_benchmark(form: NewBenchmark) -> BenchmarkInfo | Response:
     """Create a benchmark (admins)."""
     viewer().require_admin()
@@ -69,7 +68,6 @@ def get_benchmark(benchmark: str) -> BenchmarkInfo:
 @routes.delete("/benchmarks/<benchmark>")
 @routes.input(Deletion, location="query", arg_name="query")
 @routes.output({}, status_code=204)
-@routes.doc(security="token")
 def delete_benchmark(benchmark: str, query: Deletion) -> str:
     """Delete a benchmark with its gold and uploads, for good (admins)."""
     lifecycle.delete(site(), viewer(), benchmark, query.confirm)
@@ -78,7 +76,6 @@ def delete_benchmark(benchmark: str, query: Deletion) -> str:
 
 @routes.post("/benchmarks/<benchmark>/terms")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def accept_terms(benchmark: str) -> BenchmarkInfo:
     """Accept the benchmark's terms. Who did, and when, is recorded."""
     downloads.accept_terms(site(), viewer(), benchmark)

@@ -46,7 +46,6 @@ def list_announcements(benchmark: str) -> list[Announcement]:
 @routes.get("/notices")
 @routes.input(OutboxQuery, location="query", arg_name="query")
 @routes.output(many(outbox.Waiting))
-@routes.doc(security="token")
 def list_notices(query: OutboxQuery) -> list[outbox.Waiting]:
     """The mails and posts that wait to be sent, oldest first (admins)."""
     with site().database.read() as connection:
@@ -56,7 +55,6 @@ def list_notices(query: OutboxQuery) -> list[outbox.Waiting]:
 @organiser_routes.post(f"{AT}/announcements")
 @organiser_routes.input(NewAnnouncement, arg_name="new")
 @organiser_routes.output(Announcement, status_code=201)
-@organiser_routes.doc(security="token")
 def announce(benchmark: str, new: NewAnnouncement) -> Announcement:
     """Post an announcement, and send it to those who take part."""
     return announcements.announce(site(), viewer(), benchmark, new.text)
@@ -64,7 +62,6 @@ def announce(benchmark: str, new: NewAnnouncement) -> Announcement:
 
 @organiser_routes.delete(f"{AT}/announcements/<int:number>")
 @organiser_routes.output({}, status_code=204)
-@organiser_routes.doc(security="token")
 def retract(benchmark: str, number: int) -> str:
     """Remove an announcement. What was already sent stays sent."""
     announcements.retract(site(), viewer(), benchmark, number, confirmation())
@@ -73,7 +70,6 @@ def retract(benchmark: str, number: int) -> str:
 
 @organiser_routes.get(f"{AT}/extensions")
 @organiser_routes.output(many(deadlines.Extension))
-@organiser_routes.doc(security="token")
 def list_extensions(benchmark: str) -> list[deadlines.Extension]:
     """The teams that have a later deadline."""
     return deadlines.extensions(site(), viewer(), benchmark)
@@ -82,7 +78,6 @@ def list_extensions(benchmark: str) -> list[deadlines.Extension]:
 @organiser_routes.put(f"{AT}/reveal/schedule")
 @organiser_routes.input(RevealTime, arg_name="body")
 @organiser_routes.output(BenchmarkInfo)
-@organiser_routes.doc(security="token")
 def schedule_reveal(benchmark: str, body: RevealTime) -> BenchmarkInfo:
     """Schedule a reveal, or cancel that."""
     if body.at is None:
@@ -95,7 +90,6 @@ def schedule_reveal(benchmark: str, body: RevealTime) -> BenchmarkInfo:
 @organiser_routes.put(f"{AT}/practice")
 @organiser_routes.input(Practice, arg_name="body")
 @organiser_routes.output(BenchmarkInfo)
-@organiser_routes.doc(security="token")
 def set_practice(benchmark: str, body: Practice) -> BenchmarkInfo:
     """Keep a task open for practice after its reveal."""
     reveals.set_practice(site(), viewer(), benchmark, body.task, body.per_day, confirmation())

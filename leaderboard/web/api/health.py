@@ -44,7 +44,6 @@ def metrics() -> Response:
 
 
 @routes.get("/api/v1/backup")
-@routes.doc(security="token")
 def backup() -> Response:
     """The whole site as of one moment, gold and password hashes included, for `leaderboard restore` (admins)."""
     viewer().require_admin()

@@ -56,7 +56,6 @@ class AnswerRule(BaseModel):
 @routes.post("/log-imports")
 @routes.input(Logs, location="files", arg_name="form")
 @routes.output(many(Submission), status_code=202)
-@routes.doc(security="token")
 def import_logs(form: Logs) -> list[Submission]:
     """Import the logs of lm-evaluation-harness or Inspect. A log that is already stored adds nothing."""
     fields = form.model_dump(exclude={"benchmark", "file"})
@@ -73,7 +72,6 @@ def import_logs(form: Logs) -> list[Submission]:
 @routes.post("/benchmarks/<benchmark>/gold/rule")
 @routes.input(AnswerRule, arg_name="body")
 @routes.output(GoldRevision)
-@routes.doc(security="token")
 def revise_rule(benchmark: str, body: AnswerRule) -> GoldRevision:
     """Make, or preview, a new gold version with another rule for finding the answers."""
     keys = body.model_dump(include=set(answer_rules.KEYS), exclude_none=True)

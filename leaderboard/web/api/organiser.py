@@ -113,7 +113,6 @@ class ParticipantsQuery(ViewQuery):
 @routes.put(AT)
 @routes.input(Zipped, location="files", arg_name="form")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def update_benchmark(benchmark: str, form: Zipped) -> BenchmarkInfo:
     """Change the rules, or add tasks and metrics. A task that no team has submitted to can be replaced."""
     unpacked, benchmark_id = bundle.unpack(one_upload().data, site().limits), site().today(benchmark).id
@@ -124,7 +123,6 @@ def update_benchmark(benchmark: str, form: Zipped) -> BenchmarkInfo:
 @routes.patch(AT)
 @routes.input(NewSlug, arg_name="new")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def rename_benchmark(benchmark: str, new: NewSlug) -> BenchmarkInfo:
     """Rename a benchmark. Its old addresses keep working."""
     lifecycle.rename(site(), viewer(), benchmark, new.slug)
@@ -134,7 +132,6 @@ def rename_benchmark(benchmark: str, new: NewSlug) -> BenchmarkInfo:
 @routes.patch(f"{AT}/tracks")
 @routes.input(NewTrackName, arg_name="new")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def rename_track(benchmark: str, new: NewTrackName) -> BenchmarkInfo:
     """Rename a track."""
     lifecycle.rename_track(site(), viewer(), benchmark, new.track, new.name)
@@ -143,7 +140,6 @@ def rename_track(benchmark: str, new: NewTrackName) -> BenchmarkInfo:
 
 @routes.get(f"{AT}/review")
 @routes.output(review.Review)
-@routes.doc(security="token")
 def get_review(benchmark: str) -> review.Review:
     """How each gold file was read, and what a stranger will see."""
     return review.of_benchmark(site(), viewer(), benchmark)
@@ -152,7 +148,6 @@ def get_review(benchmark: str) -> review.Review:
 @routes.post(f"{AT}/trials")
 @routes.input(Sent, location="files", arg_name="sent")
 @routes.output(many(Submission))
-@routes.doc(security="token")
 def try_upload(benchmark: str, sent: Sent) -> list[Submission]:
     """Score a file, and store nothing."""
     return preview.of_upload(site(), viewer(), benchmark, sent.request(benchmark))
@@ -160,7 +155,6 @@ def try_upload(benchmark: str, sent: Sent) -> list[Submission]:
 
 @routes.post(f"{AT}/publish")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def publish(benchmark: str) -> BenchmarkInfo:
     """Publish a draft."""
     lifecycle.publish(site(), viewer(), benchmark, confirmation())
@@ -169,7 +163,6 @@ def publish(benchmark: str) -> BenchmarkInfo:
 
 @routes.post(f"{AT}/unpublish")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def unpublish(benchmark: str) -> BenchmarkInfo:
     """Make a benchmark a draft again, while no team has submitted."""
     lifecycle.unpublish(site(), viewer(), benchmark)
@@ -179,7 +172,6 @@ def unpublish(benchmark: str) -> BenchmarkInfo:
 @routes.post(f"{AT}/archive")
 @routes.input(OfTask, location="query", arg_name="which")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def archive(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Archive a benchmark, or one task."""
     lifecycle.archive(site(), viewer(), benchmark, _task_of(which), confirmation())
@@ -189,7 +181,6 @@ def archive(benchmark: str, which: OfTask) -> BenchmarkInfo:
 @routes.delete(f"{AT}/archive")
 @routes.input(OfTask, location="query", arg_name="which")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def unarchive(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Bring a benchmark, or one task, back from the archive."""
     lifecycle.archive(site(), viewer(), benchmark, _task_of(which), confirmation(), undo=True)
@@ -199,7 +190,6 @@ def unarchive(benchmark: str, which: OfTask) -> BenchmarkInfo:
 @routes.post(f"{AT}/reveal")
 @routes.input(OfTask, location="query", arg_name="which")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
     """Open blind and private scores and anonymous names, and close the tasks that hid scores. It cannot be undone."""
     body = request.get_json(force=True, silent=True)
@@ -212,7 +202,6 @@ def reveal(benchmark: str, which: OfTask) -> BenchmarkInfo:
 @routes.put(f"{AT}/deadline")
 @routes.input(Deadline, arg_name="deadline")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def set_deadline(benchmark: str, deadline: Deadline) -> BenchmarkInfo:
     """Move a deadline, for all teams or for one."""
     task, closes = deadline.task, deadline.closes
@@ -230,7 +219,6 @@ def set_deadline(benchmark: str, deadline: Deadline) -> BenchmarkInfo:
 @routes.get(f"{AT}/participants")
 @routes.input(ParticipantsQuery, location="query", arg_name="query")
 @routes.output(many(participants.Participant))
-@routes.doc(security="token")
 def list_participants(benchmark: str, query: ParticipantsQuery) -> Response:
     """Each team's members, with its final rank."""
     return query.export(benchmark)
@@ -239,7 +227,6 @@ def list_participants(benchmark: str, query: ParticipantsQuery) -> Response:
 @routes.delete(f"{AT}/teams")
 @routes.input(OfTeam, location="query", arg_name="which")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def remove_team(benchmark: str, which: OfTeam) -> BenchmarkInfo:
     """Unregister a team, and withdraw its submissions."""
     team_actions.remove(site(), viewer(), benchmark, which.team, confirmation())
@@ -249,7 +236,6 @@ def remove_team(benchmark: str, which: OfTeam) -> BenchmarkInfo:
 @routes.put(f"{AT}/teams/disqualification")
 @routes.input(TeamDisqualification, arg_name="which")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def disqualify_team(benchmark: str, which: TeamDisqualification) -> BenchmarkInfo:
     """Disqualify a team and all its submissions."""
     team_actions.disqualify(site(), viewer(), benchmark, which.team, which.reason)
@@ -259,7 +245,6 @@ def disqualify_team(benchmark: str, which: TeamDisqualification) -> BenchmarkInf
 @routes.delete(f"{AT}/teams/disqualification")
 @routes.input(OfTeam, location="query", arg_name="which")
 @routes.output(BenchmarkInfo)
-@routes.doc(security="token")
 def reinstate_team(benchmark: str, which: OfTeam) -> BenchmarkInfo:
     """Undo a team's disqualification."""
     team_actions.disqualify(site(), viewer(), benchmark, which.team, None)
@@ -268,7 +253,6 @@ def reinstate_team(benchmark: str, which: OfTeam) -> BenchmarkInfo:
 
 @routes.get(f"{AT}/grants")
 @routes.output(many(team_actions.Granted))
-@routes.doc(security="token")
 def list_grants(benchmark: str) -> list[team_actions.Granted]:
     """The uploads that teams were given beyond their quota."""
     return team_actions.grants(site(), viewer(), benchmark)
@@ -277,7 +261,6 @@ def list_grants(benchmark: str) -> list[team_actions.Granted]:
 @routes.post(f"{AT}/grants")
 @routes.input(Grant, arg_name="grant")
 @routes.output(Grant, status_code=201)
-@routes.doc(security="token")
 def grant_uploads(benchmark: str, grant: Grant) -> Grant:
     """Give a team uploads beyond its quota."""
     team_actions.grant(site(), viewer(), benchmark, grant.task, grant.team, grant.uploads)
@@ -287,7 +270,6 @@ def grant_uploads(benchmark: str, grant: Grant) -> Grant:
 @routes.delete(f"{AT}/grants")
 @routes.input(TeamInTask, location="query", arg_name="which")
 @routes.output({}, status_code=204)
-@routes.doc(security="token")
 def take_back_grant(benchmark: str, which: TeamInTask) -> str:
     """Take back the granted uploads that a team has not used."""
     team_actions.take_back(site(), viewer(), benchmark, which.task, which.team)
@@ -297,7 +279,6 @@ def take_back_grant(benchmark: str, which: TeamInTask) -> str:
 @routes.post(f"{AT}/gold")
 @routes.input(RevisedGold, location="files", arg_name="form")
 @routes.output(gold_revision.GoldRevision)
-@routes.doc(security="token")
 def revise_gold(benchmark: str, form: RevisedGold) -> gold_revision.GoldRevision:
     """Make, or preview, a new gold version."""
     drop = [item for item in request.form.getlist("drop") if item]
@@ -312,7 +293,6 @@ def revise_gold(benchmark: str, form: RevisedGold) -> gold_revision.GoldRevision
 @routes.post(f"{AT}/gold/restore")
 @routes.input(RestoredGold, arg_name="body")
 @routes.output(gold_revision.GoldRevision)
-@routes.doc(security="token")
 def restore_gold(benchmark: str, body: RestoredGold) -> gold_revision.GoldRevision:
     """Make, or preview, a new gold version that equals an earlier one."""
     return gold_revision.restore(site(), viewer(), benchmark, body.task, body.version, body.intent())
@@ -321,7 +301,6 @@ def restore_gold(benchmark: str, body: RestoredGold) -> gold_revision.GoldRevisi
 @routes.post(f"{AT}/imports")
 @routes.input(Campaign, location="files", arg_name="form")
 @routes.output(imports.Imported)
-@routes.doc(security="token")
 def import_table(benchmark: str, form: Campaign) -> imports.Imported:
     """Import dated files and reported numbers from a table."""
     attached = [each.data for each in uploads("attached")]

@@ -107,7 +107,6 @@ def system(query: SystemQuery) -> Response:
 @routes.post("/sql")
 @routes.input(Query, arg_name="body")
 @routes.output(sql.Answer)
-@routes.doc(security="token")
 def run_sql(body: Query) -> Response:
     """Run one SELECT over what you may see."""
     return formatted(sql.run(site(), viewer(), body.query), body.format, reply_tables.answer, "query")
@@ -115,7 +114,6 @@ def run_sql(body: Query) -> Response:
 
 @routes.get("/benchmarks/<benchmark>/export")
 @routes.input(ExportQuery, location="query", arg_name="query")
-@routes.doc(security="token")
 def export(benchmark: str, query: ExportQuery) -> Response:
     """A zip of the SQL tables as Parquet, and the boards as static pages."""
     viewer().require_signed_in()

@@ -97,7 +97,6 @@ def _current(submission_id: int) -> Submission:
 @routes.post("/benchmarks/<benchmark>/submissions")
 @routes.input(Sent, location="files", arg_name="sent")
 @routes.output(many(Submission), status_code=202)
-@routes.doc(security="token")
 def submit(benchmark: str, sent: Sent) -> tuple[list[Submission], int]:
     """Upload a system's output.
 
@@ -139,7 +138,6 @@ def get_submission(submission_id: int) -> Submission:
 
 
 @routes.get("/submissions/<int:submission_id>/file")
-@routes.doc(security="token")
 def get_file(submission_id: int) -> Response:
     """The file as it was uploaded (its team and the organisers)."""
     return streamed(*storage.uploaded(site(), viewer(), submission_id))
@@ -147,7 +145,6 @@ def get_file(submission_id: int) -> Response:
 
 @routes.delete("/submissions/<int:submission_id>")
 @routes.output(Submission)
-@routes.doc(security="token")
 def withdraw(submission_id: int) -> Submission:
     """Take a submission off today's board. Past boards keep it."""
     actions.withdraw(site(), viewer(), submission_id, confirmation())
@@ -156,7 +153,6 @@ def withdraw(submission_id: int) -> Submission:
 
 @routes.delete("/submissions/<int:submission_id>/withdrawal")
 @routes.output(Submission)
-@routes.doc(security="token")
 def undo_withdrawal(submission_id: int) -> Submission:
     """Put a withdrawn submission back (organisers)."""
     actions.undo_withdrawal(site(), viewer(), submission_id)
@@ -166,7 +162,6 @@ def undo_withdrawal(submission_id: int) -> Submission:
 @routes.patch("/submissions/<int:submission_id>")
 @routes.input(SubmissionEdit, arg_name="correction")
 @routes.output(Submission)
-@routes.doc(security="token")
 def correct(submission_id: int, correction: SubmissionEdit) -> Submission:
     """Rename a submission's system, edit its description and links, correct its track or fields, or move it."""
     edits: dict[str, Callable[..., None]] = {
@@ -190,7 +185,6 @@ def correct(submission_id: int, correction: SubmissionEdit) -> Submission:
 
 @routes.put("/submissions/<int:submission_id>/pick")
 @routes.output(Submission)
-@routes.doc(security="token")
 def pick(submission_id: int) -> Submission:
     """Pick a submission as one of its team's finals."""
     actions.pick(site(), viewer(), submission_id, picked=True)
@@ -199,7 +193,6 @@ def pick(submission_id: int) -> Submission:
 
 @routes.delete("/submissions/<int:submission_id>/pick")
 @routes.output(Submission)
-@routes.doc(security="token")
 def unpick(submission_id: int) -> Submission:
     """Undo a pick."""
     actions.pick(site(), viewer(), submission_id, picked=False)
@@ -208,7 +201,6 @@ def unpick(submission_id: int) -> Submission:
 
 @routes.put("/submissions/<int:submission_id>/accepted-drop")
 @routes.output(Submission)
-@routes.doc(security="token")
 def accept_drop(submission_id: int) -> Submission:
     """Let a submission pass the gate, so that later ones are compared with it."""
     actions.accept_drop(site(), viewer(), submission_id, accepted=True)
@@ -217,7 +209,6 @@ def accept_drop(submission_id: int) -> Submission:
 
 @routes.delete("/submissions/<int:submission_id>/accepted-drop")
 @routes.output(Submission)
-@routes.doc(security="token")
 def undo_accepting_drop(submission_id: int) -> Submission:
     """Undo accepting a drop."""
     actions.accept_drop(site(), viewer(), submission_id, accepted=False)
@@ -227,7 +218,6 @@ def undo_accepting_drop(submission_id: int) -> Submission:
 @routes.put("/submissions/<int:submission_id>/disqualification")
 @routes.input(Reason, arg_name="disqualification")
 @routes.output(Submission)
-@routes.doc(security="token")
 def disqualify(submission_id: int, disqualification: Reason) -> Submission:
     """Disqualify a submission (organisers)."""
     actions.disqualify(site(), viewer(), submission_id, disqualification.reason)
@@ -236,7 +226,6 @@ def disqualify(submission_id: int, disqualification: Reason) -> Submission:
 
 @routes.delete("/submissions/<int:submission_id>/disqualification")
 @routes.output(Submission)
-@routes.doc(security="token")
 def reinstate(submission_id: int) -> Submission:
     """Undo a disqualification (organisers)."""
     actions.reinstate(site(), viewer(), submission_id)
@@ -246,7 +235,6 @@ def reinstate(submission_id: int) -> Submission:
 @routes.put("/submissions/<int:submission_id>/on-time")
 @routes.input(Reason, arg_name="body")
 @routes.output(Submission)
-@routes.doc(security="token")
 def accept_as_on_time(submission_id: int, body: Reason) -> Submission:
     """Accept a late upload as on time (organisers)."""
     actions.accept_as_on_time(site(), viewer(), submission_id, body.reason, confirmation())
@@ -255,7 +243,6 @@ def accept_as_on_time(submission_id: int, body: Reason) -> Submission:
 
 @routes.delete("/submissions/<int:submission_id>/on-time")
 @routes.output(Submission)
-@routes.doc(security="token")
 def count_as_late(submission_id: int) -> Submission:
     """Undo accepting a late upload (organisers)."""
     actions.count_as_late(site(), viewer(), submission_id)
@@ -264,7 +251,6 @@ def count_as_late(submission_id: int) -> Submission:
 
 @routes.post("/submissions/<int:submission_id>/retry")
 @routes.output(Submission, status_code=202)
-@routes.doc(security="token")
 def retry(submission_id: int) -> Submission:
     """Score a failed submission again (organisers)."""
     actions.retry(site(), viewer(), submission_id)
