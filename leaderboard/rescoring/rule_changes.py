@@ -1,7 +1,7 @@
 """Change a benchmark's rules. An added metric is filled in for the submissions already there."""
 
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -24,17 +24,39 @@ from leaderboard.benchmarks.record.rules import EDITIONS, Attachment, Column, Fi
 from leaderboard.benchmarks.record.site import Site
 from leaderboard.benchmarks.record.snapshot import Snapshot
 from leaderboard.errors import Conflict, Invalid
-from leaderboard.files import Refused
 from leaderboard.notices import announcements
 from leaderboard.reading.notes import prefixed
 from leaderboard.reading.refusal import count
-from leaderboard.rescoring import answer_rules, drafts, gold_revision, replacing, stored_gold
-from leaderboard.rescoring.gold_changes import SPLIT_IS_FIXED
+from leaderboard.rescoring import answer_rules, drafts, gold_revision, kept_tasks, replacing
 from leaderboard.rescoring.merging import Merged, merge
 from leaderboard.submissions import jobs
-from scoring import ScoringError
 
 _LONG = ("description", "labels", "terms")
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What an update comes to. It is worked out before the write lock is taken, since that can take long."""
+
+    rules: Rules
+    kept: dict[str, Items]
+    """The tasks that stay, with their stored items."""
+    rescored: dict[str, Items]
+    """Those of them that get a new gold version."""
+    outdated: list[str]
+    """The tasks that are removed, or replaced by one of `added`."""
+    added: dict[str, creation.Reading]
+    whole: Bundle
+    """The update's files, with the stored ones that it names and lacks."""
+    files: list[creation.TaskFiles]
+    notes: list[str]
+    unused_gold: list[str]
+    """A sentence for each task whose edited gold files are not applied."""
+
+    @property
+    def with_new_rule(self) -> list[str]:
+        """The tasks that find their answers by another rule."""
+        return [slug for slug in self.rescored if not self.rules.task(slug).has_scorer]
 
 
 def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: Confirmation) -> list[str]:
@@ -42,140 +64,79 @@ def update(site: Site, viewer: Viewer, slug: str, bundle: Bundle, confirmation: 
     today = site.today(slug)
     viewer.require_organiser(today.id)
     bundle = replace(bundle, stored=partial(attachments.parts, site.database, today.id))
-    sent, is_draft = bundle.rules(today.past_rules()), today.status == "draft"
-    if not is_draft:
-        if sent.slug not in today.slugs:
-            raise Invalid(f'this benchmark.toml is of "{sent.slug}", not of "{slug}"')
-        sent = sent.model_copy(update={"slug": today.rules.slug})
+    sent = _as_sent(today, bundle, slug)
     last = last_file.of(today)
-    rules, kept_notes, conflicts = merge(last.rules, today.rules, sent) if bundle.is_file else Merged(sent, [], [])
+    rules, merge_notes, conflicts = merge(last.rules, today.rules, sent) if bundle.is_file else Merged(sent, [], [])
     # The tasks whose files the update has a say in.
     edited = [task for task in sent.tasks if not bundle.is_file or last.differs(bundle, task.slug)]
-    if is_draft:
-        outdated = drafts.outdated_tasks(today, bundle, rules, {task.slug for task in edited})
-    else:
-        outdated = replacing.outdated_tasks(site, today, bundle, rules, {task.slug for task in edited})
-    kept = {task.slug for task in today.rules.tasks} - set(outdated)
-    _check_nothing_is_lost(today, rules, kept)
-    whole = drafts.with_stored_files(site, today, bundle, kept) if is_draft or outdated else bundle
-    stored = {slug: items_of(site, today.rules.task(slug), today.golds(slug)[-1]) for slug in kept}
-    rescored = _with_new_scorers(today, bundle, rules, stored, edited)
-    if any(task.has_scorer and (task.slug in rescored or task.slug not in kept) for task in rules.tasks):
-        viewer.require(viewer.admin, "a scorer is code that runs on the server, so only an admin may add or change one")
-    added = {task.slug: creation.read_task(whole, task, site.limits) for task in rules.tasks if task.slug not in kept}
-    files = {each: creation.stored_files(today, each) for each in kept} | {each: added[each].files for each in added}
-    notes = list(kept_notes)
-    for task in rules.tasks:
-        if task.slug in kept:
-            notes += _check_task(task, today.rules.task(task.slug), stored[task.slug], bundle)
-    unused_gold = []
-    for task in edited:
-        if task.slug in kept:
-            unused_gold += _check_files(site, today, bundle, rules.task(task.slug))
-    trials = {
-        slug: scorer_trial.run(rules.task(slug), items, bundle, site.limits)
-        for slug, items in (stored | rescored).items()
-        if slug in rescored or _needs_trial(today.rules.task(slug), rules.task(slug))
-    }
-    notes += [prefixed(slug, note) for slug, trial in trials.items() for note in trial.notes]
-    rules = creation.with_trials(rules, trials | {slug: each.trial for slug, each in added.items()})
-    ruled = [slug for slug in rescored if not rules.task(slug).has_scorer]
+    plan = _plan(site, viewer, today, bundle, rules, edited)
+    notes = merge_notes + plan.notes
     # Scoring everything on trial takes time, so it is done only for someone who is asked before it happens.
-    previewed = [slug for slug in ruled if confirmation.asks and today.entries(today.rules.task(slug))]
-    moves = [
-        each for slug in previewed for each in answer_rules.consequences(site, viewer, today, slug, rescored[slug])
-    ]
+    moves = _moves(site, viewer, today, plan) if confirmation.asks else []
+    grave = conflicts + plan.unused_gold + _exposed(site, viewer, today, bundle, plan)
+    with site.change(today.id, "rules") as change:
+        _require_unchanged(change.before, today, plan)
+        today = change.before
+        if bundle.is_file:
+            last_file.keep(change, bundle, sent)
+        if plan.rules == today.rules and not (plan.outdated or plan.rescored):
+            confirmation.require(grave=plan.unused_gold)
+            return [*notes, "the rules are unchanged"]
+        if plan.rules.slug != today.rules.slug:
+            directory.require_free(site, change.connection, plan.rules.slug, today.id)
+        if today.status == "draft":
+            grave += drafts.losses(today, plan.outdated)
+        else:
+            grave += replacing.losses(today, plan.outdated, plan.added)
+        confirmation.require(consequences.of_rules(today, plan.rules, change.now) + moves, grave=grave)
+        _store_rules(change, plan)
+        changes, scoring_notes = _store_tasks(change, plan)
+        change.audit(viewer, "update", "; ".join(changes))
+    return changes + notes + scoring_notes + _moved_zone(today.rules, plan.rules)
+
+
+def _as_sent(today: Snapshot, bundle: Bundle, slug: str) -> Rules:
+    """Only a draft takes a new slug from its rules."""
+    sent = bundle.rules(today.past_rules())
+    if today.status == "draft":
+        return sent
+    if sent.slug not in today.slugs:
+        raise Invalid(f'this benchmark.toml is of "{sent.slug}", not of "{slug}"')
+    return sent.model_copy(update={"slug": today.rules.slug})
+
+
+def _plan(site: Site, viewer: Viewer, today: Snapshot, bundle: Bundle, rules: Rules, edited: Sequence[Task]) -> _Plan:
+    is_draft, edited_slugs = today.status == "draft", {task.slug for task in edited}
+    if is_draft:
+        outdated = drafts.outdated_tasks(today, bundle, rules, edited_slugs)
+    else:
+        outdated = replacing.outdated_tasks(site, today, bundle, rules, edited_slugs)
+    staying = {task.slug: task for task in today.rules.tasks if task.slug not in outdated}
+    kept_tasks.check_nothing_is_lost(today, rules, staying)
+    whole = drafts.with_stored_files(site, today, bundle, staying) if is_draft or outdated else bundle
+    kept = {slug: items_of(site, task, today.golds(slug)[-1]) for slug, task in staying.items()}
+    rescored = _with_new_scorers(today, bundle, rules, kept, edited)
+    new_tasks = [task for task in rules.tasks if task.slug not in kept]
+    if any(task.has_scorer for task in [*new_tasks, *map(rules.task, rescored)]):
+        viewer.require(viewer.admin, "a scorer is code that runs on the server, so only an admin may add or change one")
+    added = {task.slug: creation.read_task(whole, task, site.limits) for task in new_tasks}
+    files = {slug: creation.stored_files(today, slug) for slug in kept} | {slug: added[slug].files for slug in added}
+
+    notes, unused_gold, trials = [], [], {}
+    for slug, old in staying.items():
+        task = rules.task(slug)
+        notes += kept_tasks.check_task(task, old, kept[slug], bundle)
+        if slug in edited_slugs:
+            unused_gold += kept_tasks.check_files(site, today, bundle, task)
+        if slug in rescored or (old.sample, old.prediction_column) != (task.sample, task.prediction_column):
+            trials[slug] = scorer_trial.run(task, rescored.get(slug, kept[slug]), bundle, site.limits)
+            notes += [prefixed(slug, note) for note in trials[slug].notes]
+    rules = creation.with_trials(rules, trials | {slug: each.trial for slug, each in added.items()})
     notes += creation.notes_on(added) + creation.check_attachments(rules, files)
     rules = creation.with_own_splits(rules, bundle, added)
     rules = rules.with_tasks([rules.task(slug) for slug in added], **EDITIONS)
-    new_items = {slug: each.items for slug, each in added.items()}
-    rules = task_files.fitted(rules, stored | new_items, [today.rules.task(slug) for slug in kept])
-    grave = conflicts + unused_gold + consequences.what_opens(today, rules, site.clock())
-    exposure = Exposure.of(site, viewer, today)
-    grave += exposure.after(rules=rules, new_items=new_items, new_files=bundle.files.values(), replacing=outdated)
-    grave += consequences.of_late_uploads(exposure, today, [task for task in rules.tasks if task.slug in kept])
-    latest = {slug: today.golds(slug) for slug in (*rescored, *outdated)}
-    with site.change(today.id, "rules") as change:
-        if (change.before.rules, change.before.status) != (today.rules, today.status) or any(
-            change.before.golds(slug) != golds for slug, golds in latest.items()
-        ):
-            raise Conflict("someone else changed the rules just now; look at them and try again")
-        today = change.before
-        if taken := [slug for slug in outdated if today.has_team_entries(today.rules.task(slug))]:
-            raise Conflict(f"a team has submitted to {taken[0]} just now, so it can no longer be replaced or removed")
-        _check_nothing_is_lost(today, rules, kept)
-        if bundle.is_file:
-            last_file.keep(change, bundle, sent)
-        if rules == today.rules and not (outdated or rescored):
-            confirmation.require(grave=unused_gold)
-            return [*notes, "the rules are unchanged"]
-        if rules.slug != today.rules.slug:
-            directory.require_free(site, change.connection, rules.slug, today.id)
-        grave += drafts.losses(today, outdated) if is_draft else replacing.losses(today, outdated, added)
-        confirmation.require(consequences.of_rules(today, rules, change.now) + moves, grave=grave)
-        if not is_draft:
-            replacing.retire(change, outdated, added)
-        elif outdated:
-            erasure.erase_tasks(change, outdated)
-        change.set_rules(rules, afresh=is_draft and bool(outdated))
-        news = replacing.news(today, outdated, added, change.now) + announcements.moved_deadlines(today.rules, rules)
-        scored_again = [task for task in today.rules.tasks if task.slug in ruled and today.entries(task)]
-        news += [line for task in scored_again for line in answer_rules.news(task)]
-        announcements.of_change(change, news)
-        creation.store_attachments(change, rules, whole, files.values() if is_draft else ())
-        changes = _differences(today.rules, rules, "", rules.timezone)
-        changes += [f"removed the task {each}" for each in outdated if each not in added]
-        for task in rules.tasks:
-            if task.slug in added:
-                creation.add_task(change, task.slug, added[task.slug])
-                changes.append(f"{'replaced' if task.slug in outdated else 'added'} the task {task.slug}")
-            else:
-                changes += _differences(today.rules.task(task.slug), task, f"{task.slug}: ", rules.timezone)
-                notes += _fill_in(change, task)
-                if task.slug in rescored:
-                    reason = answer_rules.REASON if task.slug in ruled else "the scorer changed"
-                    owed = gold_revision.begin(change, task, rescored[task.slug], reason)
-                    changes.append(f"{task.slug}: {reason}; scoring {count(owed, 'submission')} again")
-                if rules.tracks and not today.rules.tracks:
-                    change.events(
-                        "track", rules.tracks[0], (entry.id for entry in today.entries(today.rules.task(task.slug)))
-                    )
-        if rules.timezone != today.rules.timezone:
-            closing = [(task.slug, times.local(task.closes, rules.timezone)) for task in rules.tasks if task.closes]
-            notes += [f"{slug} closes at {time:%Y-%m-%d %H:%M} in {rules.timezone}" for slug, time in closing]
-        change.audit(viewer, "update", "; ".join(changes))
-    return changes + notes
-
-
-def _needs_trial(old: Task, task: Task) -> bool:
-    return (old.sample, old.prediction_column) != (task.sample, task.prediction_column)
-
-
-def _check_nothing_is_lost(today: Snapshot, rules: Rules, kept: Container[str]) -> None:
-    tasks = {task.slug: task for task in rules.tasks}
-    for old in (task for task in today.rules.tasks if task.slug in kept):
-        if old.slug not in tasks:
-            raise Invalid(
-                f"the task {old.slug} is missing; teams have submitted to it, so it cannot be removed, only archived"
-            )
-        if (tasks[old.slug].type, tasks[old.slug].private) != (old.type, old.private):
-            raise Invalid(
-                f"the type and the private share of {old.slug} cannot change once a team has submitted; add a new task"
-            )
-        if tasks[old.slug].blind and not old.blind and today.revealed(old.slug):
-            raise Invalid(f"{old.slug} is already revealed, so it cannot be made blind")
-        imported = {column.spec: column for column in today.columns(old) if column.reported}
-        for column in (column for column in tasks[old.slug].columns if column.spec in imported):
-            if (column.scale, column.higher_is_better) != (
-                imported[column.spec].scale,
-                imported[column.spec].higher_is_better,
-            ):
-                raise Invalid(
-                    f"{old.slug} has an imported column {column.spec} on another scale, and the two cannot be ranked "
-                    "together; name the metric with one of its options to give it a column of its own"
-                )
-        if gone := {entry.track for entry in today.entries(old) if entry.track} - set(rules.tracks):
-            raise Invalid(f'the track "{min(gone)}" has submissions, so it cannot be removed')
+    rules = task_files.fitted(rules, kept | {slug: each.items for slug, each in added.items()}, list(staying.values()))
+    return _Plan(rules, kept, rescored, outdated, added, whole, list(files.values()), notes, unused_gold)
 
 
 def _with_new_scorers(
@@ -194,39 +155,79 @@ def _with_new_scorers(
     return changed
 
 
-def _check_task(task: Task, old: Task, stored: Items, bundle: Bundle) -> list[str]:
-    """The new rules must fit the stored gold. Returns warnings."""
-    if key := stored_gold.other_column(task, old, stored):
-        raise Invalid(
-            f"task {task.slug}: {bundle.wording(key)} cannot change once a team has submitted. To score "
-            "against other values or hand out other sources, revise the gold with a file that has them there"
-        )
-    try:
-        return [f"{task.slug}: {note}" for note in task_files.check(task, stored, bundle.wording)]
-    except (Invalid, Refused, ScoringError) as error:
-        raise Invalid(f"task {task.slug}: {error}") from None
+def _moves(site: Site, viewer: Viewer, today: Snapshot, plan: _Plan) -> list[str]:
+    """What new rules for answers do to the scores and ranks."""
+    moves = []
+    for slug in plan.with_new_rule:
+        if today.entries(today.rules.task(slug)):
+            moves += answer_rules.consequences(site, viewer, today, slug, plan.rescored[slug])
+    return moves
 
 
-def _check_files(site: Site, today: Snapshot, bundle: Bundle, task: Task) -> list[str]:
-    """Files that were edited after a team submitted. Returns what the organiser must agree to."""
-    on_file = stored_gold.read(site, bundle, task)
-    versions = (items_of(site, task, gold) for gold in reversed(today.golds(task.slug)))
-    differing = stored_gold.differing(on_file, next(versions))
-    if "gold" in differing:
-        if any("gold" not in stored_gold.differing(on_file, earlier) for earlier in versions):
-            return []  # the gold was revised on the site, and the folder still has what it had
-        return [
-            f"The gold files of {task.slug} differ from its stored gold, and an update does not apply them: every "
-            "score would stay as it is. To correct the gold, use `gold revise`."
-        ]
-    if "splits" in differing and not task.private:
-        raise Invalid(f"task {task.slug}: {SPLIT_IS_FIXED}")
-    if differing := [name for name in differing if name != "splits"]:
-        raise Invalid(
-            f"task {task.slug}: its {' and '.join(differing)} differ from the stored ones, which an update cannot "
-            "change; send them with `gold revise`, as columns beside the gold"
-        )
-    return []
+def _exposed(site: Site, viewer: Viewer, today: Snapshot, bundle: Bundle, plan: _Plan) -> list[str]:
+    """What is hidden today and would get out."""
+    exposure, rules = Exposure.of(site, viewer, today), plan.rules
+    new_items = {slug: each.items for slug, each in plan.added.items()}
+    return [
+        *consequences.what_opens(today, rules, site.clock()),
+        *exposure.after(rules=rules, new_items=new_items, new_files=bundle.files.values(), replacing=plan.outdated),
+        *consequences.of_late_uploads(exposure, today, [task for task in rules.tasks if task.slug in plan.kept]),
+    ]
+
+
+def _require_unchanged(now: Snapshot, planned_on: Snapshot, plan: _Plan) -> None:
+    has_other_gold = any(now.golds(slug) != planned_on.golds(slug) for slug in (*plan.rescored, *plan.outdated))
+    if (now.rules, now.status) != (planned_on.rules, planned_on.status) or has_other_gold:
+        raise Conflict("someone else changed the rules just now; look at them and try again")
+    if taken := [slug for slug in plan.outdated if now.has_team_entries(now.rules.task(slug))]:
+        raise Conflict(f"a team has submitted to {taken[0]} just now, so it can no longer be replaced or removed")
+    kept_tasks.check_nothing_is_lost(now, plan.rules, plan.kept)
+
+
+def _store_rules(change: Change, plan: _Plan) -> None:
+    today, is_draft = change.before, change.before.status == "draft"
+    if not is_draft:
+        replacing.retire(change, plan.outdated, plan.added)
+    elif plan.outdated:
+        erasure.erase_tasks(change, plan.outdated)
+    change.set_rules(plan.rules, afresh=is_draft and bool(plan.outdated))
+    news = replacing.news(today, plan.outdated, plan.added, change.now)
+    news += announcements.moved_deadlines(today.rules, plan.rules)
+    for task in today.rules.tasks:
+        if task.slug in plan.with_new_rule and today.entries(task):
+            news += answer_rules.news(task)
+    announcements.of_change(change, news)
+    creation.store_attachments(change, plan.rules, plan.whole, plan.files if is_draft else ())
+
+
+def _store_tasks(change: Change, plan: _Plan) -> tuple[list[str], list[str]]:
+    """Add the new tasks, and the jobs that the others need. Returns what changed, and notes on those jobs."""
+    today, rules, notes = change.before, plan.rules, []
+    changes = _differences(today.rules, rules, "", rules.timezone)
+    changes += [f"removed the task {slug}" for slug in plan.outdated if slug not in plan.added]
+    for task in rules.tasks:
+        if task.slug in plan.added:
+            creation.add_task(change, task.slug, plan.added[task.slug])
+            changes.append(f"{'replaced' if task.slug in plan.outdated else 'added'} the task {task.slug}")
+            continue
+        old = today.rules.task(task.slug)
+        changes += _differences(old, task, f"{task.slug}: ", rules.timezone)
+        notes += _fill_in(change, task)
+        if task.slug in plan.rescored:
+            reason = "the scorer changed" if task.has_scorer else answer_rules.REASON
+            owed = gold_revision.begin(change, task, plan.rescored[task.slug], reason)
+            changes.append(f"{task.slug}: {reason}; scoring {count(owed, 'submission')} again")
+        if rules.tracks and not today.rules.tracks:
+            change.events("track", rules.tracks[0], (entry.id for entry in today.entries(old)))
+    return changes, notes
+
+
+def _moved_zone(old: Rules, rules: Rules) -> list[str]:
+    """Each deadline as it reads in a new time zone."""
+    if rules.timezone == old.timezone:
+        return []
+    closing = [(task.slug, times.local(task.closes, rules.timezone)) for task in rules.tasks if task.closes]
+    return [f"{slug} closes at {time:%Y-%m-%d %H:%M} in {rules.timezone}" for slug, time in closing]
 
 
 def _fill_in(change: Change, task: Task) -> list[str]:
