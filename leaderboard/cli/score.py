@@ -10,15 +10,16 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import click
 import numpy as np
 
 import scoring
 from leaderboard import files, tasks
-from leaderboard.cli import item_scores, own_scorer
+from leaderboard.cli import item_scores, own_scorer, score_table
 from leaderboard.cli.output import emit, format_option, note
+from leaderboard.cli.score_table import Kind
 from leaderboard.errors import Invalid, as_flag, suggestion
 from leaderboard.files import Limits, Target, Upload
 from leaderboard.reading.file_names import system_names
@@ -26,8 +27,7 @@ from leaderboard.reading.model import Entry, Gold
 from leaderboard.reading.notes import level_of, warning
 from leaderboard.reading.upload import File
 from leaderboard.scoring_process.work import Part
-from leaderboard.standings.reply_tables import number, shown, span
-from leaderboard.table_output import Cell, Number, OutputTable, printable
+from leaderboard.table_output import printable
 from leaderboard.tasks import Layout
 from leaderboard.tasks.groups import group_column, numbered_groups, with_documents
 from scoring import Metric, Scorer, Statistics, TextMetric, bootstrap
@@ -149,7 +149,7 @@ def score(
     if scorer:
         whole = Part(np.arange(len(gold.ids)), seed if compare else None, groups)
         rows, samples = own_scorer.measure(scorer, specs, gold, systems, whole)
-        kinds = {name: _Kind(None, name not in lower_is_better) for name in rows[0]["scores"]}
+        kinds = {name: Kind(None, name not in lower_is_better) for name in rows[0]["scores"]}
     else:
         scorers = {spec: metric.prepare(gold.references) for spec, metric in metrics.items()}
         _tell("", dict.fromkeys(warning(text) for each in scorers.values() for text in each.warnings))
@@ -162,22 +162,17 @@ def score(
     if compare and groups is not None:
         note(f"note: items with the same {unit} are resampled together")
     if compare:
-        rows = _ranked(rows, samples, kinds)
-    emit(fmt, rows, _table(rows, kinds, len(gold.ids)))
+        rows = score_table.ranked(rows, samples, kinds)
+    emit(fmt, rows, score_table.table(rows, kinds, len(gold.ids)))
 
 
-class _Kind(NamedTuple):
-    scale: tuple[float, float] | None
-    higher_is_better: bool
-
-
-def _kinds(metrics: Mapping[str, Metric], lower_is_better: Sequence[str]) -> dict[str, _Kind]:
+def _kinds(metrics: Mapping[str, Metric], lower_is_better: Sequence[str]) -> dict[str, Kind]:
     if unknown := [spec for spec in lower_is_better if spec not in metrics]:
         raise Invalid(
             f'--lower-is-better names "{unknown[0]}", which is no metric here; {suggestion(unknown[0], metrics)}'
         )
     return {
-        spec: _Kind(metric.scale, metric.higher_is_better and spec not in lower_is_better)
+        spec: Kind(metric.scale, metric.higher_is_better and spec not in lower_is_better)
         for spec, metric in metrics.items()
     }
 
@@ -333,66 +328,3 @@ def _progress(label: str) -> Iterator[Callable[[int, int], object]]:
     with bar:
         yield lambda done, total: bar.update(1000 * done // max(total, 1) - bar.pos)
         bar.update(1000 - bar.pos)
-
-
-def _ranked(
-    rows: Sequence[dict[str, Any]], samples: Sequence[dict[str, Any]], metrics: Mapping[str, _Kind]
-) -> list[dict[str, Any]]:
-    first, metric = next(iter(metrics.items()))
-    scored = [at for at, row in enumerate(rows) if row["scores"][first] is not None]
-    values, sampled = [rows[at]["scores"][first] for at in scored], [samples[at].get(first) for at in scored]
-    placings = dict(zip(scored, bootstrap.placings(values, sampled, metric.higher_is_better), strict=True))
-    ranked: list[dict[str, Any]] = []
-    for at, (row, each) in enumerate(zip(rows, samples, strict=True)):
-        intervals = {spec: list(bootstrap.interval(each[spec])) if spec in each else None for spec in metrics}
-        rank, rank_range, _ = placings.get(at, (None, None, None))
-        ranked.append(
-            row | {"rank": rank, "rank_range": rank_range, "interval": intervals[first], "intervals": intervals}
-        )
-    order = sorted(range(len(rows)), key=lambda at: ranked[at]["rank"] or len(rows) + 1)
-    best = order[0]
-    for at in order:
-        ranked[at] |= {"difference": None, "p_value": None}
-        if at in placings:
-            ranked[at]["difference"] = rows[at]["scores"][first] - rows[best]["scores"][first]
-        if first in samples[at] and first in samples[best]:
-            ranked[at]["p_value"] = bootstrap.p_value(samples[at][first], samples[best][first])
-    return [ranked[at] for at in order]
-
-
-def _against_first(row: dict[str, Any], scale: tuple[float, float] | None) -> list[Cell]:
-    difference, p_value = row["difference"], row["p_value"]
-    return [
-        None if difference is None else Number(difference, shown(difference, scale, signed=True)),
-        None if p_value is None else Number(p_value, f"{p_value:.3f}"),
-    ]
-
-
-def _table(rows: Sequence[dict[str, Any]], metrics: Mapping[str, _Kind], items: int) -> OutputTable:
-    compared = "rank" in rows[0]
-    columns = ["rank", "range", "system"] if compared else ["system"]
-    cells: list[list[Cell]] = [[row["system"]] for row in rows]
-    if compared:
-        for line, row in zip(cells, rows, strict=True):
-            line[:0] = [row["rank"], span(row["rank_range"])]
-    for spec, metric in metrics.items():
-        values = [row["scores"][spec] for row in rows]
-        best = (max if metric.higher_is_better else min)((each for each in values if each is not None), default=None)
-        columns += [spec, f"{spec} 95% interval"] if compared else [spec]
-        for line, row, value in zip(cells, rows, values, strict=True):
-            line.append(number(value, metric.scale, best=value == best and len(rows) > 1))
-            if compared:
-                line.append(" to ".join(shown(bound, metric.scale) for bound in row["intervals"][spec] or ()))
-    caption = [f"{items:,} items", *rows[0]["signatures"].values()]
-    for spec, signature in rows[0].get("sacrebleu_signatures", {}).items():
-        caption.append(f"{spec} as sacreBLEU signs it: {signature}")
-    if compared:
-        columns += ["difference", "p"]
-        for line, row in zip(cells, rows, strict=True):
-            line += _against_first(row, next(iter(metrics.values())).scale)
-        caption.append(
-            f"Ranked by {next(iter(metrics))}. With 95% confidence, every system's true rank is within its range "
-            f"(a paired bootstrap of {bootstrap.RESAMPLES:,} resamples, corrected for the number of pairs)."
-        )
-        caption.append("The difference and p are against the first row. Each p is of that one pair, uncorrected.")
-    return OutputTable(columns, cells, "\n".join(caption))

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from leaderboard import tasks
 from leaderboard.benchmarks.record import rules
 from leaderboard.errors import Invalid, suggestion
-from leaderboard.standings import captions, means, row_facts
+from leaderboard.standings import board_notes, captions, means, row_facts
 from leaderboard.standings.aggregates import AVERAGES
 from leaderboard.standings.boards import Standings
 from leaderboard.standings.measures import Measure
@@ -202,7 +202,7 @@ def board(standings: Standings, listing: Listing) -> Board:
         formula=standings.aggregate.formula() if standings.aggregate else [],
         resampled=_resampled(standings),
         method=_PLAIN_METHOD if first.plain_ranges else _METHOD,
-        notes=first.site.caches.views.get(("notes", *standings.key), lambda: _notes(standings)),
+        notes=first.site.caches.views.get(("notes", *standings.key), lambda: board_notes.of(standings)),
     )
 
 
@@ -374,50 +374,3 @@ def _resampled(standings: Standings) -> str:
     units = " or ".join(dict.fromkeys(f'"{scope.resampled_by}"' for scope in grouped))
     groups = f"whole groups of items with the same {units}"
     return groups if len(grouped) == len(standings.scopes) else f"{groups}, and elsewhere single items"
-
-
-def _notes(standings: Standings) -> list[str]:
-    notes = []
-    if standings.hidden:
-        notes.append("Scores are hidden until the organisers reveal them.")
-    if standings.aggregate and standings.aggregate.rescaled:
-        notes.append(
-            "The tasks' scales or directions differ, so each is put on 0-100, higher better, before averaging."
-        )
-    if standings.split == "private":
-        notes.append("The private split ranks each team's finals: its picks, or else its choice by the public split.")
-    if any(row.tries > 1 for row in standings.rows()):
-        notes.append(
-            "A row marked “best of” was chosen from that many uploads on these same items"
-            + (", in one task at least" if standings.aggregate else "")
-            + ". Luck has a part in such a lead, so its range and its interval are wider."
-        )
-    if own := [scope.task.slug for scope in standings.scopes if scope.task.self_reported]:
-        notes.append(f"Scores in {', '.join(own)} may be self-reported: teams compute them, and they are not verified.")
-    if skipping := [scope.task.slug for scope in standings.scopes if scope.task.missing == "skip"]:
-        notes.append(f"In {', '.join(skipping)}, an item with no score is left out, so rows may rest on other items.")
-    first = standings.first
-    if first.facts.rules.counts == "mean":
-        notes.append(
-            "A score is the mean of a system's uploads, and its interval and range allow for their spread. "
-            "Two uploads tell little of that spread, and one tells nothing."
-        )
-    if not standings.aggregate:
-        view, specs = standings.view, [column.spec for column in first.columns]
-        if view.average and not view.metric and f"_{view.average}" not in standings.metric:
-            notes.append(
-                f"This task has no {view.average} average across classes, so it is ranked by {standings.metric}."
-            )
-        if first.task.rank_by not in (None, *specs):
-            notes.append(f"This board will be ranked by {first.task.rank_by} once those scores are imported.")
-        notes += first.task.task_type().board_notes(specs)
-    entries = (each for scope in standings.scopes for each in scope.facts.entries(scope.task))
-    late = sum(each.late and each.standing and not each.practice for each in entries)
-    if late and not standings.view.late:
-        notes.append(f"Submissions made after the deadline are left out: {late}.")
-    for scope in standings.scopes:
-        if coming := scope.facts.coming_gold(scope.task.slug):
-            notes.append(f"{scope.task.slug} switches to gold version {coming.version} once all are scored on it.")
-        if filling := [each.spec for each in scope.columns if each.key in scope.facts.filling(scope.task.slug)]:
-            notes.append(f"{', '.join(filling)} will appear once every submission to {scope.task.slug} has it.")
-    return notes
