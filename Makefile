@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/leaderboard demo $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m compileall -q leaderboard scoring
+	$(BIN)/python -m compileall -q leaderboard scoring migrations
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not long" $(ARGS)
 
 # The long runs of kills, and PostgreSQL's turn at the tests whose code is the same on both databases.

@@ -1,11 +1,14 @@
+import gc
 import os
 import shutil
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 from flask.templating import Environment
 from werkzeug.routing import Rule
 
+from leaderboard.accounts import passwords
 from leaderboard.db import Database
 from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.submissions.jobs import QUEUES
@@ -25,6 +28,18 @@ def pytest_itemcollected(item):
     on_postgres = hasattr(item, "callspec") and item.callspec.params.get("location") == "postgres"
     if on_postgres and not (item.get_closest_marker("both_databases") or item.path.parent.name in _DIFFERING):
         item.add_marker("long")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests are many objects, and none of them is garbage
+
+
+@pytest.fixture(autouse=True)
+def quick_passwords(request, monkeypatch):
+    """A real hash is slow on purpose. Servers in processes of their own still make those."""
+    if not request.node.get_closest_marker("real_passwords"):
+        quick = partial(passwords.generate_password_hash, method="scrypt:256:8:1")
+        monkeypatch.setattr(passwords, "generate_password_hash", quick)
 
 
 @pytest.fixture(autouse=True)

@@ -24,14 +24,21 @@ def _show(fmt: str, data: Any, infos: list[dict[str, Any]]) -> None:
     for text in (text for info in infos for text in info["notes"]):
         note(f"note: {text}")
     rows = [
-        [f"{info['slug']}/{task['slug']}", task["type"], task["items"], ", ".join(task["metrics"]), task["submissions"]]
+        [
+            f"{info['slug']}/{task['slug']}",
+            task["type"],
+            task["items"],
+            ", ".join(task["metrics"]),
+            task["submissions"],
+            task["closes"],
+        ]
         for info in infos
         for task in info["tasks"]
         if not task["archived"]
     ]
     states = {"draft": "a draft, which only its organisers see", "archived": "archived"}
     caption = "\n".join(f"{info['slug']} is {states[info['status']]}." for info in infos if info["status"] in states)
-    emit(fmt, data, OutputTable(["task", "type", "items", "metrics", "submissions"], rows, caption))
+    emit(fmt, data, OutputTable(["task", "type", "items", "metrics", "submissions", "deadline"], rows, caption))
 
 
 def change(fmt: str, method: str, *path: str, yes: bool = False, **request: Any) -> None:

@@ -11,6 +11,7 @@ from leaderboard.cli.connection import connect, split_target
 from leaderboard.cli.output import emit, format_option, note
 from leaderboard.cli.progress import no_wait_option
 from leaderboard.client.connection import given
+from leaderboard.reading.refusal import count
 from leaderboard.standings import reply_tables
 from leaderboard.table_output import OutputTable
 
@@ -103,7 +104,7 @@ def _change(
     rows += [[item, "", "(added)"] for item in reply["added_items"]]
     rows += [[item, "", "(removed)"] for item in reply["removed_items"]]
     state = "would have" if reply["preview"] else "is active, with" if waits else "is being scored, with"
-    counts = f"{reply['changed']} items changed, {reply['added']} added and {reply['removed']} removed"
+    counts = f"{count(reply['changed'], 'item')} changed, {reply['added']} added and {reply['removed']} removed"
     if route[-1] == "rule" and fmt != "json":
         note(f"Version {reply['version']} {state} the new rule.")
     else:

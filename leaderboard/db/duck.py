@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import duckdb
 from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
@@ -221,8 +221,8 @@ class File:
             if self._waste() > max(LEAST_WASTE, self.path.stat().st_size / 10):
                 self._rewrite()
             with self.connect() as connection:
-                groups = sum(min(size // _ROW_GROUP, deleted) for size, deleted in _deletions(connection).values())
-                self._make_room(connection, groups)
+                with_deletions = sum(min(groups, deleted) for groups, deleted in _deletions(connection).values())
+                self._make_room(connection, with_deletions)
         except (DBAPIError, duckdb.Error, OSError) as error:
             # With no room the file stays as it is, and the site can still be read.
             log.error("the database's file could not be tidied: %s", driver_error(error))
@@ -233,8 +233,8 @@ class File:
             free = connection.exec_driver_sql(
                 "SELECT free_blocks * block_size FROM pragma_database_size() WHERE database_name = 'site'"
             ).scalar_one()
-            deletions = _deletions(connection)
-        return int(free) + sum(deletions[table].rows for table in ("blobs", "evidence")) * PART_BYTES
+            deleted = [rows for table, (_, rows) in _deletions(connection).items() if table in ("blobs", "evidence")]
+        return int(free) + sum(deleted) * PART_BYTES
 
     def _rewrite(self) -> None:
         """DuckDB never shrinks a file by much. The new one takes the old one's place only when it is whole."""
@@ -252,18 +252,12 @@ class File:
                 self.engine.dispose()
 
 
-class _Deletions(NamedTuple):
-    table_size: int
-    rows: int
-
-
-def _deletions(connection: Connection) -> dict[str, _Deletions]:
-    """By table, the deleted rows that the file still holds."""
+def _deletions(connection: Connection) -> dict[str, tuple[int, int]]:
+    """Each table that fills a row group, to its number of those, and of the deleted rows that the file still holds."""
     found = {}
-    for table, size in connection.exec_driver_sql(_TABLE_SIZES).all():
-        found[table] = _Deletions(
-            size, size - connection.exec_driver_sql(f'SELECT count(*) FROM "{table}"').scalar_one()
-        )
+    for table, size in connection.exec_driver_sql(f"{_TABLE_SIZES} AND estimated_size >= {_ROW_GROUP}").all():
+        live = connection.exec_driver_sql(f'SELECT count(*) FROM "{table}"').scalar_one()
+        found[table] = size // _ROW_GROUP, size - live
     return found
 
 

@@ -1,5 +1,6 @@
 """Bring a database to this release's schema."""
 
+from functools import cache
 from pathlib import Path
 
 from alembic import command
@@ -23,19 +24,24 @@ def _config() -> Config:
     return config
 
 
+@cache
+def _versions() -> list[str]:
+    """Newest first."""
+    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()]
+
+
 def stored_version(connection: Connection) -> str | None:
     return MigrationContext.configure(connection).get_current_revision()
 
 
 def is_current(version: str | None, what: str = "database") -> bool:
     """Whether a database at this version needs no migration. One from a later release is refused."""
-    scripts = ScriptDirectory.from_config(_config())
-    if version is not None and version not in {script.revision for script in scripts.walk_revisions()}:
+    if version is not None and version not in _versions():
         raise Conflict(
             f"this {what} was written by a newer release (schema {version}) and was left untouched; "
             "upgrade eval-leaderboard to open it"
         )
-    return version == scripts.get_current_head()
+    return version == _versions()[0]
 
 
 def upgrade(connection: Connection, version: str = "head", **for_migrations: object) -> None:

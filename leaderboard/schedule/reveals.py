@@ -131,7 +131,11 @@ def schedule(site: Site, viewer: Viewer, slug: str, task: str | None, at: str, c
                 closes = times.shown(each.closes, timezone)
                 raise Invalid(f"{each.slug} is open until {closes}; schedule its reveal for then or later")
         slugs, findings = ", ".join(each.slug for each in planned.tasks), planned.findings(site, viewer)
-        confirmation.require([f"At {when}, everyone will see the hidden scores of {slugs}."], grave=findings)
+        said = [f"At {when}, everyone will see the hidden scores of {slugs}."]
+        for each in planned.tasks:
+            if (extended := max(today.extensions(each).values(), default=time)) > time:
+                said.append(f"{each.slug} waits for one team's extension, until {times.shown(extended, timezone)}.")
+        confirmation.require(said, grave=findings)
         for each in planned.tasks:
             change.event("reveal time", {"at": times.iso(time), "agreed": findings}, task=each.slug)
         change.audit(viewer, "schedule reveal", f"{slugs} at {when}")

@@ -340,6 +340,10 @@ class TaskType(ABC):
         """A private split draws evenly along the order of these."""
         return reference
 
+    def telling_columns(self, references: Sequence[Any]) -> list[Sequence[Any]]:
+        """The gold's values by column, to test whether an order or another file gives them away."""
+        return [list(map(self.stratum, references))]
+
     @property
     def sample_id_column(self) -> str:
         return "id"

@@ -57,6 +57,10 @@ def _as_pandas_reads(cells: Sequence[Cell], keeps_text: bool) -> list[Any]:
     return values
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) < 1e300
+
+
 def _is_split(table: Table, at: int) -> bool:
     name, values = table.plain_names[at], {text.strip().lower() for text in table.sample(at)}
     return name == "usage" or (name == "split" and values <= {"public", "private"})
@@ -154,6 +158,11 @@ class Custom(TaskType):
 
     def stratum(self, reference: Any) -> str:
         return ""
+
+    def telling_columns(self, references: Sequence[str]) -> list[Sequence[Any]]:
+        records = list(map(json.loads, references))
+        columns = ([record.get(name) for record in records] for name in self._predicted)
+        return [[float(each) if _is_number(each) else self.shown(each) for each in column] for column in columns]
 
     @property
     def sample_id_column(self) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from scoring.errors import ScoringError
 from scoring.extraction.kinds import CHOICE, KINDS, NUMBER, Kind
-from scoring.extraction.statements import before_new_question, statements, unwrapped
+from scoring.extraction.statements import after_thinking, before_new_question, statements, unwrapped
 
 POSITIONS = ("last", "first")
 SECONDS_FOR_ONE = 2.0
@@ -99,7 +99,7 @@ class Rule:
 
 
 def _by_default(text: str, kind: Kind, stated: Callable[[str], Answer], first: bool) -> Answer:
-    text = before_new_question(text)
+    text = before_new_question(after_thinking(text))
     without_answer = []
     for statement in statements(text, first=first):
         if statement.may_be_heading and kind.is_heading(statement.text):

@@ -1,4 +1,4 @@
-"""Where a text states its answer: `\\boxed{…}`, `#### …`, `the answer is …` or `Answer: …`."""
+"""Where a text states its answer: `\\boxed{…}`, `#### …`, `the answer is …`, `Answer: …` or `<answer>…</answer>`."""
 
 import re
 from typing import NamedTuple
@@ -13,6 +13,7 @@ _NEW_QUESTION = re.compile(r"\nQ(?:uestion)?:")
 _SAID = re.compile(rb"answer(?:(?P<verb> is\b(?! not\b))[*_]{0,2}(?: ?:)?|[*_]{0,2} ?:)")
 _BOXED = re.compile(rb"\\boxed *\{")
 _HASHES = re.compile(rb"####(?!#)")
+_TAG = re.compile(rb"<answer>")
 _BEFORE_VERB = (b"the ", b"my ", b"our ", b"final ", b"correct ", b"right ", b"best ", b"likely ")
 _BRACE = re.compile(r"\\.|[{}]")
 _LINE = re.compile(r"(?:\s|\*\*|\$\$|\\\[)*+(.*)")
@@ -36,6 +37,12 @@ def before_new_question(text: str) -> str:
     return text[: found.start()] if found else text
 
 
+def after_thinking(text: str) -> str:
+    """A reasoning model tries answers and discards them before it gives its own."""
+    reply = text.rpartition("</think>")[2]
+    return reply if reply.strip() else text
+
+
 def statements(text: str, *, first: bool) -> list[Statement]:
     """From the last to the first, or the other way round."""
     # One byte for each character, so that a place in this is the same place in the text.
@@ -48,15 +55,24 @@ def statements(text: str, *, first: bool) -> list[Statement]:
         marks += [(mark.end(), "boxed") for mark in _BOXED.finditer(small)]
     if "#" in text:
         marks += [(mark.end(), "hashes") for mark in _HASHES.finditer(small)]
+    if "<" in text:
+        marks += [(mark.end(), "tagged") for mark in _TAG.finditer(small)]
     if len(marks) > 1:
         marks = sorted(marks, reverse=not first)[:MOST_TRIED]
     found = []
     for end, how in marks:
         if how == "boxed":
             found.append(Statement(_in_braces(text[end : end + LONGEST]), end, False))
+        elif how == "tagged":
+            found += _in_tag(text[end : end + LONGEST], end)
         elif line := _LINE.match(text, end, end + LONGEST):
             found.append(Statement(line[1], end, how == "hashes"))
     return found
+
+
+def _in_tag(rest: str, end: int) -> list[Statement]:
+    inside, closing, _ = rest.partition("</answer>")
+    return [Statement(inside.strip(), end, False)] if closing else []
 
 
 def _in_braces(rest: str) -> str:

@@ -37,6 +37,16 @@ def test_a_task_that_comes_to_count_overall_asks_first(site, apart):
         site.api("DELETE", "benchmarks/topics/archive", status=409, query_string=ASK | {"task": "de"})
 
 
+def test_a_renamed_fact_says_that_its_values_leave_the_board(site):
+    before, after = ([{"name": name, "type": "number"}] for name in ("params", "size"))
+    site.create(fields=before)
+    site.submit(GOLD, params="7")
+    assert 'gave as "params" leaves' in site.update(fields=after, status=409, query=ASK)["detail"]
+    assert any('gave as "params" leaves' in note for note in site.update(fields=after)["notes"])
+    site.update(fields=before)
+    assert site.board()["rows"][0]["metadata"] == {"params": 7}
+
+
 def test_replacing_gold_that_was_published_warns_of_cited_links(site):
     site.create(draft=True)
     site.submit(GOLD)

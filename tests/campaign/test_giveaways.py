@@ -32,6 +32,8 @@ def task(**keys):
 
 
 NAMES = [{"cat": "feline", "dog": "canine"}[label] for label in LABELS]
+TEXTS = [f"a text {at}" for at in range(400)]
+PRICES = [100 * CHANCE.random() for _ in LABELS]
 NUMBERS = sorted(round(CHANCE.random(), 4) for _ in LABELS)
 CASES = {
     "sorted labels": ({"gold.csv": table(sorted(LABELS))}, {"tasks": [task(blind=True)]}, "Shuffle the gold's rows"),
@@ -44,6 +46,44 @@ CASES = {
         {"gold.csv": table(ids=[f"{label}.{at}.jpg" for at, label in enumerate(LABELS)])},
         {"tasks": [task(private=0.5)]},
         "Sorting the ids",
+    ),
+    "labels at the end of the ids": (
+        {"gold.csv": table(ids=[f"{item}_{int(label == 'cat')}" for item, label in zip(IDS, LABELS, strict=True)])},
+        {"tasks": [task()]},
+        "The ids of test",
+    ),
+    "labels in turns": (
+        {"gold.csv": table(["cat", "dog"] * 200, text=TEXTS)},
+        {"tasks": [task(private=0.5, source_column="text")]},
+        "repeats in a cycle",
+    ),
+    "gold for teams in capitals": (
+        {"gold.csv": table(), "test.txt": lines(map(str.upper, LABELS))},
+        {"tasks": [task()], "files_for_teams": ["test.txt"]},
+        '"test.txt" holds the gold',
+    ),
+    "gold for teams under other names, with a gap": (
+        {"gold.csv": table(), "test.csv": table([*NAMES[:0:-1], ""], IDS[::-1])},
+        {"tasks": [task()], "files_for_teams": ["test.csv"]},
+        '"test.csv" holds the gold',
+    ),
+    "gold for teams beside the inputs, in another order": (
+        {
+            "gold.csv": table(text=TEXTS),
+            "test.csv": lines(["text,label", *map(",".join, zip(TEXTS[::-1], LABELS[::-1], strict=True))]),
+        },
+        {"tasks": [task()], "files_for_teams": ["test.csv"]},
+        '"test.csv" holds the gold',
+    ),
+    "rounded gold for teams": (
+        {"gold.csv": table(PRICES), "test.csv": table([round(price, 2) for price in PRICES])},
+        {"tasks": [task(type="regression", metrics=["mae"])], "files_for_teams": ["test.csv"]},
+        '"test.csv" holds the gold',
+    ),
+    "a twin of another type": (
+        {"gold.csv": table(CHANCE.choices(range(5), k=400))},
+        {"tasks": [task(blind=True), task(slug="practice", type="regression", metrics=["mae"])]},
+        "practice has the gold of test",
     ),
     "sources are the gold": (
         {"gold.txt": lines(LABELS), "in.txt": lines(LABELS)},
@@ -103,7 +143,8 @@ def test_a_finding_stops_publishing_until_it_is_agreed_to(site_on_duckdb, case):
 def test_ordinary_files_and_tasks_draw_no_finding(site_on_duckdb):
     other = CHANCE.choices(["cat", "dog"], k=400)
     files = {
-        "gold.csv": table(text=[f"a text {at}" for at in range(400)]),
+        "gold.csv": table(text=TEXTS),
+        "inputs.csv": lines(["id,text,kind", *map(",".join, zip(IDS, TEXTS, other, strict=True))]),
         "train.csv": table(other),
         "baseline.csv": table(flipped(80)),
         "constant.csv": table(["cat"] * 400),
@@ -116,9 +157,20 @@ def test_ordinary_files_and_tasks_draw_no_finding(site_on_duckdb):
         task(slug="afterwards", opens="2025-04-01T00:00:00Z"),
     ]
     site_on_duckdb.create(
-        files, tasks=tasks, files_for_teams=["train.csv", "baseline.csv", "constant.csv", "notes.pdf"]
+        files, tasks=tasks, files_for_teams=["inputs.csv", "train.csv", "baseline.csv", "constant.csv", "notes.pdf"]
     )
     assert site_on_duckdb.get("benchmarks/topics/review")["findings"] == []
+
+
+def test_a_custom_tasks_gold_is_tested_by_its_columns(site_on_duckdb, monkeypatch):
+    monkeypatch.setenv("LEADERBOARD_ALLOW_SCORERS", "true")
+    scorer = b"def score(solution, submission, id_name):\n    return (solution.label == submission.label).mean()\n"
+    custom = task(type="custom", scorer="score.py", metrics=["score"], blind=True)
+    refusal = site_on_duckdb.create({"gold.csv": table(sorted(LABELS)), "score.py": scorer}, status=409, tasks=[custom])
+    assert "in the order of their gold" in refusal["detail"]
+    files = {"gold.csv": table(), "score.py": scorer, "test.csv": table(text=TEXTS)}
+    refusal = site_on_duckdb.create(files, status=409, tasks=[custom], files_for_teams=["test.csv"])
+    assert '"test.csv" holds the gold' in refusal["detail"]
 
 
 def test_a_later_change_that_gives_gold_away_is_stopped_too(site_on_duckdb):

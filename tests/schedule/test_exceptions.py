@@ -238,6 +238,9 @@ def test_a_scheduled_reveal_happens_once_and_waits_for_an_extension(site):
 
     schedule(site, "2025-03-04T09:00")
     assert "waits for this team" in extend(site, "Ants", "2025-03-05")["notes"][0]
+    assert "until 2025-03-05" in schedule(site, "2025-03-04T09:00")["notes"][-1]
+    assert site.get("benchmarks/topics", None)["tasks"][0]["reveals_at"].startswith("2025-03-04")
+    assert site.get("benchmarks/topics")["tasks"][0]["reveals_at"].startswith("2025-03-05")
     site.clock.advance(days=2)
     assert revealed(site) == [] and site.ranks(None) == [(None, "run", None)]
     site.clock.advance(days=1)

@@ -44,7 +44,7 @@ class TaskInfo(BaseModel):
     max_total: int | None
     practice_per_day: int | None
     your_deadline: datetime | None = Field(description="Your team's, if it has an extension.")
-    reveals_at: datetime | None = Field(description="When a scheduled reveal is due.")
+    reveals_at: datetime | None = Field(description="When a scheduled reveal is due, at the earliest.")
     blind: bool
     publish_gold: bool
     revealed: bool
@@ -128,7 +128,7 @@ def _task(site: Site, viewer: Viewer, today: Snapshot, task: Task, *, labels: bo
         "private_items": gold.private_items,
         "labels": _labels(site, viewer, today, task) if labels else None,
         "your_deadline": today.extensions(task).get(viewer.entered.get(today.id, 0)),
-        "reveals_at": today.reveal_time(task),
+        "reveals_at": today.reveal_time(task, with_extensions=viewer.organises(today.id)),
         "revealed": today.revealed(task.slug),
         "shows_names": today.shows_names(task.slug),
         "submissions": len(today.entries(task)),

@@ -84,6 +84,12 @@ def _of_benchmark(today: Snapshot, rules: Rules) -> Iterator[str]:
             f"Every row of the overall board loses its rank until it has a score on {' and '.join(new)}. "
             "To avoid that, keep the task off the overall board."
         )
+    given, kept = {name for entry in entries for name in entry.metadata}, {field.name for field in rules.fields}
+    for name in (field.name for field in old.fields if field.name in given - kept):
+        yield (
+            f'What teams gave as "{name}" leaves today\'s boards, and a fact of another name does not take it over. '
+            "It returns if the name does."
+        )
     if rules.terms and rules.terms != old.terms:
         yield "Everyone must accept the new terms before their next download or upload."
 

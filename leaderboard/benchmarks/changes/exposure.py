@@ -119,6 +119,8 @@ class Exposure:
         items, found = offer.items(), []
         if items.derived.get("sources tell", lambda: giveaways.sources_tell_gold(items)):
             found.append(f"The sources of {slug}, which teams can download, give away its gold.")
+        if items.derived.get("ids tell", lambda: giveaways.ids_tell_gold(items)):
+            found.append(f"The ids of {slug}, which teams can download, give away its gold. Number the items afresh.")
         for file in self.rules.files:
             if items.derived.get(("file tells", file.digest), partial(self._holds_gold, file, items)):
                 found.append(f'The file for teams "{file.name}" holds the gold of {slug}, or nearly.')
@@ -170,6 +172,8 @@ def _of_order(slug: str, items: Items) -> list[str]:
         ]
     if items.has_ids and giveaways.order_tells_gold(items, giveaways.places_by_id(items)):
         return [f"Sorting the ids of {slug} sorts its gold. Shuffle the gold's rows, and then number them afresh."]
+    if items.sources and giveaways.comes_in_turns(items):
+        return [f"The gold of {slug} repeats in a cycle, and its sources are in that order. Shuffle the gold's rows."]
     return []
 
 

@@ -2,39 +2,57 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from leaderboard import files
+from leaderboard import files, tasks
 from leaderboard.benchmarks.record.items import Items
 from leaderboard.reading.formats.archives import unpack
 from leaderboard.reading.known import NO_IDS
+from leaderboard.reading.spelling import fold, number, shape
 from leaderboard.reading.upload import File
 from leaderboard.tasks import Layout
+from scoring.arrays import encode
 
 FEWEST_ITEMS = 20
 """With fewer, a likeness may be chance."""
 _MOST_COMPARED = 20_000
-_MOST_COLUMNS = 10
+_MOST_COLUMNS = 30
+_LONGEST_CYCLE = 200
 
 
 class Answers(NamedTuple):
     """Some items with their gold, or with what may be their gold."""
 
     ids: Sequence[str]
-    has_ids: bool
     values: Sequence[Any]
+    plain: Callable[[Any], Any] = lambda value: value
+    """Gives a value in the form in which it is compared."""
+
+
+def _plain(text: str) -> object:
+    """The same for Cat and cat, and for 1 and 1.0."""
+    return fold(text) if (value := number(text)) is None else value
+
+
+def _plain_gold(items: Items) -> Callable[[Any], Any]:
+    """The same whichever type of task has the gold."""
+    to_texts = items.task_type.to_texts
+    return lambda reference: tuple(map(_plain, to_texts(reference)))
 
 
 def answers_in(items: Items, places: Sequence[int] | None = None) -> Answers:
     if places is None:
-        return Answers(items.ids, items.has_ids, items.references)
-    return Answers([items.ids[at] for at in places], items.has_ids, [items.references[at] for at in places])
+        return Answers(items.ids, items.references, _plain_gold(items))
+    return Answers([items.ids[at] for at in places], [items.references[at] for at in places], _plain_gold(items))
+
+
+def _some(values: Sequence[Any]) -> Sequence[Any]:
+    return values[:: len(values) // _MOST_COMPARED + 1]
 
 
 def _is_same(first: Any, second: Any) -> bool:
@@ -46,7 +64,6 @@ def _is_same(first: Any, second: Any) -> bool:
 
 def _agree(pairs: Sequence[tuple[Any, Any]]) -> bool:
     """Whether the pairs agree on three quarters of what chance would get wrong."""
-    pairs = pairs[:: len(pairs) // _MOST_COMPARED + 1]
     if len(pairs) < FEWEST_ITEMS:
         return False
     shuffled = np.random.default_rng(0).permutation(len(pairs)).tolist()
@@ -58,9 +75,10 @@ def _agree(pairs: Sequence[tuple[Any, Any]]) -> bool:
 def are_alike(gold: Answers, other: Answers) -> bool:
     """By their ids, by their order, or because the other has most of the gold's texts."""
     by_id = dict(zip(other.ids, other.values, strict=True))
-    if _agree([(value, by_id[item]) for item, value in zip(gold.ids, gold.values, strict=True) if item in by_id]):
-        return True
-    if len(gold.ids) == len(other.ids) and _agree(list(zip(gold.values, other.values, strict=True))):
+    pairings = [[(value, by_id[item]) for item, value in zip(gold.ids, gold.values, strict=True) if item in by_id]]
+    if len(gold.ids) == len(other.ids):
+        pairings.append(list(zip(gold.values, other.values, strict=True)))
+    if any(_agree([(gold.plain(ours), other.plain(theirs)) for ours, theirs in _some(pairs)]) for pairs in pairings):
         return True
     sentences = _sentences(gold.values)
     return len(sentences) >= FEWEST_ITEMS and len(sentences & _sentences(other.values)) > len(sentences) / 2
@@ -73,12 +91,14 @@ def _sentences(values: Sequence[Any]) -> set[str]:
 
 
 def file_holds_gold(file: files.Upload, items: Items, limits: files.Limits) -> bool:
-    """The file, or one inside it, can be read as this task's gold and then says much the same."""
+    """The file, or one inside it, reads as much the same gold, or has a column that tells the gold."""
     members: list[File] = []
     with suppress(files.Refused):
         members = unpack(file, limits).files
     gold = answers_in(items)
-    return any(are_alike(gold, answers) for member in members for answers in _readings(member, items, limits))
+    if any(are_alike(gold, answers) for member in members for answers in _readings(member, items, limits)):
+        return True
+    return any(_has_telling_column(member, items, limits) for member in members)
 
 
 def _readings(file: File, items: Items, limits: files.Limits) -> Iterator[Answers]:
@@ -93,36 +113,110 @@ def _readings(file: File, items: Items, limits: files.Limits) -> Iterator[Answer
                 offered = [replace(layout, gold_column=(name,)) for name in refused.columns[:_MOST_COLUMNS]]
                 layouts += [each for each in offered if each not in layouts]
         else:
-            yield Answers(read.ids, read.has_ids, read.references)
+            yield Answers(read.ids, read.references, _plain_gold(items))
+
+
+def _has_telling_column(file: File, items: Items, limits: files.Limits) -> bool:
+    """Its rows are matched with the items by their order, and by any column of their ids or their inputs."""
+    try:
+        table = files.read_gold([file], tasks.WITHOUT_GOLD, limits, layout=Layout(id_column=NO_IDS))
+    except files.Refused:
+        return False
+    columns = list(table.columns.values())[:_MOST_COLUMNS]
+    keys = [*items.tags.values(), items.sources or (), items.ids if items.has_ids else ()]
+    place_of = {text.strip(): place for key in keys for place, text in enumerate(key)}
+    # Each is from an item's place to its row.
+    matchings = [{place_of[cell]: row for row, cell in enumerate(column) if cell in place_of} for column in columns]
+    if len(table.ids) == len(items.ids):
+        matchings.append({place: place for place in range(len(items.ids))})
+    for matching in (_some(list(each.items())) for each in matchings if len(each) >= FEWEST_ITEMS):
+        references = [items.references[place] for place, _ in matching]
+        if any(_tell([column[row] for _, row in matching], references, items) for column in columns):
+            return True
+    return False
+
+
+def _tell(hints: Sequence[str], references: Sequence[Any], items: Items) -> bool:
+    """The hints are the gold, or follow its numbers, or are a few names that each stand for one label."""
+    task_type, plain_hints = items.task_type, list(map(_plain, hints))
+    pairs = zip(plain_hints, map(task_type.shown_references, references), strict=True)
+    if sum(hint in map(_plain, shown) for hint, shown in pairs) >= 0.95 * len(hints):
+        return True
+    for values in (references, *task_type.telling_columns(references)):
+        if _stand_for(hints, values) or _agree(list(zip(plain_hints, map(_plain, map(str, values)), strict=True))):
+            return True
+        if _are_numbers(values) and _follow(list(map(number, hints)), values):
+            return True
+    return False
+
+
+def _stand_for(hints: Sequence[str], values: Sequence[Any]) -> bool:
+    if len(set(hints)) > len(hints) / 10:
+        return False
+    by_hint: dict[str, Counter[Any]] = defaultdict(Counter)
+    for hint, value in zip(hints, values, strict=True):
+        by_hint[hint][value] += 1
+    likeliest = {hint: counts.most_common(1)[0][0] for hint, counts in by_hint.items()}
+    return _agree(list(zip(map(likeliest.get, hints), values, strict=True)))
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return all(isinstance(value, float) for value in values) and len(set(values)) > 2
+
+
+def _follow(hints: Sequence[Any], values: Sequence[float], closely: float = 0.995) -> bool:
+    """Whether both are in the same order, or the opposite one, as rounded or rescaled gold is. A hint may be None."""
+    known = [(float(hint), value) for hint, value in zip(hints, values, strict=True) if hint is not None]
+    ranks = [np.unique(side, return_inverse=True)[1] for side in zip(*known, strict=True)]
+    if len(known) < FEWEST_ITEMS or not all(each.any() for each in ranks):
+        return False
+    return bool(abs(np.corrcoef(*ranks)[0, 1]) > closely)
 
 
 def sources_tell_gold(items: Items) -> bool:
-    """The sources are the gold, or are a few names that each stand for one label."""
-    if not items.sources:
+    return bool(items.sources) and _tell(_some(items.sources or ()), _some(items.references), items)
+
+
+def ids_tell_gold(items: Items) -> bool:
+    """A word of the ids goes with the gold, as in `cat.17.jpg`, `cat17` or `17_1`."""
+    ids, references = _some(items.ids), _some(items.references)
+    if len(ids) < FEWEST_ITEMS or all(map(str.isdecimal, ids)):
         return False
-    pairs = list(zip(items.sources, items.references, strict=True))[:: len(items.ids) // _MOST_COMPARED + 1]
-    shown = items.task_type.shown_references
-    if sum(source.strip() in map(str.strip, shown(gold)) for source, gold in pairs) >= 0.95 * len(pairs):
-        return True
-    by_source: dict[str, Counter[Any]] = defaultdict(Counter)
-    for source, gold in pairs:
-        by_source[source][gold] += 1
-    if len(by_source) > len(pairs) / 10:
-        return False
-    return _agree([(by_source[source].most_common(1)[0][0], gold) for source, gold in pairs])
+    words = [re.findall(r"[^\W_]+", item) or [""] for item in ids]
+    parts = [list(map(shape, ids))]
+    for at in range(min(map(len, words))):
+        parts += [[each[at] for each in words], [each[-1 - at] for each in words]]
+    return any(_tell(part, references, items) for part in parts[:_MOST_COLUMNS])
 
 
 def order_tells_gold(items: Items, places: Sequence[int]) -> bool:
     """In this order, numbers rise or fall, or labels come in a few long runs."""
-    values = [items.task_type.stratum(items.references[at]) for at in places]
-    if len(values) < FEWEST_ITEMS or len(counts := Counter(values)) < 2:
+    for values in _values_in_order(items, places):
+        if _repeat_after(values, [1]) or (_are_numbers(values) and _follow(range(len(values)), values, closely=0.8)):
+            return True
+    return False
+
+
+def comes_in_turns(items: Items) -> bool:
+    """The labels follow a fixed cycle, as where each text by a person is followed by one by a machine."""
+    places = range(min(len(items.ids), _MOST_COMPARED))
+    steps = range(2, min(len(places) // 4, _LONGEST_CYCLE) + 1)
+    return any(_repeat_after(values, steps) for values in _values_in_order(items, places))
+
+
+def _values_in_order(items: Items, places: Sequence[int]) -> list[Sequence[Any]]:
+    if len(places) < FEWEST_ITEMS:
+        return []
+    return items.task_type.telling_columns([items.references[at] for at in places])
+
+
+def _repeat_after(values: Sequence[Any], steps: Sequence[int]) -> bool:
+    """Whether, for one of these steps, a value differs from that so far before it a fifth as often as by chance."""
+    codes = encode(values)[1]
+    changes_by_chance = len(codes) - (np.bincount(codes) ** 2).sum() / len(codes)
+    if changes_by_chance < 10:
         return False
-    if isinstance(values[0], float) and len(counts) > 2:
-        ranks = np.unique(values, return_inverse=True)[1]
-        return bool(abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) > 0.8)
-    changes = sum(first != second for first, second in pairwise(values))
-    changes_by_chance = len(values) - sum(uses**2 for uses in counts.values()) / len(values)
-    return changes_by_chance >= 10 and changes <= changes_by_chance / 5
+    return any((codes[step:] != codes[:-step]).mean() * len(codes) <= changes_by_chance / 5 for step in steps)
 
 
 def places_by_id(items: Items) -> list[int]:

@@ -64,7 +64,7 @@ _CAUSES = {
 
 def _in_words(problem: Mapping[str, Any]) -> str:
     if problem["loc"][-1] == "private" and problem["type"] in ("less_than", "greater_than"):
-        return "give a share between 0 and 1, such as 0.3 for 30%; for no private split, give none"
+        return "give a share between 0 and 1, such as 0.3 for 30%; for no private split, leave it out"
     if cause := _CAUSES.get(problem["type"]):
         return cause.format(**problem.get("ctx", {}))
     return str(problem["msg"])

@@ -133,7 +133,7 @@ class _Trying(NamedTuple):
         return tuple(columns)
 
     def _answers(self, rows: Rows) -> giveaways.Answers:
-        return giveaways.Answers(self.items.ids, self.items.has_ids, rows)
+        return giveaways.Answers(self.items.ids, rows)
 
     def _read(self, file: Upload) -> Rows:
         slug = self.task.slug

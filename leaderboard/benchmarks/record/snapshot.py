@@ -162,13 +162,14 @@ class Snapshot:
         """Whether a team's upload at this time is one for practice."""
         return bool(task.practice_per_day) and self.revealed(task.slug) and self.is_late(task, team_id, time)
 
-    def reveal_time(self, task: Task) -> datetime | None:
-        """When a scheduled reveal is due. It waits for a deadline that was extended past it."""
+    def reveal_time(self, task: Task, *, with_extensions: bool = True) -> datetime | None:
+        """When a scheduled reveal is due. It waits for a deadline that was extended past it, even for one team."""
         events = self.events("reveal time", task.slug)
         if not (events and events[-1].value) or self.revealed(task.slug):
             return None
         scheduled = datetime.fromisoformat(events[-1].value["at"])
-        return max(scheduled, self.last_deadline(task) or scheduled)
+        closes = self.last_deadline(task) if with_extensions else task.closes
+        return max(scheduled, closes or scheduled)
 
     def revealed(self, task: str) -> bool:
         return any(self._by_then(event.happened_at) for event in self.events("reveal", task))
