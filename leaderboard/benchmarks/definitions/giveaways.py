@@ -170,7 +170,7 @@ def _follow(hints: Sequence[Any], values: Sequence[float], closely: float = 0.99
     ranks = [np.unique(side, return_inverse=True)[1] for side in zip(*known, strict=True)]
     if len(known) < FEWEST_ITEMS or not all(each.any() for each in ranks):
         return False
-    return bool(abs(np.corrcoef(*ranks)[0, 1]) > closely)
+    return bool(abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) > closely)
 
 
 def sources_tell_gold(items: Items) -> bool:
