@@ -113,11 +113,6 @@ def origin_of(metric: Metric) -> Origin:
     return "built-in" if type(metric) in BUILT_IN else "plug-in"
 
 
-def is_slow_built_in(spec: str) -> bool:
-    kind = _BUILT_IN.get(spec.partition(":")[0].strip())
-    return kind is not None and kind.slow
-
-
 def _find(name: str, origin: Origin | None) -> type[Metric]:
     if name in _BUILT_IN and (origin == "built-in" or (origin is None and name not in _plugin_names(*sys.path))):
         return _BUILT_IN[name]

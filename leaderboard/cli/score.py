@@ -4,8 +4,7 @@ import atexit
 import gc
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
@@ -316,15 +315,9 @@ def _emit_items(fmt: str, systems: Sequence[Entry], scorers: Mapping[str, Scorer
 
 
 def _statistics(scorer: Scorer, entry: Entry) -> Statistics:
-    if not (scorer.metric.slow and sys.stderr.isatty()):
+    if not scorer.metric.slow:
         return scorer.statistics(entry.predictions)
-    with _progress(f"{scorer.metric.title}, {entry.system}") as advance:
-        return scorer.statistics(entry.predictions, progress=advance)
+    from leaderboard.cli import progress  # it loads the client, which a quick score should not wait for
 
-
-@contextmanager
-def _progress(label: str) -> Iterator[Callable[[int, int], object]]:
-    bar: Any = click.progressbar(length=1000, label=printable(label), file=sys.stderr)
-    with bar:
-        yield lambda done, total: bar.update(1000 * done // max(total, 1) - bar.pos)
-        bar.update(1000 - bar.pos)
+    with progress.bar(100, printable(f"{scorer.metric.title}, {entry.system}")) as bar:
+        return scorer.statistics(entry.predictions, lambda done, total: bar.update(100 * done / max(total, 1) - bar.n))

@@ -16,7 +16,6 @@ import sqlalchemy as sa
 from alembic import op
 
 import scoring
-from scoring.registry import is_slow_built_in
 
 revision = "0004"
 down_revision = "0003"
@@ -55,6 +54,8 @@ def _spelled_out(rules: Json) -> Json:
         for column in task["columns"]:
             is_built_in = column["spec"].partition(":")[0].strip() in _FIRST_METRICS
             column["origin"] = column.get("origin") or ("built-in" if is_built_in else "plug-in")
+            if (column["origin"], _name(column)) == ("built-in", "ter"):
+                column["slow"] = False  # the queue decides no score
         # Other types could be given these, to no effect.
         if task["type"] != "generation":
             task["language"] = None
@@ -120,7 +121,7 @@ def _add_jobs(benchmark_id: int, task: str, columns: list[Json]) -> int:
         task=task,
     ).all()
     for queue in ("fast", "slow"):
-        keys = [_key(column) for column in columns if is_slow_built_in(column["spec"]) == (queue == "slow")]
+        keys = [_key(column) for column in columns if column.get("slow", False) == (queue == "slow")]
         for submission_id, team_id, gold_id in owed if keys else ():
             _run(
                 "INSERT INTO jobs (id, benchmark_id, submission_id, gold_id, team_id, metrics, queue, rescoring, turn, "

@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict
 
 import scoring
 from leaderboard import tasks
 from leaderboard.errors import Invalid, NotFound, suggestion
 from leaderboard.scoring_process.custom import RecordedMetric
 from leaderboard.tasks import Layout
-from scoring.registry import Origin, is_slow_built_in
+from scoring.registry import Origin
 
 
 class _Frozen(BaseModel):
@@ -56,14 +56,6 @@ class Column(_Frozen):
     """Options, such as the tokenizer, that the task's gold called for. They are chosen once, for every split."""
     variant: str = ""
     """A hash of the other rules that decide its results. When that changes, everything is scored again."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _on_todays_queue(cls, given: Any) -> Any:
-        """The queue decides no score, and a built-in metric that was stored as slow may have become quick."""
-        if isinstance(given, dict) and given.get("origin") == "built-in":
-            return given | {"slow": is_slow_built_in(given["spec"])}
-        return given
 
     @property
     def key(self) -> str:
