@@ -11,7 +11,7 @@ test: .venv/installed-dev
 	$(BIN)/python -m compileall -q leaderboard scoring migrations
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not long" $(ARGS)
 
-# The long runs of kills, and PostgreSQL's turn at the tests whose code is the same on both databases.
+# The tests that take over five seconds each, and PostgreSQL's turn at the tests whose code is the same on both databases.
 test-long: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m long $(ARGS)
 

@@ -97,6 +97,7 @@ def run_script(folder, name, script):
     return subprocess.check_output(["sh", "-ec", script], cwd=folder, env=settings, stdin=subprocess.DEVNULL, text=True)
 
 
+@pytest.mark.long
 def test_the_readmes_commands_run(tmp_path):
     script = re.search(r"```sh\n(leaderboard .*?)leaderboard serve\n", page("../README.md"), re.DOTALL)[1]
     printed = run_script(tmp_path, "../README.md", script)

@@ -33,6 +33,12 @@ MOST_FAILURES = 50
 """Resamples on which a scorer may fail, as AUC does on one class. Each then counts as the score itself."""
 
 
+def _stopwatch() -> Callable[[], float]:
+    """Counts processor time, so that a busy machine costs no row its interval, or a quarter of the time that passes."""
+    worked, began = time.thread_time(), time.monotonic()
+    return lambda: max(time.thread_time() - worked, (time.monotonic() - began) / 4)
+
+
 def digest(code: str) -> str:
     return hashlib.sha256(code.encode()).hexdigest()[:16]
 
@@ -147,9 +153,9 @@ class Scorer:
                 raise MetricFailed(f"the scorer gave {'NaN' if math.isnan(named[name]) else 'infinity'} for {name}")
         return [float(named[name]) for name in names]
 
-    def samples(self, part: Part, scores: Floats, deadline: float) -> Floats | None:
+    def samples(self, part: Part, scores: Floats, seconds: float) -> Floats | None:
         """(metrics, 1000). None as soon as it is plain that they will not all come in time."""
-        resamples, began = bootstrap.resamples(len(part.members), part.seed or 0, part.groups), time.monotonic()
+        resamples, spent = bootstrap.resamples(len(part.members), part.seed or 0, part.groups), _stopwatch()
         found, failures = [], 0
         for counts in (row for some in resamples.per_item() for row in some):
             try:
@@ -157,9 +163,8 @@ class Scorer:
             except MetricFailed:
                 found.append(scores.tolist())
                 failures += 1
-            now = time.monotonic()
-            end = began + (now - began) * bootstrap.RESAMPLES / len(found) if now - began > 1 else now
-            if max(now, end) > deadline or failures > MOST_FAILURES:
+            needed = spent() * bootstrap.RESAMPLES / len(found) if spent() > 1 else spent()
+            if needed > seconds or failures > MOST_FAILURES:
                 return None
         return np.array(found).T
 
@@ -170,16 +175,16 @@ def record(program: Program, jobs: Sequence[tuple[Scorer, Sequence[Part]]]) -> l
     values, samples = ([np.full(shape + more, np.nan) for shape in shapes] for more in ((), (bootstrap.RESAMPLES,)))
     for table, (scorer, parts) in zip(values, jobs, strict=True):
         table[:, 0] = scorer.scores(parts[0].members)
-    deadline = time.monotonic() + program.seconds
+    spent = _stopwatch()
     # The slices' scores come first, then the intervals of whole splits, and those of slices last.
     turns = sorted((at, number) for number, (_, parts) in enumerate(jobs) for at in range(len(parts)))
-    for at, number in (turn for turn in turns[len(jobs) :] if time.monotonic() < deadline):
+    for at, number in (turn for turn in turns[len(jobs) :] if spent() < program.seconds):
         with suppress(MetricFailed):
             values[number][:, at] = jobs[number][0].scores(jobs[number][1][at].members)
-    for at, number in (turn for turn in turns if time.monotonic() < deadline):
+    for at, number in (turn for turn in turns if spent() < program.seconds):
         scorer, part, scores = jobs[number][0], jobs[number][1][at], values[number][:, at]
         if part.seed is not None and np.isfinite(scores).all():
-            samples[number][:, at] = scorer.samples(part, scores, deadline)
+            samples[number][:, at] = scorer.samples(part, scores, program.seconds - spent())
     return [
         {
             name: Recorded(

@@ -26,6 +26,7 @@ def compiled(folder, name="report"):
     return "Output written" in log
 
 
+@pytest.mark.long
 def test_the_report_of_a_campaign(site_on_duckdb, tmp_path):
     site = site_on_duckdb
     texts = {"slug": "en_de.v2", "type": "generation", "gold": "ref.txt", "metrics": ["bleu"], "overall": False}

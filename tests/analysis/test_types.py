@@ -64,6 +64,7 @@ SLOW = ("custom", "classes", "two numbers", "transcripts", "several labels", "ta
 WITHOUT_SUGGESTIONS = ("ranking", "custom", "scores")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "kind", [pytest.param(kind, marks=pytest.mark.long) if kind in SLOW else kind for kind in EVERY_KIND]
 )

@@ -36,6 +36,7 @@ def campaign(site, nudge):
     return ann
 
 
+@pytest.mark.long
 def test_golds_that_differ_past_the_fifth_digit_of_every_score_give_a_team_the_same_replies(
     empty_duckdb, tmp_path, processes
 ):

@@ -226,6 +226,7 @@ def test_the_command_needs_yes(tmp_path):
     assert "Shuffle" in run.run("benchmark", "create", tmp_path, "--yes").output
 
 
+@pytest.mark.long
 def test_the_form_starts_with_a_private_share_and_a_quota_and_asks_before_it_publishes(site_on_duckdb, visit):
     page = visit()
     page.goto(first_admin_link(site_on_duckdb))

@@ -75,6 +75,7 @@ def set_up(page):
     expect(page.get_by_text("2025-03-02 18:00 CET")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_campaign_from_set_up_to_reveal(site, visit):
     olga, ann, bob, stranger = visit(), visit(), visit(viewport={"width": 375, "height": 700}), visit()
     olga.goto(first_admin_link(site))

@@ -63,6 +63,7 @@ def build(tmp_path, empty_duckdb, processes):
         yield campaign
 
 
+@pytest.mark.long
 def test_no_route_shows_a_marker_where_the_table_forbids_it(build):
     campaign = build()
     # The organiser goes first, so every cache is full of what the others must not get.

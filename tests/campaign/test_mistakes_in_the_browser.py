@@ -4,6 +4,8 @@ import csv
 import io
 import re
 
+import pytest
+
 from tests.accounts import people
 from tests.accounts.people import first_admin_link
 from tests.browser import chosen, create_account, expect, fill, follow, press, told
@@ -90,6 +92,7 @@ def cut_the_gold_and_restore_it(page, site):
     site.drain()
 
 
+@pytest.mark.long
 def test_from_a_wrong_draft_to_the_final_results(site_on_duckdb, visit):
     site, olga, stranger = site_on_duckdb, visit(), visit()
     olga.goto(first_admin_link(site))

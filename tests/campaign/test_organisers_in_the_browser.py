@@ -28,6 +28,7 @@ def results(page):
     return {row["team"]: row for row in csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))}
 
 
+@pytest.mark.long
 def test_the_results_name_each_task_and_mark_the_disqualified(site_on_duckdb, olga):
     site = site_on_duckdb
     tasks = [
@@ -81,6 +82,7 @@ def test_the_results_name_each_task_and_mark_the_disqualified(site_on_duckdb, ol
     assert [(row["rank"], row["task"]) for row in results(olga).values()][:2] == [("1", "practice"), ("2", "practice")]
 
 
+@pytest.mark.long
 def test_the_form_names_its_own_fields_and_follows_a_correction(site_on_duckdb, olga):
     site, top, task = site_on_duckdb, olga.locator("form.long > section").first, olga.locator("#task-1")
     rows = (f"m{at},{'café' if at % 2 else 'thé'},{'thé' if at % 3 else 'café'}" for at in range(10))
@@ -124,6 +126,7 @@ def test_the_form_names_its_own_fields_and_follows_a_correction(site_on_duckdb, 
     expect(olga.get_by_role("heading", level=1)).to_have_text("beverages")
 
 
+@pytest.mark.long
 def test_a_description_may_be_a_file_and_a_folder_is_called_one(olga, tmp_path):
     files = {
         "gold.txt": lines(GOLD),
@@ -157,6 +160,7 @@ def test_a_description_may_be_a_file_and_a_folder_is_called_one(olga, tmp_path):
     assert [each.name for each in packed.images] == ["pages/plot.svg", "images/logo.svg"]
 
 
+@pytest.mark.long
 def test_the_sql_examples_name_the_lowest_error_as_the_best(site_on_duckdb, olga):
     site = site_on_duckdb
     tasks = [{"type": "regression", "metrics": ["rmse", "pearson"]}]

@@ -1,5 +1,6 @@
 """Every write route refuses the wrong role. A route that is not listed here must refuse all of them."""
 
+import pytest
 from sqlalchemy import select
 
 from leaderboard.db.models import Base
@@ -111,6 +112,7 @@ def send(client, endpoint, method, path, **more):
     return response
 
 
+@pytest.mark.long
 def test_every_write_route_refuses_the_wrong_role(site, provider, request):
     site.create()
     site.create(slug="other")

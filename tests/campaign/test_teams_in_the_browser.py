@@ -49,6 +49,7 @@ def row(page, number):
     return page.locator("#own tbody tr").filter(has=page.locator("td.number", has_text=re.compile(f"^{number}$")))
 
 
+@pytest.mark.long
 def test_a_warning_and_the_outcome_are_in_view_on_a_phone_in_a_blind_task(site_on_duckdb, visit):
     site = site_on_duckdb
     site.create({"gold.csv": CLASSES}, tasks=[BINARY], blind=True, max_total=2)
@@ -95,6 +96,7 @@ def test_the_command_and_the_client_mark_a_warning(site_on_duckdb, tmp_path):
     assert "queued, warning" in printed.stdout and "warning: run: the predictions are only" in printed.stderr
 
 
+@pytest.mark.long
 def test_the_automatic_finals_are_the_best_uploads_whatever_their_names(site_on_duckdb, visit):
     site, labels = site_on_duckdb, ["ham", "spam", "spam", "ham"] * 50
     gold = lines(["label,split", *(f"{each},{'public' if at < 100 else 'private'}" for at, each in enumerate(labels))])
@@ -114,6 +116,7 @@ def test_the_automatic_finals_are_the_best_uploads_whatever_their_names(site_on_
     expect(page.locator("#finals")).to_contain_text(re.compile(r"\(no. 1\).*\(no. 3\).*picked", re.S))
 
 
+@pytest.mark.long
 def test_pick_and_withdraw_show_where_they_are_allowed(site_on_duckdb, visit):
     site = site_on_duckdb
     tasks = [{"blind": True}, {"slug": "open", "gold": "other.txt"}]
@@ -164,6 +167,7 @@ def test_the_custom_examples_sample_scores_and_a_run_without_its_column_is_refus
     assert len(site.get("benchmarks/boxes/submissions")) == 1
 
 
+@pytest.mark.long
 def test_the_pages_lead_to_the_client_and_ask_before_they_remove(site_on_duckdb, visit, monkeypatch, tmp_path):
     site = site_on_duckdb
     site.create(tracks=["closed"], fields=[{"name": "params", "type": "number", "required": True}])

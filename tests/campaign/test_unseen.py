@@ -38,6 +38,7 @@ def markers(replies):
     return {each for address, reply in replies.items() for each in EVERYTHING if each in reply and each not in address}
 
 
+@pytest.mark.long
 def test_nobody_else_learns_of_them(site_on_duckdb):
     site, root = site_on_duckdb, people.admin(site_on_duckdb)
     member, insider = plant(site)

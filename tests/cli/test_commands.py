@@ -46,6 +46,7 @@ def test_without_a_server(folder):
     assert [each["status"] for each in run.json("submit", "topics", folder / "gold.txt", "--no-wait")] == ["queued"]
 
 
+@pytest.mark.long
 def test_with_a_server_and_by_its_url(folder):
     run = Commands("--data", folder / "site")
     with serving(folder / "site") as server:
@@ -82,6 +83,7 @@ def test_metrics_lists_scales_and_options():
     assert (bleu["scale"], "tokenize" in [option["name"] for option in bleu["options"]]) == ([0, 100], True)
 
 
+@pytest.mark.long
 def test_the_demo_keeps_out_of_a_real_site(folder):
     Commands("--data", folder / "site").run("benchmark", "create", folder)
     demo = subprocess.run([COMMAND, "--data", folder / "site", "demo", "--port", "0"], capture_output=True, text=True)

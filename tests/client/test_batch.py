@@ -75,6 +75,7 @@ def assert_in_order(site, paths):
     assert [each["system"] for each in stored(site)] == [path.stem for path in paths]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("sender", ["command", "client"])
 def test_all_arrive_before_the_first_is_read(site_on_duckdb, team, reading, sender):
     site = site_on_duckdb

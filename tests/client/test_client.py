@@ -77,6 +77,7 @@ def test_every_form_of_predictions_and_a_refusal(served):
         assert client.board("topics", as_of="2020-01-01").to_pandas().empty
 
 
+@pytest.mark.long
 def test_the_recipe_for_ci_fails_only_on_a_significant_drop(served, tmp_path):
     git = [program("git"), "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for step in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "first"]):

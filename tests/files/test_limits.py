@@ -148,6 +148,7 @@ def test_damaged_parquet_metadata_is_refused_and_does_not_end_the_process():
     assert "damaged" in str(refused("run.parquet", damaged, TOPICS))
 
 
+@pytest.mark.long
 def test_a_file_within_the_limits_that_does_not_fit_in_memory_gets_a_clear_error(tmp_path):
     need(sys.platform == "linux", "the memory cap needs Linux")
     (path := tmp_path / "texts.txt.gz").write_bytes(gzip.compress((b"a word " * 140 + b"\n") * 20_000, 1) * 20)

@@ -25,6 +25,7 @@ def saved(site, path):
     return path
 
 
+@pytest.mark.long
 def test_duckdb_to_postgres_and_back_keeps_every_board(tmp_path, empty_duckdb, postgres, processes, monkeypatch):
     monkeypatch.setattr(backups, "WIDE_ROWS", 20)
     monkeypatch.setenv("LEADERBOARD_ALLOW_SCORERS", "true")

@@ -16,6 +16,7 @@ from tests.servers import Redis, wait_for
 from tests.worker.conftest import plugins  # noqa: F401
 
 
+@pytest.mark.long
 def test_celerys_command_runs_both_queues_under_its_time_limit(deployment, postgres, redis, plugins):  # noqa: F811
     site = deployment
     plugins.write_text("0.25")

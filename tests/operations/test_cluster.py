@@ -10,6 +10,7 @@ from tests.prerequisites import need
 from tests.servers import free_port, wait_for
 
 
+@pytest.mark.long
 def test_two_web_processes_and_two_celery_workers(deployment, postgres, redis, tmp_path, monkeypatch):
     site, other_port = deployment, free_port()
     cluster = {"LEADERBOARD_DATABASE_URL": postgres.create(), "LEADERBOARD_BROKER_URL": redis.url}

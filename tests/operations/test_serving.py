@@ -36,6 +36,7 @@ def refused(port):
         return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
+@pytest.mark.long
 def test_sigterm_lets_an_upload_in_flight_finish(deployment):
     site, server = deployment, started(deployment)
     body = httpx.Request("POST", site.url, files={"file": ("in-flight.txt", lines(GOLD))})
@@ -62,6 +63,7 @@ def test_sigterm_lets_an_upload_in_flight_finish(deployment):
     assert not any(each.is_running() for each in scorers)
 
 
+@pytest.mark.long
 def test_a_full_disk_gives_503_stores_nothing_and_is_recovered_from(deployment):
     """A limit on the size of files stands in for the full disk: writes past it fail in the same places."""
     need(hasattr(psutil, "RLIMIT_FSIZE"), "limiting another process's files needs Linux")
@@ -87,6 +89,7 @@ def test_a_full_disk_gives_503_stores_nothing_and_is_recovered_from(deployment):
     ]
 
 
+@pytest.mark.long
 def test_a_lost_database_gives_503_until_it_returns(deployment):
     missing = Postgres.missing()
     need(not missing, missing)
@@ -120,6 +123,7 @@ def behind_proxy(deployment):
     return deployment, started(deployment)
 
 
+@pytest.mark.long
 def test_huge_uploads_proxy_headers_and_the_log(behind_proxy):
     site, server = behind_proxy
     huge = site.send("huge", b"a\n" * 10_000_000)

@@ -68,6 +68,7 @@ REPORTED = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("harness", REPORTED)
 def test_logs_give_their_harnesss_figures(tmp_path, harness):
     run, logs = Commands("--data", tmp_path), shared(f"data/harness-logs/{harness}")

@@ -24,6 +24,7 @@ def submitted(name, folder, pattern="systems/*"):
     return run, by_system(run.json("board", name))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "specs"),
     [
@@ -65,6 +66,7 @@ def test_trec_evals_own_test():
         assert_as_printed(ours["scores"][spec], row["value"])
 
 
+@pytest.mark.long
 def test_mljar(tmp_path):
     run, boards = created("mljar-probabilities", tmp_path), {}
     for task in ("income", "titanic", "iris"):
@@ -77,6 +79,7 @@ def test_mljar(tmp_path):
             assert ours == pytest.approx(float(row["value"]), abs=1e-9 if row["kind"] == "computed" else 1e-6)
 
 
+@pytest.mark.long
 def test_yardstick(tmp_path):
     run, data = created("yardstick", tmp_path), shared("data/yardstick")
     specs = {"roc_auc_ovr_macro": "roc_auc", "average_precision_macro": "average_precision"}

@@ -26,6 +26,7 @@ def assert_fit_a_page(run, folder, *boards):
         assert latex.complaints(run.run("board", board, "--format", "latex").stdout, folder) == []
 
 
+@pytest.mark.long
 def test_wmt22_scores_slices_and_comet(tmp_path):
     run, data = created("wmt22", tmp_path), shared("data/wmt22")
     pairs = ("de-en", "en-de", "en-zh")
@@ -65,6 +66,7 @@ def test_wmt22_scores_slices_and_comet(tmp_path):
     assert_fit_a_page(run, tmp_path, "wmt22", "wmt22/de-en")
 
 
+@pytest.mark.long
 def test_dsl2015_accuracies_and_ties(tmp_path):
     run = created("dsl2015", tmp_path)
     submitted = run.json("submit", "dsl2015", *sorted(shared("data/dsl2015/systems").iterdir()))
@@ -82,6 +84,7 @@ def test_dsl2015_accuracies_and_ties(tmp_path):
     assert_fit_a_page(run, tmp_path, "dsl2015")
 
 
+@pytest.mark.long
 def test_dslml2024_macro_and_weighted_f1(tmp_path):
     run, rows = created("dslml2024", tmp_path), published("dslml2024")
     for group in {row["group"] for row in rows}:
@@ -93,6 +96,7 @@ def test_dslml2024_macro_and_weighted_f1(tmp_path):
                 assert f"{100 * board[row['system']]['scores'][f'f1_{average}']:.2f}" == row[f"{average}_f1"]
 
 
+@pytest.mark.long
 def test_tweeteval_overall_and_its_published_table(tmp_path):
     run = created("tweeteval", tmp_path)
     first_metric = {task["slug"]: task["metrics"][0] for task in run.json("benchmark", "list")[0]["tasks"]}
@@ -121,6 +125,7 @@ def test_tweeteval_overall_and_its_published_table(tmp_path):
     assert_fit_a_page(run, tmp_path, "tweeteval")
 
 
+@pytest.mark.long
 def test_e2e_bleu_cider_and_rouge(tmp_path):
     run = created("e2e", tmp_path)
     run.run("submit", "e2e", *sorted(shared("data/e2e/systems").iterdir()))
@@ -159,6 +164,7 @@ def test_20news_gold_correction_keeps_the_old_permalink(tmp_path):
     assert run.json("board", "news", "--revision", before["revision"]) == before
 
 
+@pytest.mark.long
 def test_sampl6_errors_and_correlations(tmp_path):
     run = created("sampl6-logp", tmp_path)
     run.run("submit", "sampl6-logp", *sorted(shared("data/sampl6-logp/systems").iterdir()))
@@ -175,6 +181,7 @@ def test_sampl6_errors_and_correlations(tmp_path):
     assert_fit_a_page(run, tmp_path, "sampl6-logp")
 
 
+@pytest.mark.long
 def test_unieval_correlations_with_tied_ratings(tmp_path):
     run, data = created("unieval-topicalchat", tmp_path), shared("data/unieval-topicalchat")
     for path in data.glob("*/systems/unieval.txt"):

@@ -77,6 +77,7 @@ def little_memory(no_settings, monkeypatch):
     monkeypatch.setenv("LEADERBOARD_DATABASE_MEMORY_MB", str(MEMORY_MB))
 
 
+@pytest.mark.long
 def test_a_stuck_site_is_upgraded_through_kills_at_every_stage(tmp_path):
     overgrown("0.1.0", path := tmp_path / "site.duckdb")
     before = path.stat().st_size

@@ -80,6 +80,7 @@ def test_the_downloaded_gold_can_be_edited_and_sent_back(site):
     assert item == {"id": "2", "before": ["a dog", "the dog"], "after": ["a hound", "the dog"]}
 
 
+@pytest.mark.long
 def test_a_server_killed_during_a_revision_keeps_the_old_board_and_resumes(tmp_path):
     gold = GOLD * 4
     (tmp_path / "benchmark.toml").write_text(toml())

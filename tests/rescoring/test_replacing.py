@@ -94,6 +94,7 @@ def test_its_baselines_and_corrections_stay_with_the_past(site):
     assert cited() == before == cited(Harness(site.site.database, {}))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("removed", [False, True])
 def test_no_past_page_breaks_or_shows_more_than_it_did(site_on_duckdb, removed):
     site = site_on_duckdb

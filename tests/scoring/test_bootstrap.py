@@ -164,6 +164,7 @@ def test_bad_input():
             call()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("scenario", calibration.REQUIRED, ids=lambda scenario: scenario.name)
 def test_calibration(scenario):
     rates = calibration.simulate(scenario, trials=400)

@@ -124,6 +124,7 @@ def test_the_stored_form_keeps_the_interval_and_reads_what_had_none():
     assert (scores.tolist(), others) == (list(range(1000)), [None, False])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("scenario", calibration.EDGES, ids=lambda scenario: scenario.name)
 def test_calibration(scenario):
     assert calibration.simulate(scenario, trials=200).covered >= 0.92

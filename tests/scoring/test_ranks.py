@@ -129,6 +129,7 @@ def test_the_best_of_many_is_bonferronis(tries):
 CHEAP = [each for each in board_calibration.SCENARIOS if len(each.truths) <= 10 or each.items <= 50]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("scenario", CHEAP, ids=lambda scenario: scenario.name)
 def test_calibration(scenario):
     before, today = board_calibration.simulate(scenario, boards=300)

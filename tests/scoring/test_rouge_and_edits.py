@@ -69,6 +69,7 @@ def test_answers(seed):
     assert value("exact_match:normalize=none", ["The cat", "a"], ["cat", "a"]) == 0.5
 
 
+@pytest.mark.long
 def test_meteor15_equals_the_programs_own_scores_and_the_e2e_table():
     prerequisites.program("java")
     folder = prerequisites.shared("data/e2e")

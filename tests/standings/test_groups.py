@@ -54,6 +54,7 @@ def test_its_column_is_its_boards_score(site):
         assert f"topics, group {GROUP}, public split" in printed and "geometry" in printed and "trivia" not in printed
 
 
+@pytest.mark.long
 def test_its_pages(site, visit):
     page = visit()
     page.goto("/benchmarks/topics")

@@ -40,6 +40,7 @@ def never(*arguments, **options):
     raise AssertionError("this was worked out again")
 
 
+@pytest.mark.long
 def test_large_work_runs_in_another_process_and_finds_the_same(site_on_duckdb, monkeypatch):
     site, (keys, make_gold, predict) = site_on_duckdb, KINDS["binary"]
     gold = [make_gold(CHANCE) | {"domain": "ab"[at % 2]} for at in range(60)]

@@ -103,6 +103,7 @@ def ranked(board):
     return {(row["rank"], row["submission"], round(row["score"], 12)) for row in board["rows"] if row["rank"]}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", [1, 2])
 def test_past_boards_never_change_and_equal_a_naive_replay(site, seed):
     campaign, permalinks = Campaign(site, seed), {}

@@ -125,6 +125,7 @@ class Walk:
                 assert best == max(leaders, default=None)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(3))
 def test_a_random_campaign(site_on_duckdb, seed):
     walk = Walk(site_on_duckdb, seed)

@@ -21,6 +21,7 @@ def several_systems(chance):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(3))
 def test_a_random_campaign(site_on_duckdb, seed):
     site, chance = site_on_duckdb, random.Random(seed)

@@ -50,6 +50,7 @@ def site(site_on_duckdb, monkeypatch):
     return site_on_duckdb
 
 
+@pytest.mark.long
 def test_a_comparison_counts_no_wins_since_single_items_have_no_score(site, monkeypatch):
     monkeypatch.setenv("LEADERBOARD_SCORER_SECONDS", "60")
     site.create(**definition("def score(gold, run, _):\n    return abs(gold.target.values - run.target.values).mean()"))
@@ -69,6 +70,7 @@ def test_what_a_local_scorer_prints_stays_out_of_the_results(tmp_path):
     assert Commands().json("score", *given, tmp_path / "run.csv")[0]["scores"] == {"score": 2}
 
 
+@pytest.mark.long
 def test_the_example(tmp_path, monkeypatch):
     folder, run = ROOT / "examples/custom-scorer", Commands("--data", tmp_path)
     assert "LEADERBOARD_ALLOW_SCORERS" in run.run("benchmark", "create", folder, status=1).stderr
@@ -88,6 +90,7 @@ def test_the_example(tmp_path, monkeypatch):
     assert alone["interval"][0] < alone["scores"]["mean_iou"] < alone["interval"][1]
 
 
+@pytest.mark.long
 def test_a_scorer_that_goes_wrong_fails_that_submission_for_free_and_tells_nothing_of_the_gold(site, monkeypatch):
     site.create(**definition(), max_total=1)
     token = site.team("Wasps")
@@ -110,6 +113,7 @@ def test_a_scorer_that_goes_wrong_fails_that_submission_for_free_and_tells_nothi
     assert "too slow for resampling" in site.request("GET", "/benchmarks/topics", None).text
 
 
+@pytest.mark.long
 def test_a_changed_scorer_switches_in_one_step_and_only_an_admin_changes_it(site):
     site.create(**definition())
     for offset in (1, 2):

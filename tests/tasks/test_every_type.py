@@ -76,6 +76,7 @@ def records(rows):
     return lines(json.dumps({"id": f"i{at}", **row}) for at, row in enumerate(rows))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_whole_campaign(site_on_duckdb, monkeypatch, kind):
     monkeypatch.setenv("LEADERBOARD_ALLOW_SCORERS", "true")

@@ -52,6 +52,7 @@ def test_replies_to_a_signed_in_viewer_are_private(site):
         assert "private" in site.request("GET", path).headers["Cache-Control"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("view", VIEWS)
 def test_no_parameter_causes_a_server_error(site, view):
     site.create(timezone="Pacific/Kiritimati")

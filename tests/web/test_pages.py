@@ -61,6 +61,7 @@ def check_flow_without_scripts(page):
     assert page.locator("table.confusion tbody tr").count() == 10
 
 
+@pytest.mark.long
 def test_the_demo_in_a_browser(tmp_path, chromium):
     with serving(tmp_path, "demo") as server:
         check_history(server.url)

@@ -2,6 +2,8 @@
 
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
+
 from tests.browser import expect, press
 from tests.harness import lines, wrong_on
 
@@ -37,6 +39,7 @@ def agree(page, view):
     assert not {"newcomer", "shut"} & set(page.locator("main").inner_text().split())
 
 
+@pytest.mark.long
 def test_every_link_of_a_cited_sliced_board_of_one_track(site_on_duckdb, visit):
     view, page = cited_board(site_on_duckdb), visit(bypass_csp=True)
     followed = set()
@@ -65,6 +68,7 @@ def test_every_link_of_a_cited_sliced_board_of_one_track(site_on_duckdb, visit):
     assert followed >= {"topics", "en", "de", "pairwise", "compare", "history", "diff", "3", "5"}
 
 
+@pytest.mark.long
 def test_show_keeps_the_sort_and_back_resets_the_controls(site_on_duckdb, visit):
     cited_board(site_on_duckdb)
     page = visit()

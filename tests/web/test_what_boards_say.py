@@ -57,6 +57,7 @@ def teams_of_several_systems(site):
             site.submit(wrong_on(count), system, token, task=task, **sized(params))
 
 
+@pytest.mark.long
 def test_a_teams_row_of_several_systems(site_on_duckdb, visit):
     teams_of_several_systems(site_on_duckdb)
     page = visit()
@@ -84,6 +85,7 @@ def test_a_teams_row_of_several_systems(site_on_duckdb, visit):
     assert (unknown.status, unknown.headers["content-type"]) == (404, "image/svg+xml; charset=utf-8")
 
 
+@pytest.mark.long
 def test_a_corrected_size_holds_in_every_task(site_on_duckdb, visit):
     site = site_on_duckdb
     site.create(tasks=TWO_TASKS, fields=SIZE)
@@ -109,6 +111,7 @@ def test_a_corrected_size_holds_in_every_task(site_on_duckdb, visit):
     assert site.get(f"submissions/{second}")["metadata"] == {"params": 7e9}
 
 
+@pytest.mark.long
 def test_a_permalink_keeps_its_fields_zone_and_tracks_and_leads_on_to_todays(site_on_duckdb, visit):
     site = site_on_duckdb
     site.create(fields=SIZE, tracks=["closed", "open"])
@@ -237,6 +240,7 @@ def test_a_mistake_keeps_the_form_and_says_what_to_type(site_on_duckdb, visit):
     assert page.get_by_label("Only").count() == page.get_by_role("link", name="Trade-offs").count() == 0
 
 
+@pytest.mark.long
 def test_errors_reported_scores_and_many_systems(site_on_duckdb, visit):
     site = site_on_duckdb
     site.create({"numbers.txt": lines(range(10))}, tasks=[NUMBERS], fields=SIZE, publish_gold=True)
@@ -263,6 +267,7 @@ def test_errors_reported_scores_and_many_systems(site_on_duckdb, visit):
     expect(page.locator("tbody tr").first.locator("td")).to_have_text(["0", "0.25", "+0.25", "0.5", "+0.5"])
 
 
+@pytest.mark.long
 def test_a_mean_shows_how_many_uploads_it_is_of(site_on_duckdb, visit):
     site, page = site_on_duckdb, visit()
     site.create(counts="mean")

@@ -29,6 +29,7 @@ def score(solution, submission, row_id_column_name):
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("method", "size", "seconds"), [("fork", 12, 2.5), ("spawn", 2, 0)])
 def test_a_scorer_may_use_a_pool_whose_shared_memory_counts_once(database, monkeypatch, method, size, seconds):
     monkeypatch.setenv("LEADERBOARD_ALLOW_SCORERS", "true")
