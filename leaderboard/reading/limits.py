@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self, get_args
 
 from leaderboard.reading.refusal import Refused, count, refusal
 from leaderboard.settings import Settings, settings, variable
@@ -11,40 +11,25 @@ from leaderboard.settings import Settings, settings, variable
 if sys.platform == "linux":
     import resource
 
-_UNITS = {
-    "upload_bytes": "bytes",
-    "unpacked_bytes": "bytes once unpacked",
-    "archive_members": "archive members",
-    "archive_depth": "archives inside one another",
-    "items": "lines or items",
-    "columns": "columns",
-    "cells": "cells or values",
-    "document_bytes": "bytes of JSON, XML or a workbook",
-    "document_values": "values in JSON, XML or a workbook",
-    "output_chars": "characters in one value",
-    "nesting": "levels of nesting",
-    "log_items": "items in one log of a harness",
-    "log_item_bytes": "bytes in one item of a harness's log",
-    "log_output_bytes": "bytes of a model's outputs in one log",
-}
-
 
 @dataclass(frozen=True)
 class Limits:
-    upload_bytes: int = Settings.max_upload_bytes
-    unpacked_bytes: int = Settings.max_unpacked_bytes
-    archive_members: int = Settings.max_archive_members
-    archive_depth: int = Settings.max_archive_depth
-    items: int = Settings.max_items
-    columns: int = Settings.max_columns
-    cells: int = Settings.max_cells
-    document_bytes: int = Settings.max_document_bytes
-    document_values: int = Settings.max_document_values
-    output_chars: int = Settings.max_output_chars
-    nesting: int = Settings.max_nesting
-    log_items: int = Settings.max_log_items
-    log_item_bytes: int = Settings.max_log_item_bytes
-    log_output_bytes: int = Settings.max_log_output_bytes
+    """Each is annotated with what it counts, in the words of its refusal."""
+
+    upload_bytes: Annotated[int, "bytes"] = Settings.max_upload_bytes
+    unpacked_bytes: Annotated[int, "bytes once unpacked"] = Settings.max_unpacked_bytes
+    archive_members: Annotated[int, "archive members"] = Settings.max_archive_members
+    archive_depth: Annotated[int, "archives inside one another"] = Settings.max_archive_depth
+    items: Annotated[int, "lines or items"] = Settings.max_items
+    columns: Annotated[int, "columns"] = Settings.max_columns
+    cells: Annotated[int, "cells or values"] = Settings.max_cells
+    document_bytes: Annotated[int, "bytes of JSON, XML or a workbook"] = Settings.max_document_bytes
+    document_values: Annotated[int, "values in JSON, XML or a workbook"] = Settings.max_document_values
+    output_chars: Annotated[int, "characters in one value"] = Settings.max_output_chars
+    nesting: Annotated[int, "levels of nesting"] = Settings.max_nesting
+    log_items: Annotated[int, "items in one log of a harness"] = Settings.max_log_items
+    log_item_bytes: Annotated[int, "bytes in one item of a harness's log"] = Settings.max_log_item_bytes
+    log_output_bytes: Annotated[int, "bytes of a model's outputs in one log"] = Settings.max_log_output_bytes
     task_factor: int = Settings.max_task_factor
     """Multiplies the limits that follow from a task's size."""
 
@@ -83,10 +68,14 @@ class Limits:
 
     def exceeded(self, field: str, line: int | None = None) -> Refused:
         return refusal(
-            f"the file is over the limit of {getattr(self, field):,} {_UNITS[field]}; "
+            f"the file is over the limit of {getattr(self, field):,} {_unit(field)}; "
             f"check that it is the right file, or ask an organiser to raise {variable(f'max_{field}')}",
             line,
         )
+
+
+def _unit(field: str) -> str:
+    return str(get_args(Limits.__annotations__[field])[1])
 
 
 def _keep_room_to_refuse() -> None:
@@ -116,7 +105,7 @@ class _TaskLimits(Limits):
     def exceeded(self, field: str, line: int | None = None) -> Refused:
         if getattr(self, field) == getattr(self.site, field):
             return super().exceeded(field, line)
-        return too_large_for(self.size, getattr(self, field), _UNITS[field], line)
+        return too_large_for(self.size, getattr(self, field), _unit(field), line)
 
 
 def too_large_for(size: TaskSize, limit: int, unit: str, line: int | None = None) -> Refused:
