@@ -163,7 +163,7 @@ class _GoldReader:
             log := read_log(unpacked.only(), Reading(self.task_type.limits, keeps_outputs=False))
         ):
             return log_tables.of_items(log)
-        tables = read_tables(unpacked.only(), "ref", known, self.task_type.limits, unpacked.notes).tables
+        tables = read_tables(unpacked.only(), "ref", known, self.task_type.limits, unpacked.notes)
         ranks = [(known.is_named_in(each.header or []), header_strength(each.header or [])) for each in tables]
         table = one_table(tables, [each for each, rank in zip(tables, ranks, strict=True) if rank == max(ranks)])
         if not any(isinstance(cell, NoText) or as_text(cell).strip() for cells in table.columns for cell in cells):

@@ -11,7 +11,7 @@ from itertools import chain
 from leaderboard.reading import formats, header, suggest
 from leaderboard.reading.cells import as_text
 from leaderboard.reading.columns import Packed, are_distinct, matching, places_in
-from leaderboard.reading.formats import Contents, delimited
+from leaderboard.reading.formats import delimited
 from leaderboard.reading.formats.delimited import SEPARATORS, Row, is_comment
 from leaderboard.reading.formats.text import Text
 from leaderboard.reading.formats.wmt import Part
@@ -29,16 +29,13 @@ _R_NAME = re.compile(r"[\w.]+")
 _KEY = re.compile(r"[^\s,;|]*\d[^\s,;|]*")
 
 
-def read_tables(file: File, part: Part, known: Known, limits: Limits, notes: list[str]) -> Contents:
+def read_tables(file: File, part: Part, known: Known, limits: Limits, notes: list[str]) -> list[Table]:
     """A file's tables, each with its header if it has one."""
     notes = list(notes)
     read = formats.read(file, part, known, limits, notes)
     if isinstance(read, Text):
-        return Contents([replace(_tidied(_of_text(read, known, limits, notes)), not_unicode=read.not_unicode)])
-    is_one = len(read.tables) == 1
-    return read._replace(
-        tables=[_tidied(_of_grid(each, known, is_one)) if each.is_grid else each for each in read.tables]
-    )
+        return [replace(_tidied(_of_text(read, known, limits, notes)), not_unicode=read.not_unicode)]
+    return [_tidied(_of_grid(table, known, len(read) == 1)) if table.is_grid else table for table in read]
 
 
 def one_table(tables: list[Table], fitting: list[Table]) -> Table:

@@ -68,7 +68,7 @@ def _table_of_sources(
         other_columns=["source", "src", "input"] if is_table else [],
         wording=lambda key: wording("source_column" if key == "gold_column" else key),
     )
-    tables = read_tables(file, "src", known, limits, []).tables
+    tables = read_tables(file, "src", known, limits, [])
     if not len(table := one_table(tables, tables)):
         raise refusal("the file is empty of sources; check that it was written and saved in full")
     return table.with_paths(known.declared)
@@ -88,7 +88,7 @@ def _source_column(table: Table, ids: int | None, column: str | None, wording: W
 def read_table(upload: Upload, limits: Limits) -> NamedRows:
     """A table with a header, in any tabular format, with its cells trimmed."""
     with about(upload.name):
-        tables = read_tables(unpack(upload, limits).only(), "ref", Known(has_header=True), limits, []).tables
+        tables = read_tables(unpack(upload, limits).only(), "ref", Known(has_header=True), limits, [])
         table = one_table(tables, [each for each in tables if len(each)])
         header = _checked_header(table, limits)
         rows = [list(map(str.strip, row)) for row in zip(*map(table.text, table.all_columns), strict=True)]

@@ -132,7 +132,7 @@ class _Reader:
         limits = self.limits.for_task(TaskSize(self.all_items))
         limits.check("unpacked_bytes", file.size)
         known = Known(other_columns=["task"], has_header=True, wording=self.wording)
-        tables = read_tables(file, "hyp", known, limits, notes).tables
+        tables = read_tables(file, "hyp", known, limits, notes)
         if len(tables) > 1 or not (parts := self._by_task(tables[0])):
             raise refusal(
                 f"this benchmark has several tasks, {listing(list(self.targets), 50)}; say which one the file is for, "
@@ -163,8 +163,8 @@ class _Reader:
         if log := read_log(file, Reading(reader.limits, keeps_outputs=reader.task_type.has_gold_values)):
             table = log_tables.of_run(log, reader.target, reader.task_type, notes, self.prediction_column)
             return [Entry(task, log.model and printable(log.model), *reader.read(table))]
-        tables, are_systems = read_tables(file, "hyp", reader.known, reader.limits, notes)
-        if are_systems:
+        tables = read_tables(file, "hyp", reader.known, reader.limits, notes)
+        if tables[0].is_system:
             return _systems(tables, task, reader)
         return [_worksheet([self._by_task(table).get(task, table) for table in tables], task, reader)]
 

@@ -50,6 +50,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     title: str | None = None
     """The worksheet's title, the system's name, the JSON key that the rows are under, or the format's name."""
+    is_system: bool = False
+    """A file's systems are all read. Of its worksheets, one is chosen."""
     is_grid: bool = False
     """Lines or cells as they stood in the file, so that a header, comments or padding may be among the rows."""
     is_plain: bool = False

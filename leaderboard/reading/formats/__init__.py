@@ -5,7 +5,6 @@ Each format is one file here. None knows of tasks.
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
 from leaderboard.reading.formats.archives import is_zip
 from leaderboard.reading.formats.json import is_json, read_json
@@ -33,19 +32,13 @@ _NOT_READ = {
 }
 
 
-class Contents(NamedTuple):
-    tables: list[Table]
-    are_systems: bool = False
-    """Whether all the tables are to be read, each as a system. Worksheets are to be chosen from."""
-
-
-def read(file: File, part: Part, known: Known, limits: Limits, notes: list[str]) -> Contents | Text:
+def read(file: File, part: Part, known: Known, limits: Limits, notes: list[str]) -> list[Table] | Text:
     """A text that is in none of the formats is lines or a table, which is for `layout` to find."""
     start = file.read(100)
     if is_zip(start):
-        return Contents(read_workbook(file.read(), limits, notes))
+        return read_workbook(file.read(), limits, notes)
     if start.startswith(b"PAR1") and b"\0" in start:
-        return Contents([read_parquet(file.read(), limits, notes, typed=known.typed)])
+        return [read_parquet(file.read(), limits, notes, typed=known.typed)]
     for magic, what in _NOT_READ.items():
         if re.match(magic, start):
             raise refusal(f"this is {what}")
@@ -57,9 +50,9 @@ def read(file: File, part: Part, known: Known, limits: Limits, notes: list[str])
         segments = (mteval_segments if is_mteval(text.head) else wmt_segments)(text.whole(), limits)
         tables = read_wmt(segments, part, limits, notes)
         limits.check("items", len(tables[0]))
-        return Contents(tables, are_systems=True)
+        return tables
     table = _table_in(text, known, limits, notes)
-    return text if table is None else Contents([replace(table, notes=notes, not_unicode=text.not_unicode)])
+    return text if table is None else [replace(table, notes=notes, not_unicode=text.not_unicode)]
 
 
 def _table_in(text: Text, known: Known, limits: Limits, notes: list[str]) -> Table | None:

@@ -15,7 +15,6 @@ from leaderboard.reading.formats.text import Text
 from leaderboard.reading.known import Known
 from leaderboard.reading.limits import Limits
 from leaderboard.reading.names import header_strength, plain
-from leaderboard.reading.refusal import Problem, Problems, count
 from leaderboard.reading.table import Table, mostly
 
 CONLL = "CoNLL"
@@ -37,7 +36,6 @@ def read_conll(text: Text, known: Known, limits: Limits) -> Table | None:
     [(width, _)] = Counter(map(len, rows)).most_common(1)
     has_header = len(rows[0]) == width and not known.has_value(rows[0]) and known.has_value(rows[-1])
     start = text.first_line + top.index(filled[0]) + has_header
-    limits.check("items", text.lines)
     document_starts: list[int] = []
 
     def blocks() -> Iterator[tuple[int, str]]:
@@ -88,22 +86,12 @@ def _has_its_marks(rows: list[list[str]], has_gaps: bool, known: Known) -> bool:
 
 
 def _sentences(blocks: delimited.Blocks, separator: str, width: int, text: Text, limits: Limits) -> Table:
-    problems = Problems()
+    def mended(cells: list[str]) -> list[str]:
+        """Between commas, only the token can hold one more."""
+        line = separator.join(cells)
+        return delimited.split(line, " ") if separator.isspace() else line.rsplit(separator, width - 1)
 
-    def mended(line: int, cells: list[str]) -> list[str] | None:
-        if not "".join(cells):
-            return None
-        joined = separator.join(cells)
-        # Between commas, only the token can hold one more.
-        fields = delimited.split(joined, " ") if separator.isspace() else joined.rsplit(separator, width - 1)
-        if len(fields) == width:
-            return fields
-        usual = f"and most have {width}; give each token one line, with all its columns"
-        problems.add("columns", [Problem(line, f"this line has {count(len(fields), 'column')}, {usual}")])
-        return None
-
-    tokens = delimited.table_of(delimited.split_blocks(blocks, separator, width, mended, text), range(width), limits)
-    problems.raise_any()
+    tokens = delimited.read_even(text, blocks, separator, width, range(width), limits, mended)
     if width == 1:
         tokens = tokens.take(np.delete(np.arange(len(tokens)), matching(tokens.text(0), "^$")))
     lines = np.fromiter(map(tokens.line, range(len(tokens))), np.int32, len(tokens))

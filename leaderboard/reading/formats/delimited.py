@@ -143,8 +143,8 @@ def read_table(text: Text, separator: str, start: int, width: int, limits: Limit
         if re.search(f'(?m)(?:^|{re.escape(separator)})"', sample):
             notes.append("kept quotation marks as part of the text, since the file does not use CSV quoting")
         limits.check("items", text.lines - start + 1)
-        batches = split_blocks(blocks, separator, width, mender.mended, text, width)
-    table = table_of(batches, range(width), limits)
+        batches = _split_blocks(blocks, separator, width, mender.mended, text, width)
+    table = _table_of(batches, range(width), limits)
     return Table(None, table.columns, table.line, [*notes, *mender.finished(len(table))], is_grid=True)
 
 
@@ -153,7 +153,7 @@ def read_lines(text: Text, separator: str | None, limits: Limits, notes: list[st
     sample = _with_quotes(guarded(text, 1, limits)) if separator and text.has_quotes else ""
     if separator and sample and uses_csv_quoting(sample, separator):
         rows = quoted_rows(guarded(text, 1, limits), separator, text.first_line)
-        table = table_of(_batches(rows, 1, lambda _, cells: [separator.join(cells)], text), [0], limits)
+        table = _table_of(_batches(rows, 1, lambda _, cells: [separator.join(cells)], text), [0], limits)
         return Table(None, table.columns, table.line, notes, is_grid=True)
     limits.check("items", text.lines)
     parts = (split_lines(block) for _, block in guarded(text, 1, limits))
@@ -171,9 +171,30 @@ def guarded(text: Text, start: int, limits: Limits) -> Iterator[tuple[int, str]]
 
 Mend: TypeAlias = Callable[[int, list[str]], list[Any] | None]
 """Takes the line and the cells of a row of another width. It gives the right number of cells, or None to skip it."""
+Resplit: TypeAlias = Callable[[list[str]], list[str]]
+"""Takes such cells, and gives them as a format of its own would split them. It gives none to skip the line."""
 
 
-def split_blocks(blocks: Blocks, separator: str, width: int, mend: Mend, text: Text, most: int = 0) -> Iterator[Batch]:
+def read_even(
+    text: Text, blocks: Blocks, separator: str, width: int, wanted: Sequence[int], limits: Limits, mend: Resplit
+) -> Table:
+    """The `wanted` columns of a format that has no quotes, and all its columns on each line."""
+    limits.check("items", text.lines)
+    problems = Problems()
+
+    def mended(line: int, cells: list[str]) -> list[str] | None:
+        cells = mend(cells) if any(cells) else []
+        if len(cells) not in (0, width):
+            cause = f"this line has {count(len(cells), 'column')}, and most have {width}"
+            problems.add("columns", [Problem(line, f"{cause}; give each line all its columns, and no more")])
+        return cells if len(cells) == width else None
+
+    table = _table_of(_split_blocks(blocks, separator, width, mended, text), wanted, limits)
+    problems.raise_any()
+    return table
+
+
+def _split_blocks(blocks: Blocks, separator: str, width: int, mend: Mend, text: Text, most: int = 0) -> Iterator[Batch]:
     """Lines that have no CSV quotes. `most` is as in `split`."""
     for first, block in blocks:
         if text.lines * width > columns.LONG and (even := columns.split_evenly(block, separator, width)):
@@ -192,7 +213,7 @@ def _batches(rows: Iterator[Row], width: int, mend: Mend, text: Text) -> Iterato
             yield list(map(columns.packed if text.lines * width > columns.LONG else list, parts)), lines
 
 
-def table_of(batches: Iterable[Batch], wanted: Sequence[int], limits: Limits) -> Table:
+def _table_of(batches: Iterable[Batch], wanted: Sequence[int], limits: Limits) -> Table:
     parts: list[list[Sequence[Any]]] = [[] for _ in wanted]
     lines, size = [np.zeros(0, np.int32)], 0
     for cells, numbers in batches:

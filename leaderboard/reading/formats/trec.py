@@ -7,7 +7,6 @@ from leaderboard.reading.formats import delimited
 from leaderboard.reading.formats.text import Text
 from leaderboard.reading.known import Known
 from leaderboard.reading.limits import Limits
-from leaderboard.reading.refusal import Problem, Problems, count
 from leaderboard.reading.spelling import number
 from leaderboard.reading.table import Table, mostly
 
@@ -24,22 +23,15 @@ def read_trec(text: Text, known: Known, limits: Limits) -> Table | None:
     rows = [delimited.split(line, separator, len(_RUN) + 1) for line in lines]
     if not rows or not (names := _names(rows, known)) or not _has_its_marks(lines, rows, names):
         return None
-    limits.check("items", text.lines)
-    problems = Problems()
 
-    def mended(line: int, cells: list[str]) -> list[str] | None:
-        if cells[0].startswith("#") or not "".join(cells):
-            return None
-        if len(cells) > len(names) == len(_RUN):
-            return cells[: len(names)]
-        usual = f"and the others have {len(names)}; give each document one line, with all its columns"
-        problems.add("columns", [Problem(line, f"this line has {count(len(cells), 'column')}, {usual}")])
-        return None
+    def mended(cells: list[str]) -> list[str]:
+        if cells[0].startswith("#"):
+            return []
+        return cells[: len(_RUN)] if names == _RUN else cells
 
-    start = text.first_line + text.top().index(lines[0])
-    batches = delimited.split_blocks(delimited.guarded(text, start, limits), separator, len(names), mended, text)
-    table = delimited.table_of(batches, [at for at, name in enumerate(names) if name], limits)
-    problems.raise_any()
+    blocks = delimited.guarded(text, text.first_line + text.top().index(lines[0]), limits)
+    wanted = [at for at, name in enumerate(names) if name]
+    table = delimited.read_even(text, blocks, separator, len(names), wanted, limits, mended)
     return replace(table, header=list(filter(None, names)), title=TREC, id_column=0)
 
 

@@ -132,7 +132,7 @@ def _systems(outputs: list[list[Segment]], firsts: dict[str, Segment], notes: li
     for own in outputs:
         columns, lines = [[each.id for each in own], [each.text for each in own]], [each.line for each in own]
         table = Table(["id", "hypothesis"], columns, lines.__getitem__, notes, own[0].author or None)
-        tables.append(replace(table, id_column=0, value_column=1, unscored=suites))
+        tables.append(replace(table, is_system=True, id_column=0, value_column=1, unscored=suites))
     return tables
 
 
