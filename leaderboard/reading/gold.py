@@ -281,7 +281,8 @@ def _without_asides(table: Table, ids: int) -> Table:
     comments = matching(table.text(0), "^# ") if ids == 0 and not are_plain(table.columns[0]) else []
     if len(comments) < len(table):
         table = table.without(comments, "comment row")
-    if (last := len(table) - 1) and is_total(as_text(table.columns[ids][last])):
+    names = [ids, *table.having([0], Role.UNNAMED)]
+    if (last := len(table) - 1) and any(is_total(table.row(last)[at]) for at in names):
         raise refusal("the last row looks like a total, not an item; remove it, or rename it", table.line(last))
     return table
 

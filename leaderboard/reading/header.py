@@ -8,7 +8,7 @@ from dataclasses import replace
 from leaderboard.reading import suggest
 from leaderboard.reading.formats.delimited import is_comment
 from leaderboard.reading.known import Known
-from leaderboard.reading.names import VALUE_ROLES, Role, header_strength, plain, role
+from leaderboard.reading.names import VALUE_ROLES, Role, header_strength, is_id_name, role
 from leaderboard.reading.refusal import quote
 from leaderboard.reading.spelling import counts_rows, is_mark, number, shape
 from leaderboard.reading.table import SAMPLE, Table, filled_length, mostly
@@ -55,7 +55,7 @@ def is_named_header(row: Sequence[str], known: Known) -> bool:
     """Whether a row has a declared name, or names both an id and a value, or starts with "id"."""
     if len(row) < 2:
         return False
-    starts_with_id = plain(row[0]).endswith("id") and role(row[0]) is Role.ID and not known.has_id(row[:1])
+    starts_with_id = is_id_name(row[0]) and not known.has_id(row[:1])
     return known.is_named_in(row) or header_strength(row) == 2 or starts_with_id
 
 
@@ -202,7 +202,7 @@ def _heads_labels(table: Table, first: str, is_named: bool, rest: Counter[str], 
 
 def _heads_a_run(table: Table, first: str, known: Known) -> bool:
     """The task's number of items tells. A header above one line too few is taken for no item."""
-    if first == "0":
+    if is_mark(first) and first != "1":  # pandas names a column 0, and "true" is a name too, but more often a value
         return first in known.declared and len(table) - 1 in known.sizes
     if not is_name(first, known) or (known.has_value([first]) and len(table) - 1 not in known.sizes):
         return False

@@ -329,7 +329,8 @@ def _may_split_outputs(split: _Split) -> bool:
         return not could_be_lines and split.separator != " "
     if split.separator == "\t" or known.declared_numbers or (not could_be_lines and _is_named(split)):
         return True
-    are_numbers = any(number(cell) is not None for cell in split.column(0))
+    words = [cell for cell in split.column(0) if number(cell) is None]
+    are_numbers = words != split.column(0) and not known.has_id(words)
     return _is_keyed(split) and not (are_numbers and (could_be_lines or split.separator == " "))
 
 

@@ -69,6 +69,11 @@ def role(name: str) -> Role:
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(spelled)), Role.UNKNOWN)
 
 
+def is_id_name(name: str) -> bool:
+    """Such as "id" or "tweetId". Other names of ids, such as "image" or "key", are ordinary words too."""
+    return plain(name).endswith("id") and role(name) is Role.ID
+
+
 def header_strength(row: Sequence[str]) -> int:
     """2 if the row names both an id and a value, 1 if it names either."""
     roles = set(map(role, row))

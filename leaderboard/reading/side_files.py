@@ -7,17 +7,16 @@ from leaderboard import tasks
 from leaderboard.errors import Wording
 from leaderboard.reading import choice, id_column
 from leaderboard.reading.cells import NoText
-from leaderboard.reading.formats import delimited
 from leaderboard.reading.formats.archives import unpack
-from leaderboard.reading.formats.text import read_text
 from leaderboard.reading.gold import refuse_gold_as_sources
 from leaderboard.reading.ids import IdIndex, scored_rows
 from leaderboard.reading.known import NO_IDS, Known
 from leaderboard.reading.layout import one_table, read_tables
 from leaderboard.reading.limits import Limits
 from leaderboard.reading.model import Gold
-from leaderboard.reading.names import Role
-from leaderboard.reading.refusal import Refused, about, count, listing, quote, refusal
+from leaderboard.reading.names import Role, role
+from leaderboard.reading.refusal import about, count, listing, quote, refusal
+from leaderboard.reading.spelling import counts_rows
 from leaderboard.reading.table import Table, filled_length
 from leaderboard.reading.upload import Upload
 from leaderboard.tasks.base import check_lengths
@@ -37,18 +36,13 @@ def read_sources(
         # The whole lines of a table of gold would hand it out.
         has_columns = bool(column) or (is_gold_file and (gold.has_ids or bool(gold.layout.gold_column)))
         table = _table_of_sources(upload, gold, column, has_columns, limits, wording)
-        if len(table.columns) == 1 and not column:
-            check_lengths(table.columns[0], table, limits)
-            lines = list(table.text(0))
-            return [lines[row] for row in _by_order(filled_length(lines, str.strip), gold, "line")]
-        name = gold.layout.id_column
-        is_declared = name and choice.present(table, [name])
-        ids = table.find(name or "") if is_declared else id_column.of_gold(table, [], tasks.get(gold.type))
+        ids = _id_column(table, gold)
         at = _source_column(table, ids, column, wording)
         refuse_gold_as_sources(table, [at], gold.layout.gold_column, wording)
         check_lengths(sources := table.text(at), table, limits)
+        size = filled_length(sources, str.strip) if len(table.columns) == 1 and not column else len(table)
         rows = None if ids is None else _by_id(table.text(ids), table.line, gold)
-        return [sources[row] for row in rows or _by_order(len(table), gold, "row")]
+        return [sources[row] for row in rows or _by_order(size, gold, "row" if len(table.columns) > 1 else "line")]
 
 
 def _table_of_sources(
@@ -56,10 +50,6 @@ def _table_of_sources(
 ) -> Table:
     """A .txt file is plain lines unless it is known to have columns: a source may be a pair or a record."""
     file = unpack(upload, limits).only()
-    if file.suffix == ".txt" and not has_columns:
-        if (text := read_text(file, [])).not_unicode:
-            raise Refused("", [text.not_unicode])
-        return delimited.read_lines(text, None, limits, [])
     is_table = has_columns or file.suffix in (".csv", ".tsv", ".xlsx")
     known = Known(
         free_text=True,
@@ -74,7 +64,17 @@ def _table_of_sources(
     return table.with_paths(known.declared)
 
 
+def _id_column(table: Table, gold: Gold) -> int | None:
+    if len(table.columns) == 1:
+        return None
+    if (name := gold.layout.id_column) and choice.present(table, [name]):
+        return table.find(name)
+    return id_column.of_gold(table, [], tasks.get(gold.type))
+
+
 def _source_column(table: Table, ids: int | None, column: str | None, wording: Wording) -> int:
+    if len(table.columns) == 1 and not column:
+        return 0
     free = choice.free_columns(table, ids)
     found = choice.declared_columns(table, [column] if column else [], wording("source_column"))
     found = found or table.having(free, Role.SOURCE) or table.having(free, Role.TEXT) or free
@@ -115,11 +115,20 @@ def read_item_columns(upload: Upload, gold: Gold, limits: Limits) -> dict[str, l
     usual = (name for name in columns if name.lower() in ("id", "item", "item_id", "image_id"))
     key = gold.layout.id_column if gold.layout.id_column in columns else next(usual, None)
     with about(upload.name):
-        if key is not None and (rows := _by_id(columns[key], table.lines.__getitem__, gold)):
+        ids = _with_every_id(columns, gold) if key is None else columns[key]
+        rows = _by_id(ids, table.lines.__getitem__, gold) if ids else None
+        if rows and key is not None:
             del columns[key]
-        else:
-            rows = _by_order(len(table.rows), gold, "row")
+        rows = rows or _by_order(len(table.rows), gold, "row")
     return {name: [column[row] for row in rows] for name, column in columns.items()}
+
+
+def _with_every_id(columns: dict[str, list[str]], gold: Gold) -> list[str] | None:
+    """The first column, or one such as "tweet_id", if it has all of the gold's ids. Row numbers are no ids."""
+    index = IdIndex(gold.ids, {})
+    possible = (cells for at, (name, cells) in enumerate(columns.items()) if at == 0 or role(name) is Role.ID)
+    found = (cells for cells in possible if not counts_rows(cells) and set(index.as_spelled(cells)) >= set(gold.ids))
+    return next(found, None) if gold.has_ids else None
 
 
 def _by_id(ids: Sequence[str], line: Callable[[int], int | None], gold: Gold) -> list[int] | None:

@@ -1,5 +1,6 @@
 """Answers: a language model's raw output, or several samples of it, in which a rule finds the answer."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ MOST_LISTED = 100
 """Of each list in a report."""
 _CHARS_SHOWN = 600
 _COMPARED_AS = {"number": "a number", "choice": "a choice's letter", "text": "a text", "math": "mathematics"}
+_FIRST_WORD = re.compile(r"([^\s,;|]{1,200})[\s,;|]+\S")
 
 
 class Answers(TaskType):
@@ -164,6 +166,10 @@ class Answers(TaskType):
     def check_run(self, predictions: Sequence[Any], notes: list[str]) -> None:
         for metric in samples.built_in(self.metrics, "pass_at").values():
             samples.require_samples(self.ids, list(map(len, predictions)), metric.settings["k"])
+        starts = {found[1] for each in predictions if (found := _FIRST_WORD.match(each[0]))}
+        if len(ids := starts.intersection(self.ids)) > max(2, 0.8 * len(self.ids)):
+            cause = f"the outputs begin with the task's ids, such as {quote(min(ids))}"
+            self.doubt(cause, "put a tab after each id, or add a header")
         if self.layout.answer in ("text", "math") and not self.layout.answer_pattern:
             tokens = suggest.LEFTOVERS["special tokens"]
             share, example = tokens.find([each[0][-30:] for each in predictions[:: len(predictions) // 500 + 1]])

@@ -146,3 +146,32 @@ def test_a_faulty_file_for_several_tasks(name, content, cause):
     with pytest.raises(Refused, match=cause):
         targets, patterns = {"one": BINARY, "two": TEXTS}, {"one": "run*", "two": "*.txt"}
         read_submission(upload(name, content), targets, None, Limits(), file_names=patterns)
+
+
+def test_one_line_too_many_is_not_taken_for_a_header_that_is_called_true():
+    assert "5 lines" in str(refused("a.txt", "True\nTrue\nFalse\nTrue\nFalse\n", TRUTH))
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_ids_before_outputs_are_ids_although_some_have_only_digits(separator):
+    target = Target("generation", ["10000000", "ae3779b1", "4c6ef362", "27156075"], True, None)
+    content = "".join(f"{item}{separator}{at * 90} kg\n" for at, item in list(enumerate(target.ids))[::-1])
+    assert predictions("a.txt", content, target) == ["0 kg", "90 kg", "180 kg", "270 kg"]
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "|"])
+def test_answers_that_begin_with_the_tasks_ids_are_not_scored_in_the_order_of_their_lines(separator):
+    target = Target("answers", TEXTS.ids, True, None)
+    content = "".join(f"{item}{separator}The answer is {item * 7}.\n" for item in (3, 1, 4, 2))
+    assert "begin with the task's ids" in str(refused("a.txt", content, target))
+    assert predictions("a.txt", content.replace(f"{separator}The", "\tThe"), target)[0] == ("The answer is 7.",)
+
+
+def test_a_total_that_pandas_names_in_the_index_is_no_gold_item():
+    with pytest.raises(Refused, match="line 5: the last row looks like a total"):
+        gold("g.csv", ",id,score\n0,1,1\n1,2,2\n2,3,0\nTotal,6,3\n", "regression")
+
+
+def test_a_list_of_ids_beside_another_is_a_table_whatever_the_other_is_called():
+    assert gold("g.json", json.dumps({"id": [4, 5, 6], "score": [0.1, 0.2, 0.3]}), "scores").ids == ["4", "5", "6"]
+    assert predictions("a.json", json.dumps({"id": TOPICS.ids[::-1], "Thema": LABELS[::-1]}), TOPICS) == LABELS

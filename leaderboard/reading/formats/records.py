@@ -11,7 +11,7 @@ from leaderboard.reading.cells import Cell, as_text, follow, to_cell, typed_cell
 from leaderboard.reading.formats import coco, squad
 from leaderboard.reading.known import Known
 from leaderboard.reading.limits import Limits
-from leaderboard.reading.names import VALUE_ROLES, Role, header_strength, role
+from leaderboard.reading.names import VALUE_ROLES, Role, header_strength, is_id_name, role
 from leaderboard.reading.refusal import listing, quote, refusal
 from leaderboard.reading.spelling import counts_rows
 from leaderboard.reading.table import SAMPLE, Table
@@ -118,10 +118,10 @@ class Records:
     def _wrapped(self, parts: dict[str, Any]) -> Table | None:
         """Items under a key such as "predictions", or a column under each key."""
         wanted = self._keys_of_items(parts)
+        if (wanted or any(map(is_id_name, parts))) and (records := _column_frame(parts)) is not None:
+            return self._table((record, None) for record in records)
         if not wanted:
             return None
-        if (records := _column_frame(parts)) is not None:
-            return self._table((record, None) for record in records)
         if len(wanted) > 1:
             raise refusal(f"the items could be under any of {listing(wanted)}; keep only one")
         if any(role(key) is Role.ID for key in parts):
