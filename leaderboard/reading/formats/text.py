@@ -24,9 +24,8 @@ class Text:
     head: str = ""
     """The first block."""
     first_line: int = 1
-    more_blocks: bool = False
-    decoded: tuple[str, ...] = ()
-    """All the blocks, of a small JSON file."""
+    kept: tuple[str, ...] = ()
+    """All the blocks, if the file is small enough to stay in memory."""
     lines: int = 0
     has_quotes: bool = False
     not_unicode: Problem | None = None
@@ -35,17 +34,14 @@ class Text:
     def blocks(self, start: int = 1) -> Iterator[tuple[int, str]]:
         """From this line on: each block, with the number of its first line."""
         line = self.first_line
-        for block in self._all_blocks():
+        for block in self.kept or _decoded(self):
             size = block.count("\n")
             if line + size >= start:
                 yield max(line, start), block.split("\n", start - line)[-1] if start > line else block
             line += size
 
     def whole(self) -> str:
-        return "\n" * (self.first_line - 1) + "".join(self._all_blocks())
-
-    def _all_blocks(self) -> Iterable[str]:
-        return (self.decoded or _decoded(self)) if self.more_blocks else [self.head]
+        return "\n" * (self.first_line - 1) + "".join(self.kept or _decoded(self))
 
     def top(self, lines: int = 200, chars: int = 400_000) -> list[str]:
         """The first lines."""
@@ -77,9 +73,9 @@ def read_text(file: File, notes: list[str]) -> Text:
         text = replace(text, not_unicode=_bad_byte(as_utf8, 1, "UTF-8"))
     if text.line_end == "\r" or b"\r\n" in start:
         notes.append("read CR as the line end" if text.line_end == "\r" else "read Windows line ends")
-    if not text.more_blocks and text.head.startswith("```") and (fenced := _FENCED.fullmatch(text.head)):
+    if len(text.kept) == 1 and (fenced := _FENCED.fullmatch(text.head)):
         notes.append("ignored the code fence around the file")
-        return replace(text, head=fenced[1], first_line=2, lines=fenced[1].count("\n"))
+        return replace(text, head=fenced[1], kept=(fenced[1],), first_line=2, lines=fenced[1].count("\n"))
     return text
 
 
@@ -115,14 +111,14 @@ def _decoded(text: Text) -> Iterator[str]:
 
 def _surveyed(text: Text) -> Text:
     """Go through the file once, to count its lines and to refuse what is not text."""
-    head, block, blocks, lines, has_quotes = "", "", 0, 0, False
+    head, block, lines, has_quotes = "", "", 0, False
     kept = []
     try:
         for block in _decoded(text):
             if problem := _bad_byte(block, lines + 1, text.encoding.upper()) or _nul(block, lines + 1):
                 raise Refused("", [problem])
-            head, blocks = head or block, blocks + 1
-            if text.file.size <= SMALL and head.startswith(("{", "[")):  # JSON is parsed as one text anyway
+            head = head or block
+            if text.file.size <= (SMALL if head.startswith(("{", "[")) else BLOCK):  # JSON is parsed as one text anyway
                 kept.append(block)
             lines, has_quotes = lines + block.count("\n"), has_quotes or '"' in block
     except UnicodeError:
@@ -130,7 +126,7 @@ def _surveyed(text: Text) -> Text:
     if not head:
         raise refusal(EMPTY)
     lines += not block.endswith("\n")
-    return replace(text, head=head, more_blocks=blocks > 1, decoded=tuple(kept), lines=lines, has_quotes=has_quotes)
+    return replace(text, head=head, kept=tuple(kept), lines=lines, has_quotes=has_quotes)
 
 
 def _bad_byte(block: str, first_line: int, encoding: str) -> Problem | None:
