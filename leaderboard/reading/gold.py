@@ -55,7 +55,9 @@ def read_gold(
     declared = layout or Layout()
     options: dict[str, Any] = {"labels": labels, "unknown_labels": unknown_labels, "limits": limits, "metrics": metrics}
     options |= {"wording": wording, "layout": declared.over(earlier or Layout())}
-    readers = [_GoldReader(tasks.get(name, **options), declared, not_gold, not task_type) for name in names]
+    readers = [
+        _GoldReader(tasks.get(name, **options), declared, not_gold, not task_type, len(files) == 1) for name in names
+    ]
     parts = []
     for file in files:
         with about(file.name):
@@ -145,6 +147,8 @@ class _GoldReader:
     declared: Layout
     not_gold: Collection[str]
     inferred: bool
+    is_alone: bool
+    """In one of several files, an empty line at the end may be for an item that another has."""
 
     @property
     def declarations(self) -> dict[str, Any]:
@@ -220,7 +224,8 @@ class _GoldReader:
         found, task_type, problems = self.columns(table), self.task_type, Problems()
         if not self._named(table, "gold_column"):
             task_type = replace(task_type, layout=replace(task_type.layout, gold_column=()))
-        table = _without_padding(found.table, task_type)
+        table = replace(found.table, notes=list(found.table.notes))
+        table = _without_padding(table, task_type) if self.is_alone else table
         task_type.check_encoding(table)
         ids = None if found.ids is None else _ids(table, found.ids, task_type.limits, problems)
         rows = Rows(table, ids, problems)
@@ -297,12 +302,10 @@ def _without_ignored(table: Table, ids: int) -> Table:
 
 
 def _without_padding(table: Table, task_type: TaskType) -> Table:
-    """Empty lines at the end. Those of a reference are left until every file is read."""
-    table = replace(table, notes=list(table.notes))
-    if not table.is_grid or len(table.columns) > 1 or task_type.several_gold_files:
+    if not table.is_grid or len(table.columns) > 1:
         return table
     end = filled_length(table.text(0), str.strip)
-    if end < len(table) and task_type.may_be_empty:
+    if end < len(table) and task_type.may_be_empty and not task_type.known().free_text:
         return table.noting(f"read the {count(len(table) - end, 'empty line')} at the end as items with no labels")
     return table.only(range(end), "empty line", " at the end")
 

@@ -71,7 +71,7 @@ def role(name: str) -> Role:
 
 def is_id_name(name: str) -> bool:
     """Such as "id" or "tweetId". Other names of ids, such as "image" or "key", are ordinary words too."""
-    return plain(name).endswith("id") and role(name) is Role.ID
+    return plain(name).endswith(("id", "ids")) and role(name) is Role.ID
 
 
 def header_strength(row: Sequence[str]) -> int:

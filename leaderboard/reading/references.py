@@ -15,13 +15,15 @@ def merged(parts: Sequence[Gold], files: Sequence[Upload | File]) -> Gold:
     """The files are matched by id where both have ids, and else by order."""
     base = next((part for part in parts if part.has_ids), max(parts, key=lambda part: len(part.ids)))
     size = len(base.ids) if base.has_ids else max(filled_length(part.references) for part in parts)
-    columns = []
+    lined_up = []
     notes: list[str] = []
     for part, file in zip(parts, files, strict=True):
         with about(file.name):
-            columns.append(_lined_up(part, base, size))
+            lined_up.append(_lined_up(part, base, size))
         notes += [prefixed(printable(file.name), note) for note in part.notes]
-    return replace(_cut(base, size), references=[sum(each, ()) for each in zip(*columns, strict=True)], notes=notes)
+    references = [sum(each, ()) for each in zip(*lined_up, strict=True)]
+    columns, sources = {name: each[:size] for name, each in base.columns.items()}, base.sources and base.sources[:size]
+    return replace(base, ids=base.ids[:size], references=references, sources=sources, columns=columns, notes=notes)
 
 
 def _lined_up(part: Gold, base: Gold, size: int) -> Sequence[tuple[str, ...]]:
@@ -37,17 +39,8 @@ def _lined_up(part: Gold, base: Gold, size: int) -> Sequence[tuple[str, ...]]:
     return ordered
 
 
-def _cut(gold: Gold, size: int) -> Gold:
-    columns, sources = {name: each[:size] for name, each in gold.columns.items()}, gold.sources and gold.sources[:size]
-    return replace(gold, ids=gold.ids[:size], references=gold.references[:size], sources=sources, columns=columns)
-
-
 def complete(gold: Gold, table: Table, task_type: TaskType) -> Gold:
     """Refuse the items that no file gives a reference, unless the metrics take those. `table` is the first file's."""
-    is_lines = table.is_grid and len(table.columns) == 1
-    if is_lines and not gold.has_ids and 0 < (size := filled_length(gold.references)) < len(gold.ids):
-        gold.notes.append(f"ignored {count(len(gold.ids) - size, 'empty line')} at the end")
-        gold = _cut(gold, size)
     rows = [row for row, references in enumerate(gold.references) if not references]
     if rows and task_type.takes_empty_references:
         gold.notes.append(f"the right output is an empty one for {count(len(rows), 'item')}")

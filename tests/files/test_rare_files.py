@@ -175,3 +175,14 @@ def test_a_total_that_pandas_names_in_the_index_is_no_gold_item():
 def test_a_list_of_ids_beside_another_is_a_table_whatever_the_other_is_called():
     assert gold("g.json", json.dumps({"id": [4, 5, 6], "score": [0.1, 0.2, 0.3]}), "scores").ids == ["4", "5", "6"]
     assert predictions("a.json", json.dumps({"id": TOPICS.ids[::-1], "Thema": LABELS[::-1]}), TOPICS) == LABELS
+
+
+def test_keys_that_only_number_the_records_give_way_to_the_tasks_ids_under_any_name():
+    target = Target("classification", ["0", "1", "2", "3"], True, TOPICS.labels)
+    records = {row: {"Nummer": item, "Thema": LABELS[item]} for row, item in enumerate([2, 0, 3, 1])}
+    assert predictions("a.json", json.dumps(records), target) == LABELS
+
+
+@pytest.mark.parametrize("task_type", ["answers", "generation", "classification"])
+def test_empty_lines_at_the_end_of_the_gold_are_no_items(task_type):
+    assert gold("g.txt", "4\n7\n4\n7\n\n\n", task_type).ids == ["1", "2", "3", "4"]

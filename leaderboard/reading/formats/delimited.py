@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
@@ -234,9 +235,9 @@ class _Mender:
         # Spaces can stand for a tab only as far as the other rows show that they cannot be part of a cell.
         before_tabs = [line.rpartition("\t")[0].strip() for line in split_lines(top, 1000)]
         self._gap = r"\t| {2,}" if any(" " in each for each in before_tabs) else r"\s+"
-        self._skipped = self._retyped = self._joined = 0
+        self._skipped = self._retyped = 0
+        self._joined = array("i")  # their lines
         self._extras: set[int] = set()
-        self._first_joined: list[int] = []
         self._problems = Problems()
 
     def mended(self, line: int, cells: list[str]) -> list[Any] | None:
@@ -265,10 +266,8 @@ class _Mender:
         if self.width > 2:
             self._problems.add("wide", [self._too_wide(line)])
             return cells[: self.width]
-        self._joined += 1
+        self._joined.append(line)
         self._extras.add(len(cells))
-        if len(self._first_joined) < 20:
-            self._first_joined.append(line)
         return [cells[0], self.separator.join(cells[1:])]
 
     def _too_wide(self, line: int) -> Problem:
@@ -278,8 +277,8 @@ class _Mender:
 
     def finished(self, rows: int) -> list[str]:
         """The notes on what was mended. If every row has as many extra fields, those are a column with no name."""
-        if self._joined == rows > 2 and len(self._extras) == 1:
-            self._problems.add("wide", map(self._too_wide, self._first_joined), rows)
+        if len(self._joined) == rows > 2 and len(self._extras) == 1:
+            self._problems.add("wide", map(self._too_wide, self._joined), rows)
         self._problems.raise_any()
         done = {
             f"ignored {count(self._skipped, 'comment line')}": self._skipped,

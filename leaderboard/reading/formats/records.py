@@ -144,9 +144,14 @@ class Records:
             return {_KEY: member.key, **(value if spreads and isinstance(value, dict) else {_VALUE: member.value})}
 
         table = self._table((record(member), member.line) for member in members)
-        if not table.header or (Role.ID in table.roles[1:] and counts_rows(table.columns[0])):
+        if not table.header or (counts_rows(table.columns[0]) and self._has_ids_inside(table)):
             return table
         return replace(table, header=["id", *table.header[1:]], id_column=0)
+
+    def _has_ids_inside(self, table: Table) -> bool:
+        unknown = [table.text(at) for at in table.having(table.all_columns, Role.UNKNOWN)]
+        could_be_ids = (columns.are_distinct(cells) and self.known.holds_ids(cells[:SAMPLE]) for cells in unknown)
+        return Role.ID in table.roles or (len(table.columns) > 2 and any(could_be_ids))
 
     def _table(self, records: Iterable[tuple[Any, int | None]]) -> Table:
         parts: dict[str, list[Sequence[Cell]]] = {}
