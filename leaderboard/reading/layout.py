@@ -329,9 +329,14 @@ def _may_split_outputs(split: _Split) -> bool:
         return not could_be_lines and split.separator != " "
     if split.separator == "\t" or known.declared_numbers or (not could_be_lines and _is_named(split)):
         return True
+    return _is_keyed(split) and not _ids_could_be_amounts(split, could_be_lines)
+
+
+def _ids_could_be_amounts(split: _Split, could_be_lines: bool) -> bool:
+    """A text can begin with a number that is also an id. An id that is a word, or a header, shows that they are ids."""
     words = [cell for cell in split.column(0) if number(cell) is None]
-    are_numbers = words != split.column(0) and not known.has_id(words)
-    return _is_keyed(split) and not (are_numbers and (could_be_lines or split.separator == " "))
+    are_numbers = words != split.column(0) and not split.known.has_id(words)
+    return are_numbers and (split.separator == " " or (could_be_lines and not _is_named(split)))
 
 
 def _chosen(splits: list[_Split], lines: list[str]) -> _Split | None:

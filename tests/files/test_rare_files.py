@@ -186,3 +186,8 @@ def test_keys_that_only_number_the_records_give_way_to_the_tasks_ids_under_any_n
 @pytest.mark.parametrize("task_type", ["answers", "generation", "classification"])
 def test_empty_lines_at_the_end_of_the_gold_are_no_items(task_type):
     assert gold("g.txt", "4\n7\n4\n7\n\n\n", task_type).ids == ["1", "2", "3", "4"]
+
+
+def test_a_table_that_lacks_a_row_is_not_read_as_lines_because_its_header_makes_up_the_number():
+    content = '"id";"output"\n"3";"c d"\n"1";"a b"\n"4";"e f"\n'
+    assert 'id "2" is missing' in str(refused("a.txt", content, TEXTS))
