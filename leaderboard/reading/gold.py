@@ -55,7 +55,9 @@ def read_gold(
     declared = layout or Layout()
     options: dict[str, Any] = {"labels": labels, "unknown_labels": unknown_labels, "limits": limits, "metrics": metrics}
     options |= {"wording": wording, "layout": declared.over(earlier or Layout())}
-    readers = [_GoldReader(tasks.get(name, **options), declared, not_gold, not task_type) for name in names]
+    readers = [
+        _GoldReader(tasks.get(name, **options), declared, not_gold, not task_type, len(files) == 1) for name in names
+    ]
     parts = []
     for file in files:
         with about(file.name):
@@ -145,6 +147,8 @@ class _GoldReader:
     declared: Layout
     not_gold: Collection[str]
     inferred: bool
+    is_alone: bool
+    """In one of several files, an empty line at the end may be for an item that another has."""
 
     @property
     def declarations(self) -> dict[str, Any]:
@@ -163,7 +167,7 @@ class _GoldReader:
             log := read_log(unpacked.only(), Reading(self.task_type.limits, keeps_outputs=False))
         ):
             return log_tables.of_items(log)
-        tables = read_tables(unpacked.only(), "ref", known, self.task_type.limits, unpacked.notes).tables
+        tables = read_tables(unpacked.only(), "ref", known, self.task_type.limits, unpacked.notes)
         ranks = [(known.is_named_in(each.header or []), header_strength(each.header or [])) for each in tables]
         table = one_table(tables, [each for each, rank in zip(tables, ranks, strict=True) if rank == max(ranks)])
         if not any(isinstance(cell, NoText) or as_text(cell).strip() for cells in table.columns for cell in cells):
@@ -220,7 +224,8 @@ class _GoldReader:
         found, task_type, problems = self.columns(table), self.task_type, Problems()
         if not self._named(table, "gold_column"):
             task_type = replace(task_type, layout=replace(task_type.layout, gold_column=()))
-        table = _without_padding(found.table, task_type)
+        table = replace(found.table, notes=list(found.table.notes))
+        table = _without_padding(table, task_type) if self.is_alone else table
         task_type.check_encoding(table)
         ids = None if found.ids is None else _ids(table, found.ids, task_type.limits, problems)
         rows = Rows(table, ids, problems)
@@ -281,7 +286,8 @@ def _without_asides(table: Table, ids: int) -> Table:
     comments = matching(table.text(0), "^# ") if ids == 0 and not are_plain(table.columns[0]) else []
     if len(comments) < len(table):
         table = table.without(comments, "comment row")
-    if (last := len(table) - 1) and is_total(as_text(table.columns[ids][last])):
+    names = [ids, *table.having([0], Role.UNNAMED)]
+    if (last := len(table) - 1) and any(is_total(table.row(last)[at]) for at in names):
         raise refusal("the last row looks like a total, not an item; remove it, or rename it", table.line(last))
     return table
 
@@ -296,12 +302,10 @@ def _without_ignored(table: Table, ids: int) -> Table:
 
 
 def _without_padding(table: Table, task_type: TaskType) -> Table:
-    """Empty lines at the end. Those of a reference are left until every file is read."""
-    table = replace(table, notes=list(table.notes))
-    if not table.is_grid or len(table.columns) > 1 or task_type.several_gold_files:
+    if not table.is_grid or len(table.columns) > 1:
         return table
     end = filled_length(table.text(0), str.strip)
-    if end < len(table) and task_type.may_be_empty:
+    if end < len(table) and task_type.may_be_empty and not task_type.known().free_text:
         return table.noting(f"read the {count(len(table) - end, 'empty line')} at the end as items with no labels")
     return table.only(range(end), "empty line", " at the end")
 
