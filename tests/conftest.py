@@ -1,7 +1,7 @@
 import gc
 import os
 import shutil
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 import pytest
@@ -10,6 +10,7 @@ from werkzeug.routing import Rule
 
 from leaderboard.accounts import passwords
 from leaderboard.db import Database
+from leaderboard.db.outages import Outage
 from leaderboard.scoring_process.parent import ScoringProcess
 from leaderboard.submissions.jobs import QUEUES
 from tests import browser
@@ -109,9 +110,19 @@ def location(request, tmp_path):
         server.drop(url)
 
 
+@contextmanager
+def _throwaway(location):
+    """Nothing opens it again, so DuckDB need not fold its log into the file."""
+    with closing(Database(location)) as opened:
+        yield opened
+        if opened.path:
+            with suppress(Outage), opened.read() as connection:
+                connection.exec_driver_sql("PRAGMA disable_checkpoint_on_shutdown")
+
+
 @pytest.fixture
 def database(location):
-    with closing(Database(location)) as opened:
+    with _throwaway(location) as opened:
         yield opened
 
 
@@ -131,7 +142,7 @@ def site(database, processes):
 @pytest.fixture
 def site_on_duckdb(empty_duckdb, tmp_path, processes):
     """For what does not depend on the database."""
-    with closing(Database(shutil.copy(empty_duckdb, tmp_path / "site.duckdb"))) as database:
+    with _throwaway(shutil.copy(empty_duckdb, tmp_path / "site.duckdb")) as database:
         yield Harness(database, processes)
 
 

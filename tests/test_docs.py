@@ -104,6 +104,7 @@ def test_the_readmes_commands_run(tmp_path):
     assert len(re.findall(r"cnn.*0\.9000", printed)) == 3  # from submit, board and score
 
 
+@pytest.mark.long
 def test_the_walk_through_ends_in_a_revealed_board(tmp_path):
     script = "".join(re.findall(r"```sh\n(.*?)```", page("walk-through.md"), re.DOTALL))
     with serving(tmp_path / "leaderboard-data"):

@@ -25,9 +25,9 @@ def _config() -> Config:
 
 
 @cache
-def _versions() -> list[str]:
+def _versions(scripts: Path) -> list[str]:
     """Newest first."""
-    return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()]
+    return [script.revision for script in ScriptDirectory(scripts).walk_revisions()]
 
 
 def stored_version(connection: Connection) -> str | None:
@@ -36,12 +36,13 @@ def stored_version(connection: Connection) -> str | None:
 
 def is_current(version: str | None, what: str = "database") -> bool:
     """Whether a database at this version needs no migration. One from a later release is refused."""
-    if version is not None and version not in _versions():
+    versions = _versions(folder())
+    if version is not None and version not in versions:
         raise Conflict(
             f"this {what} was written by a newer release (schema {version}) and was left untouched; "
             "upgrade eval-leaderboard to open it"
         )
-    return version == _versions()[0]
+    return version == versions[0]
 
 
 def upgrade(connection: Connection, version: str = "head", **for_migrations: object) -> None:

@@ -57,6 +57,8 @@ class Target:
 
     gold: Sequence[Any] | None = None
     """The references, where the run's owner has the gold file. Then nothing is hidden."""
+    seen_gold: Sequence[Any] | None = None
+    """The references alone, where a site lets the run's owner see them. A run may then hold a copy of them."""
 
     @classmethod
     def of(

@@ -18,6 +18,9 @@ from leaderboard.reading.refusal import Problems, Refused, quote, refusal
 from leaderboard.reading.table import SAMPLE, Table
 from leaderboard.tasks import Rows, TaskType
 
+_SCORE = re.compile("score|prob|logit")
+_TOO_MANY_FOR_LUCK = 30
+
 
 @dataclass(frozen=True)
 class RunReader:
@@ -142,11 +145,32 @@ class RunReader:
         rivals = [at for at in possible if self._could_replace(table, columns[0], at)]
         if rivals and not self.as_is and (cause := self._why_doubtful(rows, columns, values)):
             raise task_type.ambiguous(table, sorted([*columns, *rivals]), "prediction", f" ({cause})")
+        if not self.as_is and (passed_over := self._beside_a_copy_of_the_gold(table, columns, others, values)):
+            cause = f" ({table.names(columns)} equals the gold)"
+            raise task_type.ambiguous(table, sorted([*columns, *passed_over]), "prediction", cause)
         if len(columns) == 1:
             rows.note(f"read the predictions from {table.names(columns)}, not {table.names(others)}")
 
+    def _beside_a_copy_of_the_gold(
+        self, table: Table, columns: list[int], others: list[int], values: Sequence[Any]
+    ) -> list[int]:
+        """If a column that is not called the predictions is perfect: the others that a system may have written."""
+        target, gold = self.target, self.target.gold or self.target.seen_gold
+        if gold is None or len(gold) < _TOO_MANY_FOR_LUCK or table.having(columns, Role.PREDICTION):
+            return []
+        roles = [Role.UNKNOWN, Role.VALUE, Role.PREDICTION]
+        roles += [Role.TEXT, Role.GOLD] if self.known.free_text else []
+        scores = [at for at in others if not self.known.free_text and _SCORE.search(table.plain_names[at])]
+        of_the_gold = {*target.columns, *target.layout.gold_column, target.layout.source_column}
+        found = [
+            at
+            for at in sorted({*table.having(others, *roles), *scores})
+            if table.name(at) not in of_the_gold and len(set(table.some(at))) > 1 and table.differ([columns[0], at])
+        ]
+        return found if found and all(map(self.task_type.is_exact, values, gold)) else []
+
     def _could_replace(self, table: Table, chosen: int, other: int) -> bool:
-        is_score = not self.known.free_text and re.search("score|prob|logit", table.plain_names[other])
+        is_score = not self.known.free_text and _SCORE.search(table.plain_names[other])
         if table.roles[other] is Role.EXTRA and not is_score:
             return False
         if self.target.gold is not None and table.name(other) in self.target.columns:

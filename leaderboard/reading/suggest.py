@@ -111,6 +111,14 @@ def _printed(texts: Sequence[str]) -> tuple[float, str]:
     return len(found) / len(texts), quote(found[0]) if found else ""
 
 
+def _quoted(texts: Sequence[str]) -> tuple[float, str]:
+    """JSON puts every text in quotes, and CSV those with a comma."""
+    with_comma = [text for text in texts if "," in text]
+    tried = with_comma if len(with_comma) >= 5 else texts
+    found = [text for text in tried if len(text) > 2 and text[0] == text[-1] == '"']
+    return len(found) / len(tried), quote(found[0]) if found else ""
+
+
 def _decomposed(texts: Sequence[str]) -> tuple[float, str]:
     """Of the texts that have accents at all. Without any, the share is not a number."""
     composed = [(text, unicodedata.normalize("NFC", text)) for text in texts if not text.isascii()]
@@ -126,6 +134,7 @@ LEFTOVERS = {
     "special tokens": Leftover("remove them", 0.02, _searching(_SPECIAL_TOKEN, "<[|_")),
     "BPE marks": Leftover("join the subwords", 0.05, _searching(_SUBWORD, "@\u2581#Ġ")),
     "printed lists or records": Leftover("write only the text", 0.5, _printed),
+    "quotes around the whole text": Leftover("write the bare texts, or name the file *.csv or *.jsonl", 0.9, _quoted),
     "decomposed accents (Unicode NFD)": Leftover("normalise them to NFC", 0.05, _decomposed),
 }
 

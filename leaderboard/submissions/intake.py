@@ -56,11 +56,12 @@ class _Targets(Mapping[str, Target]):
 
     def __getitem__(self, slug: str) -> Target:
         task = self.today.rules.task(slug)
-        if task.opens and not permissions_of(self.viewer, self.today, slug, self.site.clock()).sees(Resource.MATERIALS):
+        permissions = permissions_of(self.viewer, self.today, slug, self.site.clock())
+        if task.opens and not permissions.sees(Resource.MATERIALS):
             raise Forbidden(f"{slug} opens at {times.iso(task.opens)}")
         if not (task.task_type().has_gold_values or task.self_reported or self.viewer.organises(self.today.id)):
             raise Forbidden(f"the site cannot verify the scores of {slug}, so only its organisers upload them")
-        return target_of(self.site, task, self.gold(slug))
+        return target_of(self.site, task, self.gold(slug), gold_is_seen=permissions.sees(Resource.GOLD))
 
     def __contains__(self, slug: object) -> bool:
         return slug in list(self)

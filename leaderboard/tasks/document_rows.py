@@ -21,6 +21,7 @@ from scoring.arrays import Floats
 _DOCUMENT = re.compile("(?:d|c|p|doc|document|corpus|passage|item|product|article|candidate)_?(?:id|no)|doc|document")
 _RANK = re.compile("rank|ranking|position")
 _SCORE = re.compile(r"(?:\w+_)?(?:score|relevance|rel|grade|label|judge?ment|rating|similarity|prediction)")
+_DISTANCE = re.compile(r"(?:\w+_)?(?:dist|distances?)|l[12]")
 _NAME_THEM = 'each row is one document of a query; keep one column each for "query", "document", "rank" and "score"'
 
 
@@ -71,6 +72,8 @@ def _by_name(table: Table) -> tuple[list[int], ...]:
     documents, ranks, scores = (_named(table, pattern) for pattern in (_DOCUMENT, _RANK, _SCORE))
     named = {table.id_column, *documents, *ranks, *scores, *table.having(table.all_columns, Role.UNNAMED, Role.INDEX)}
     others = [at for at in table.all_columns if at not in named]
+    # PyTerrier's "docid" numbers the documents of its own index.
+    documents = [at for at in documents if table.plain_names[at] == "docno"] or documents
     return documents or [*others, *scores][:1], ranks, scores, others
 
 
@@ -92,6 +95,9 @@ def columns_of(table: Table, declared: Sequence[int]) -> Columns:
     either = [] if ranks or scores else _of_numbers(table, _without(others, documents))
     if len(documents) != 1 or max(map(len, (ranks, scores, either))) > 1:
         raise refusal(_NAME_THEM)
+    if either and _DISTANCE.fullmatch(table.plain_names[either[0]]):
+        cause = f"the best document could have the lowest or the highest {quote(table.name(either[0]))}"
+        raise refusal(f'{cause}; add a column "rank", or one named "score" in which the best is the highest')
     return Columns(documents[0], *(next(iter(each), None) for each in (ranks, scores, either)))
 
 
@@ -179,4 +185,6 @@ def fault_of(query: Listed) -> str:
         return "the scores only repeat the ranks, so the last document would come first"
     if ranks is not None and len(steps) > 4 and (steps > 0).all() and np.diff(np.sort(ranks)).all():
         return "the scores rise with the ranks, as distances do, so the last document would come first"
+    if query.either is not None and len(steps) > 4 and (steps > 0).all():
+        return "the numbers rise down each query's rows, as distances do, so the last document would come first"
     return ""

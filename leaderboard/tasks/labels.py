@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -330,8 +331,9 @@ class LabelTask(TaskType):
         return [{"label": reference}]
 
     def sample_rows(self) -> list[dict[str, Any]]:
+        """Each label once, and then in no pattern, since gold that has the same pattern would be given away."""
         labels = self.labels or ["example"]
-        return [{"prediction": self.value([label])} for label in labels]
+        return [{"prediction": self.value([label])} for label in [*labels, *Random(0).choices(labels, k=997)]]
 
     def as_gold(self, answer: Any, reference: Any) -> Any:
         return answer if all(label in (self.labels or ()) for label in self.to_texts(answer)) else None

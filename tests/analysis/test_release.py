@@ -66,7 +66,7 @@ def test_what_teams_sent_before_they_were_told_is_left_out_until_they_agree(rele
 
 def test_self_reported_rows_are_rebuilt_as_such(site_on_duckdb, tmp_path):
     site = site_on_duckdb
-    task = {"type": "scores", "self_reported": True, "gold": "items.csv"}
+    task = {"type": "scores", "self_reported": True, "gold": "items.csv", "metrics": ["mean"]}
     site.create({"items.csv": lines(["id", "a", "b", "c"])}, tasks=[task], publish_gold=True)
     site.submit(["0.9", "0.8", "1"], "theirs", site.team("Ants"))
     site.submit(["0.1", "0.2", "0.3"], "ours")

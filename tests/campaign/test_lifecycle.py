@@ -136,6 +136,7 @@ def test_only_what_was_previewed_is_applied(site):
     assert site.revise(wrong_on(1), previewed=previewed)["changed"] == 1
 
 
+@pytest.mark.long
 def test_the_same_from_the_command_line(tmp_path):
     run, folder = Commands("--data", tmp_path / "site"), tmp_path / "topics"
     folder.mkdir()

@@ -1,5 +1,7 @@
 """Teams that merge, fill up, are disqualified or removed, and a class that signs up from one address."""
 
+import pytest
+
 from leaderboard.accounts import passwords
 from tests.accounts import people
 from tests.harness import GOLD, wrong_on
@@ -54,6 +56,7 @@ def test_each_decision_about_a_team_can_be_undone(site):
     assert teams_on(site) == [("Bees", "run"), ("Ants", "second")]
 
 
+@pytest.mark.long
 def test_a_class_signs_up_from_one_address_through_an_invitation(site_on_duckdb, monkeypatch):
     site, hashed = site_on_duckdb, passwords.hashed(people.PASSWORD)
     site.create(registration="invite")

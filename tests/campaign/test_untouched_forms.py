@@ -1,5 +1,7 @@
 """A form that is sent as it came gives what benchmark.toml does by default, or changes nothing."""
 
+import pytest
+
 from tests.accounts.people import first_admin_link
 from tests.browser import chosen, create_account, fill, follow, press, told
 from tests.harness import GOLD, lines, wrong_on
@@ -62,6 +64,7 @@ def test_new_forms_give_the_defaults_of_the_toml_and_the_api(site_on_duckdb, vis
         assert getattr(typed, name) == getattr(sent, name)
 
 
+@pytest.mark.long
 def test_no_form_changes_anything_when_it_is_sent_untouched(site_on_duckdb, visit):
     site, page = site_on_duckdb, as_admin(site_on_duckdb, visit, java_script_enabled=False)
     site.create(**UNUSUAL)

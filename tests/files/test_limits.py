@@ -130,6 +130,7 @@ print(json.dumps(found))
 """
 
 
+@pytest.mark.long
 def test_bombs_are_refused_at_the_default_limits_within_a_gigabyte(tmp_path):
     need(sys.platform == "linux", "the memory cap needs Linux")
     for name, (make, _) in BOMBS.items():

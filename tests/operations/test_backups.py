@@ -88,6 +88,7 @@ def test_a_refused_restore_changes_nothing(site, tmp_path):
     assert site.board()["revision"] == 1
 
 
+@pytest.mark.long
 def test_the_commands_back_up_a_running_server(deployment, tmp_path):
     deployment.make_admin()
     deployment.server().wait_until_ready()

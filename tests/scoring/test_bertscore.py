@@ -22,6 +22,8 @@ CASES, WMT22 = (
 )
 WORDS = ["the", "a", "cat", "dog", "sat", "ran", "on", "mat"]
 
+pytestmark = pytest.mark.long  # loading torch alone takes over five seconds
+
 
 @pytest.fixture
 def extra():
@@ -45,7 +47,6 @@ def save_model(extra):
     return save
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_case(case, extra):
     score = scoring.score(case["spec"], predictions=case["predictions"], references=case["references"])
@@ -53,7 +54,6 @@ def test_case(case, extra):
     assert score.details["truncated"] == (case["id"] == "bertscore-truncation")
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("expected", WMT22["expected"], ids=lambda expected: expected["spec"])
 def test_wmt22(expected, extra):
     folder, lines = shared("data/wmt22/de-en"), WMT22["lines"]
@@ -100,7 +100,6 @@ def test_models_that_cannot_be_used(save_model, tmp_path):
         scoring.score(f"bertscore:model={tmp_path},layer=4", predictions=["a"], references=["a"])
 
 
-@pytest.mark.long
 def test_the_memory_bound_changes_the_work_and_not_the_numbers(save_model, tmp_path, monkeypatch):
     from scoring.text.encoder import Encoder
 
@@ -142,7 +141,6 @@ def test_longformer(extra, tmp_path):
     assert score.value == pytest.approx(1)
 
 
-@pytest.mark.long
 def test_with_the_hub_down_a_cached_model_loads_and_another_can_be_tried_later(extra):
     spec = "bertscore:model=distilbert-base-uncased"
     scoring.score(spec, predictions=["a"], references=["a"])

@@ -32,6 +32,7 @@ def verdicts(site, token=ADMIN, **options):
     return {check["task"]: check["verdict"] for check in reply["checks"]}
 
 
+@pytest.mark.long
 def test_one_task_of_many_fails_it_until_it_is_mended_or_accepted(site_on_duckdb):
     site, tasks = site_on_duckdb, [f"task{number}" for number in range(30)]
     token = create(site, tasks)

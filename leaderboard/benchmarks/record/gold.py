@@ -1,6 +1,7 @@
 """A stored gold version's items, through the site's cache."""
 
 import json
+from dataclasses import replace
 from typing import NamedTuple
 
 from leaderboard.benchmarks.record import items as item_rows
@@ -50,9 +51,12 @@ def target_for(task: Task, items: Items) -> Target:
     )
 
 
-def target_of(site: Site, task: Task, gold: GoldFact) -> Target:
+def target_of(site: Site, task: Task, gold: GoldFact, *, gold_is_seen: bool = False) -> Target:
     items, key = items_of(site, task, gold), (task.labels, task.unknown_labels, task.layout, task.specs)
-    return items.derived.get(key, lambda: target_for(task, items))
+    target = items.derived.get(key, lambda: target_for(task, items))
+    if not gold_is_seen:
+        return target
+    return items.derived.get((key, "seen"), lambda: replace(target, seen_gold=items.references))
 
 
 class Outline(NamedTuple):
