@@ -60,6 +60,7 @@ def test_links_lead_somewhere(path):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
+@pytest.mark.long
 def test_the_examples_make_a_campaign(tmp_path):
     program("curl")
     (tmp_path / "runs").mkdir()

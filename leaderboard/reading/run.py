@@ -155,19 +155,18 @@ class RunReader:
         self, table: Table, columns: list[int], others: list[int], values: Sequence[Any]
     ) -> list[int]:
         """If a column that is not called the predictions is perfect: the others that a system may have written."""
-        target, gold = self.target, self.target.gold or self.target.seen_gold
+        gold = self.target.gold or self.target.seen_gold
         if gold is None or len(gold) < _TOO_MANY_FOR_LUCK or table.having(columns, Role.PREDICTION):
             return []
-        roles = [Role.UNKNOWN, Role.VALUE, Role.PREDICTION]
-        roles += [Role.TEXT, Role.GOLD] if self.known.free_text else []
-        scores = [at for at in others if not self.known.free_text and _SCORE.search(table.plain_names[at])]
-        of_the_gold = {*target.columns, *target.layout.gold_column, target.layout.source_column}
-        found = [
-            at
-            for at in sorted({*table.having(others, *roles), *scores})
-            if table.name(at) not in of_the_gold and len(set(table.some(at))) > 1 and table.differ([columns[0], at])
-        ]
+        found = [at for at in others if self._may_be_output(table, at) and table.differ([columns[0], at])]
         return found if found and all(map(self.task_type.is_exact, values, gold)) else []
+
+    def _may_be_output(self, table: Table, at: int) -> bool:
+        layout, role = self.target.layout, table.roles[at]
+        if table.name(at) in (*self.target.columns, *layout.gold_column, layout.source_column):
+            return False
+        by_type = role in (Role.TEXT, Role.GOLD) if self.known.free_text else _SCORE.search(table.plain_names[at])
+        return bool(by_type or role in (Role.UNKNOWN, Role.VALUE, Role.PREDICTION)) and len(set(table.some(at))) > 1
 
     def _could_replace(self, table: Table, chosen: int, other: int) -> bool:
         is_score = not self.known.free_text and _SCORE.search(table.plain_names[other])
@@ -182,9 +181,11 @@ class RunReader:
     def _why_doubtful(self, rows: Rows, columns: list[int], values: Sequence[Any]) -> str | None:
         table, task_type, gold = rows.table, self.task_type, self.target.gold
         name = quote(table.name(columns[0]))
-        sample = [next(iter(each.values())) for each in islice(cycle(task_type.sample_rows()), SAMPLE)]
-        shown = zip(map(task_type.shown, values[:SAMPLE]), map(task_type.shown, sample), strict=False)
-        if len(set(map(as_text, table.some(columns[0])))) == 1 or all(ours == theirs for ours, theirs in shown):
+        sample = [task_type.shown(next(iter(each.values()))) for each in task_type.sample_rows()[:SAMPLE]]
+        shown = list(map(task_type.shown, values[:SAMPLE]))
+        # The sample's values as it has them, or each in turn.
+        placeholders = [list(islice(cycle(each), len(shown))) for each in (sample, dict.fromkeys(sample))]
+        if len(set(map(as_text, table.some(columns[0])))) == 1 or shown in placeholders:
             return f"{name} only holds a placeholder, as in the sample file"
         if gold is not None and all(map(task_type.is_exact, values, gold)):
             return f"{name} equals the gold"

@@ -112,11 +112,11 @@ def _printed(texts: Sequence[str]) -> tuple[float, str]:
 
 
 def _quoted(texts: Sequence[str]) -> tuple[float, str]:
-    """JSON puts every text in quotes, and CSV those with a comma."""
+    """JSON puts every text in quotes, and CSV those with a comma. A few texts may well all be quotations."""
     with_comma = [text for text in texts if "," in text]
-    tried = with_comma if len(with_comma) >= 5 else texts
+    tried = with_comma if len(with_comma) >= 10 else texts
     found = [text for text in tried if len(text) > 2 and text[0] == text[-1] == '"']
-    return len(found) / len(tried), quote(found[0]) if found else ""
+    return len(found) / max(len(tried), 10), quote(found[0]) if found else ""
 
 
 def _decomposed(texts: Sequence[str]) -> tuple[float, str]:

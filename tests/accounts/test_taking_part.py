@@ -1,5 +1,7 @@
 """Nobody takes part in a benchmark, or is known to its organisers, except by their own act."""
 
+import pytest
+
 from leaderboard.accounts import links
 from tests.accounts import people
 from tests.accounts.people import secret_in, words
@@ -49,6 +51,7 @@ def test_each_member_chooses_and_can_leave(site):
     assert "only one team per benchmark" in words(bob.post("/benchmarks/next/register", 409, team="A fresh quota"))
 
 
+@pytest.mark.long
 def test_a_member_follows_the_team_into_a_private_benchmark_by_a_click(site_on_duckdb, visit):
     site = site_on_duckdb
     ann, bob = pair(site)

@@ -181,6 +181,7 @@ def test_a_process_of_its_own_finds_the_same_after_items_were_dropped(site_on_du
     assert analysis(site) == here
 
 
+@pytest.mark.long
 def test_ticked_suspects_become_a_gold_revision(site_on_duckdb, visit):
     site = site_on_duckdb
     create(site)

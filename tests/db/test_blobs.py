@@ -82,6 +82,7 @@ def test_deleting_a_benchmark_leaves_none_of_its_values_and_all_of_another_s(sit
     assert site.request("GET", "/api/v1/benchmarks/kept/files/train.txt").data == b"a\n"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("location", ["postgres"], indirect=True)
 def test_a_benchmark_with_more_uploads_than_a_statement_takes_parameters_is_deleted(site):
     site.create()

@@ -138,6 +138,7 @@ def test_e2e_bleu_cider_and_rouge(tmp_path):
         assert scores["rouge_coco"] == pytest.approx(float(row["ROUGE_L"]), abs=0.001)
 
 
+@pytest.mark.long
 def test_coco_figures(tmp_path):
     run = created("coco", tmp_path)
     run.run("submit", "coco", shared("data/coco/results.json"))
