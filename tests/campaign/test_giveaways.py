@@ -57,6 +57,11 @@ CASES = {
         {"tasks": [task(private=0.5, source_column="text")]},
         "repeats in a cycle",
     ),
+    "labels in turns under random ids": (
+        {"gold.csv": table(["cat", "dog", "eel", "fox"] * 100)},
+        {"tasks": [task(blind=True)]},
+        "repeats in a cycle",
+    ),
     "gold for teams in capitals": (
         {"gold.csv": table(), "test.txt": lines(map(str.upper, LABELS))},
         {"tasks": [task()], "files_for_teams": ["test.txt"]},

@@ -170,10 +170,12 @@ def _of_order(slug: str, items: Items) -> list[str]:
             f"The items of {slug} are in the order of their gold, which its sample file shows and a file without ids "
             "can use. Shuffle the gold's rows, as with pandas' sample(frac=1), and hand out the inputs in that order."
         ]
-    if items.has_ids and giveaways.order_tells_gold(items, giveaways.places_by_id(items)):
+    in_order = list(range(len(items.ids)))
+    by_id = giveaways.places_by_id(items) if items.has_ids else in_order
+    if by_id != in_order and giveaways.order_tells_gold(items, by_id):
         return [f"Sorting the ids of {slug} sorts its gold. Shuffle the gold's rows, and then number them afresh."]
-    if items.sources and giveaways.comes_in_turns(items):
-        return [f"The gold of {slug} repeats in a cycle, and its sources are in that order. Shuffle the gold's rows."]
+    if (items.sources or by_id != in_order) and giveaways.comes_in_turns(items):
+        return [f"The gold of {slug} repeats in a cycle, and its downloads show that order. Shuffle the gold's rows."]
     return []
 
 
