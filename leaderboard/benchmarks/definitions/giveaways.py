@@ -21,6 +21,7 @@ from scoring.arrays import encode
 FEWEST_ITEMS = 20
 """With fewer, a likeness may be chance."""
 _MOST_COMPARED = 20_000
+_MOST_IDS = 2000
 _MOST_COLUMNS = 30
 _LONGEST_CYCLE = 200
 
@@ -51,8 +52,8 @@ def answers_in(items: Items, places: Sequence[int] | None = None) -> Answers:
     return Answers([items.ids[at] for at in places], [items.references[at] for at in places], _plain_gold(items))
 
 
-def _some(values: Sequence[Any]) -> Sequence[Any]:
-    return values[:: len(values) // _MOST_COMPARED + 1]
+def _some(values: Sequence[Any], most: int = _MOST_COMPARED) -> Sequence[Any]:
+    return values[:: len(values) // most + 1]
 
 
 def _is_same(first: Any, second: Any) -> bool:
@@ -179,7 +180,7 @@ def sources_tell_gold(items: Items) -> bool:
 
 def ids_tell_gold(items: Items) -> bool:
     """A word of the ids goes with the gold, as in `cat.17.jpg`, `cat17` or `17_1`."""
-    ids, references = _some(items.ids), _some(items.references)
+    ids, references = _some(items.ids, _MOST_IDS), _some(items.references, _MOST_IDS)
     if len(ids) < FEWEST_ITEMS or all(map(str.isdecimal, ids)):
         return False
     words = [re.findall(r"[^\W_]+", item) or [""] for item in ids]
