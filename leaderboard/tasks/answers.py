@@ -15,7 +15,8 @@ from leaderboard.reading.names import SLICE_NAME, Role
 from leaderboard.reading.refusal import Problem, Refused, quote, refusal, refuse_each
 from leaderboard.reading.table import Table, mostly
 from leaderboard.tasks import samples
-from leaderboard.tasks.base import Fit, Layout, Rows, TaskType
+from leaderboard.tasks.base import Fit, Rows, TaskType
+from leaderboard.tasks.layout import Layout
 from scoring import ScoringError
 from scoring.extraction import NoGoldAnswer, Rule, checked_pattern
 from scoring.metrics.extracted import as_texts, judged

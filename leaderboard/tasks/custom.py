@@ -14,7 +14,8 @@ from leaderboard.reading.names import Role
 from leaderboard.reading.refusal import Refused, listing, quote, refusal
 from leaderboard.reading.spelling import shape
 from leaderboard.reading.table import Table
-from leaderboard.tasks.base import Fit, Layout, Rows, TaskType, check_lengths
+from leaderboard.tasks.base import Fit, Rows, TaskType, check_lengths
+from leaderboard.tasks.layout import Layout
 
 _MISSING_TO_PANDAS = ("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None")
 _ITEMS_FOR_SHAPE = 1000

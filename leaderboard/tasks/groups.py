@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaderboard.errors import Invalid, suggestion
-from leaderboard.tasks.base import Layout
+from leaderboard.tasks.layout import Layout
 from scoring.arrays import encode
 
 FEWEST_GROUPS = 5

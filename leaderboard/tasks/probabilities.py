@@ -19,11 +19,12 @@ from leaderboard.reading.refusal import listing, quote, refusal
 from leaderboard.reading.spelling import counts_rows
 from leaderboard.reading.table import Table, rows_by
 from leaderboard.tasks import curves
-from leaderboard.tasks.base import Fit, Layout, Rows, TaskType
+from leaderboard.tasks.base import Fit, Rows, TaskType
 from leaderboard.tasks.class_columns import class_named, classes_of
 from leaderboard.tasks.classification import Classification
 from leaderboard.tasks.label_set import LabelSet
 from leaderboard.tasks.labels import LabelTask
+from leaderboard.tasks.layout import Layout
 from leaderboard.tasks.multilabel import Multilabel
 from leaderboard.tasks.numbers import is_meant_as_number, is_numeric, read_numbers
 from scoring.arrays import Bools, Floats
